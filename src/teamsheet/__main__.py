@@ -1,0 +1,3 @@
+from teamsheet.cli import main
+
+main()

@@ -1,0 +1,55 @@
+"""The default features: colour histograms of the person, not the background, in horizontal stripes.
+
+Hair, skin, socks and boots tell team-mates apart. Once whitened, these histograms name players better than
+ResNet or DINOv2 features do, at a tenth of the cost.
+"""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from teamsheet.appearance.cutouts import Cutout
+from teamsheet.match.arrays import Floats, Ints, Picture
+
+STRIPES = 8
+COLOURS = 16 * 4 * 4
+"""Hues, saturations and values."""
+_SIZE, _MARGIN, _BANDS = (40, 92), (10, 2), 24
+_ROWS = _SIZE[1] + 2 * _MARGIN[1]
+_CENTRE = np.exp(-0.5 * (np.linspace(-1, 1, _SIZE[0]) / 0.7) ** 2).astype(np.float32)
+# Stripes overlap, so that a box that sits a little high or low gives nearly the same features.
+_BAND_SHARES = np.exp(
+    -2 * ((np.arange(_BANDS) + 0.5) * STRIPES / _BANDS - (np.arange(STRIPES) + 0.5)[:, None]) ** 2
+).astype(np.float32)
+
+
+def describe_colours(cutouts: Sequence[Cutout]) -> Floats:
+    """One row of length one a cutout, such that a dot product is the histograms' overlap."""
+    if not cutouts:
+        return np.empty((0, STRIPES * COLOURS), np.float32)
+    windows = np.stack([cutout.stretched(_SIZE, _MARGIN) for cutout in cutouts])
+    inside = np.ascontiguousarray(windows[:, :, _MARGIN[0] : -_MARGIN[0]])
+    hsv = cv2.cvtColor(inside.reshape(-1, _SIZE[0], 3), cv2.COLOR_RGB2HSV_FULL).reshape(inside.shape)
+    colour = (hsv[..., 0] & 0xF0) | (hsv[..., 1] >> 6 << 2) | (hsv[..., 2] >> 6)
+    band = np.arange(len(cutouts))[:, None] * _BANDS + np.arange(_ROWS) * _BANDS // _ROWS
+    counts = _count(band[..., None] * COLOURS + colour, _foreground(windows), len(cutouts) * _BANDS * COLOURS)
+    stripes = _BAND_SHARES @ counts.reshape(len(cutouts), _BANDS, COLOURS)
+    shares: Floats = stripes / (STRIPES * stripes.sum(axis=2, keepdims=True))
+    return np.sqrt(shares).reshape(len(cutouts), -1)
+
+
+def _foreground(windows: Picture) -> Floats:
+    """How much each pixel of the box counts: less towards the sides, and if its colour is also outside."""
+    red, green, blue = np.moveaxis(windows >> 4, -1, 0)
+    colour = (red.astype(np.int32) << 8 | green << 4 | blue) + (np.arange(len(windows)) << 12)[:, None, None]
+    inside = colour[:, :, _MARGIN[0] : -_MARGIN[0]]
+    outside = np.concatenate([colour[:, :, : _MARGIN[0] - 1], colour[:, :, 1 - _MARGIN[0] :]], axis=2)
+    ours = _count(inside, np.broadcast_to(_CENTRE / _CENTRE.sum(), inside.shape), len(windows) << 12)
+    theirs = np.bincount(outside.ravel(), minlength=len(ours)).astype(np.float32) / outside.shape[2]
+    weights: Floats = ((ours / (ours + theirs + 1e-9)) ** 2)[inside] * _CENTRE
+    return weights
+
+
+def _count(bins: Ints, weights: Floats, size: int) -> Floats:
+    return np.bincount(bins.ravel(), weights.ravel(), minlength=size).astype(np.float32)

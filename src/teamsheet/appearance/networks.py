@@ -1,0 +1,50 @@
+"""What every pretrained torch network needs: a device, safe loading and ImageNet's input scale."""
+
+import pickle
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import safetensors.torch
+import torch
+
+from teamsheet.match import TeamsheetError
+
+IMAGENET_MEAN = (0.485, 0.456, 0.406)
+IMAGENET_STD = (0.229, 0.224, 0.225)
+
+
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def normalise(
+    pictures: torch.Tensor, mean: Sequence[float] = IMAGENET_MEAN, std: Sequence[float] = IMAGENET_STD
+) -> torch.Tensor:
+    """From bytes, (n, height, width, 3), to what a network takes, (n, 3, height, width)."""
+    shift, scale = (torch.tensor(x, device=pictures.device).view(1, 3, 1, 1) * 255 for x in (mean, std))
+    return (pictures.permute(0, 3, 1, 2).float() - shift) / scale
+
+
+def read_weights(path: Path) -> dict[str, torch.Tensor]:
+    """A checkpoint's tensors. Nothing in the file is run."""
+    if path.suffix == ".safetensors":
+        return safetensors.torch.load_file(path)
+    stored = torch.load(path, map_location="cpu", weights_only=True)
+    stored = stored.get("state_dict", stored.get("model", stored))
+    return {key.removeprefix("module."): value for key, value in stored.items()}
+
+
+@contextmanager
+def loading(name: str) -> Iterator[None]:
+    """Turn the many ways in which a model fails to load into one message."""
+    try:
+        yield
+    except pickle.UnpicklingError as error:
+        raise TeamsheetError(f"{name} holds more than tensors. Save the model's state_dict alone.") from error
+    except (OSError, RuntimeError, ValueError, EOFError, safetensors.SafetensorError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise TeamsheetError(
+            f"The model {name} could not be loaded. Check its name or file; a first use also needs the "
+            f"internet. ({cause})"
+        ) from error

@@ -1,0 +1,186 @@
+"""The match folder. docs/formats.md describes each file."""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Final
+
+import filelock
+import numpy as np
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+
+from teamsheet.match.arrays import Floats, spread
+from teamsheet.match.errors import TeamsheetError
+from teamsheet.match.files import write_text
+from teamsheet.match.labels import Anchor, Label, digest
+from teamsheet.match.naming import Naming
+from teamsheet.match.roster import Roster
+from teamsheet.match.settings import Settings
+from teamsheet.match.timeline import Timeline
+from teamsheet.match.tracklets import Crops, Tracklets
+
+FORMAT_VERSION: Final = 1
+MANIFEST: Final = "match.json"
+TIMELINE: Final = "timeline.npz"
+TRACKLETS: Final = "tracklets.npz"
+CROPS: Final = "crops.npz"
+FEATURES: Final = "features.npy"
+ROSTER: Final = "roster.json"
+LABELS: Final = "labels.json"
+NAMING: Final = "naming.npz"
+MEDIA: Final = "media"
+VIDEO: Final = "video.mp4"
+CACHE: Final = "cache"
+
+_LABELS = TypeAdapter(list[Label])
+_ROSTER = TypeAdapter(Roster)
+
+
+class Manifest(BaseModel, frozen=True):
+    """What a match folder was made from."""
+
+    format: int = FORMAT_VERSION
+    id: str = Field(pattern="^[0-9a-f]{12}$")
+    """New for each set of tracklets. It names the match's media and marks its Label Studio project."""
+    name: str
+    videos: list[str]
+    """A fingerprint of each source video."""
+    detections: str | None
+    """A fingerprint of the file that stood in for the detector."""
+    width: int
+    height: int
+    fps: float
+    frames: int
+    settings: Settings
+    first_tracklet: int = 1
+    complete: bool = False
+
+    @classmethod
+    def read(cls, folder: Path) -> "Manifest":
+        path = folder / MANIFEST
+        if not path.is_file():
+            raise TeamsheetError(f"{folder} is not a match folder. Make one with `teamsheet preprocess`.")
+        try:
+            stored = json.loads(path.read_bytes())
+            if stored["format"] > FORMAT_VERSION:
+                raise TeamsheetError(f"{folder} was made by a newer teamsheet. Upgrade to open it.")
+            return cls.model_validate(stored)
+        except (ValueError, KeyError, TypeError) as error:
+            raise TeamsheetError(f"{path} is damaged. Restore it from a copy.") from error
+
+    def write(self, folder: Path) -> None:
+        write_text(folder / MANIFEST, self.model_dump_json(indent=1))
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Be the only command that changes this match folder."""
+    try:
+        held = filelock.FileLock(folder / ".lock").acquire(blocking=False)
+    except filelock.Timeout:
+        raise FolderBusyError(f"Another teamsheet command is working on {folder}. Stop it first.") from None
+    with held:
+        yield
+
+
+class FolderBusyError(TeamsheetError):
+    """Another command holds the match folder's lock."""
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    """A preprocessed match. Its arrays are read on first use."""
+
+    folder: Path
+    manifest: Manifest
+
+    @classmethod
+    def open(cls, folder: str | Path) -> "Match":
+        manifest = Manifest.read(Path(folder))
+        if not manifest.complete:
+            raise TeamsheetError(f"Preprocessing of {folder} is unfinished. Run the same command to resume.")
+        return cls(Path(folder), manifest)
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        return Timeline.load(self.folder / TIMELINE)
+
+    @cached_property
+    def tracklets(self) -> Tracklets:
+        return Tracklets.load(self.folder / TRACKLETS)
+
+    @cached_property
+    def crops(self) -> Crops:
+        return Crops.load(self.folder / CROPS)
+
+    @cached_property
+    def features(self) -> Floats:
+        """One row a crop, mapped from disk."""
+        features: Floats = np.load(self.folder / FEATURES, mmap_mode="r", allow_pickle=False)
+        return features
+
+    def boxes(self, tracklet: int) -> Floats:
+        """Rows of frame, left, top, width, height."""
+        _, frames, at = self.tracklets.unroll(np.array([self.tracklets.row(tracklet)]))
+        return np.column_stack([frames, self.tracklets.boxes[at]])
+
+    def anchors(self, tracklet: int) -> tuple[Anchor, ...]:
+        boxes = self.boxes(tracklet)
+        rows = boxes[np.unique(spread(len(boxes), 5))].round(1).tolist()
+        return tuple((int(frame), left, top, width, height) for frame, left, top, width, height in rows)
+
+    def read_labels(self) -> list[Label]:
+        return read_labels(self.folder)
+
+    def write_labels(self, labels: Iterable[Label]) -> None:
+        write_text(self.folder / LABELS, _LABELS.dump_json(list(labels)).decode())
+
+    def read_roster(self) -> Roster | None:
+        path = self.folder / ROSTER
+        return _ROSTER.validate_json(path.read_bytes()) if path.exists() else None
+
+    def adopt_roster(self, roster: Roster | None) -> Roster:
+        """Make `roster` the match's own, keeping known players' ids. None keeps the one that it has."""
+        stored = self.read_roster()
+        if roster is None:
+            if stored is None:
+                raise TeamsheetError(f"{self.folder} has no roster yet. Give --roster FILE or --players N.")
+            return stored
+        if stored is not None:
+            roster = roster.succeeding(stored, labelled={label.answer for label in self.read_labels()})
+        write_text(self.folder / ROSTER, _ROSTER.dump_json(roster, indent=1).decode())
+        return roster
+
+    def read_naming(self) -> Naming | None:
+        """The stored naming, unless the labels or the roster have changed since."""
+        roster, path = self.read_roster(), self.folder / NAMING
+        if roster is None or not path.exists():
+            return None
+        naming = Naming.load(path)
+        return naming if naming.summary.digest == digest(self.read_labels(), roster.ids) else None
+
+    def write_naming(self, naming: Naming) -> None:
+        naming.save(self.folder / NAMING)
+
+
+def read_labels(folder: Path) -> list[Label]:
+    path = folder / LABELS
+    try:
+        return _LABELS.validate_json(path.read_bytes()) if path.exists() else []
+    except ValidationError as error:
+        raise TeamsheetError(
+            f"{path} is damaged. Move it away, and `teamsheet sync` fetches the labels from Label Studio."
+        ) from error
+
+
+def strip_name(tracklet: int) -> str:
+    """The file in the media folder with the tracklet's crops side by side."""
+    return f"{tracklet}.jpg"
+
+
+def scene_name(tracklet: int) -> str:
+    """The file in the media folder with a whole frame, and the tracklet's person marked."""
+    return f"{tracklet}-scene.jpg"

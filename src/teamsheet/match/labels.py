@@ -1,0 +1,95 @@
+"""Labels, and the rule that says which one holds when two conflict."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Final, Literal
+
+from teamsheet.match.tracklets import Tracklets
+
+OTHER: Final = "other"
+"""Somebody who is not on the roster."""
+MIXED: Final = "mixed"
+"""The tracklet shows more than one person."""
+SKIPPED: Final = "skipped"
+"""The annotator could not tell."""
+NOT_PLAYERS: Final = (OTHER, MIXED, SKIPPED)
+
+Anchor = tuple[int, float, float, float, float]
+
+
+@dataclass(frozen=True)
+class Label:
+    """One answer to "who is this?"."""
+
+    tracklet: int
+    answer: str
+    """A roster id, OTHER, MIXED or SKIPPED."""
+    time: float
+    """When it was last changed, in seconds since 1970."""
+    anchors: tuple[Anchor, ...] = ()
+    """A few of the tracklet's (frame, left, top, width, height), which say who was meant without it."""
+    annotator: str = ""
+    origin: Literal["person", "bulk"] = "person"
+    annotation: int | None = None
+    """Its id in Label Studio."""
+
+    @property
+    def precedence(self) -> tuple[bool, float, int, int]:
+        """A person's label beats a bulk accept; otherwise the later one wins."""
+        return self.origin == "person", self.time, self.annotation or 0, self.tracklet
+
+
+@dataclass(frozen=True)
+class Conflict:
+    """A label that somebody should look at again."""
+
+    tracklet: int
+    answer: str
+    reason: Literal["relabelled", "two places", "looks wrong"]
+    rival: int | None = None
+    """The tracklet whose label won, if one did."""
+
+    def __str__(self) -> str:
+        why = {
+            "relabelled": "another answer for the same tracklet overrules it",
+            "two places": f"tracklet {self.rival} has the same name at the same time, and keeps it",
+            "looks wrong": "the other labels point to somebody else",
+        }
+        return f"Tracklet {self.tracklet}, labelled {self.answer}: {why[self.reason]}."
+
+
+def settle(labels: Iterable[Label], tracklets: Tracklets) -> tuple[list[Label], list[Conflict]]:
+    """The label that holds for each tracklet, weakest first, and the labels that lost.
+
+    A label that loses only some frames, to the same name on another tracklet, is in both lists.
+    """
+    answers = sorted((label for label in labels if label.answer != SKIPPED), key=lambda x: x.precedence)
+    winners = {label.tracklet: label for label in answers}
+    conflicts = [
+        Conflict(label.tracklet, label.answer, "relabelled", label.tracklet)
+        for label in answers
+        if label.answer != winners[label.tracklet].answer
+    ]
+    held = [label for label in answers if winners[label.tracklet] is label]
+
+    on_screen: dict[str, list[tuple[int, Label]]] = defaultdict(list)
+    beaten_by: dict[Label, Label] = {}
+    for label in sorted(held, key=lambda x: x.tracklet):  # which is in order of first frame
+        if label.answer in NOT_PLAYERS:
+            continue
+        row = tracklets.row(label.tracklet)
+        rivals = [(last, rival) for last, rival in on_screen[label.answer] if last >= tracklets.first[row]]
+        for _, rival in rivals:
+            loser, winner = sorted((label, rival), key=lambda x: x.precedence)
+            beaten_by[loser] = winner
+        on_screen[label.answer] = [*rivals, (tracklets.last[row], label)]
+    conflicts += [Conflict(x.tracklet, x.answer, "two places", won.tracklet) for x, won in beaten_by.items()]
+    return held, conflicts
+
+
+def digest(labels: Iterable[Label], players: Iterable[str]) -> str:
+    """A hash of all that names depend on, to tell whether a stored naming is current."""
+    answers = [(x.tracklet, x.answer, x.origin) for x in sorted(labels, key=lambda x: x.precedence)]
+    return hashlib.sha256(repr((answers, list(players))).encode()).hexdigest()[:16]

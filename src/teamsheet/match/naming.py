@@ -1,0 +1,54 @@
+"""Who each tracklet is thought to be, given the labels."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import BaseModel
+
+from teamsheet.match.arrays import Bools, Floats, Ints, Strings
+from teamsheet.match.files import atomic
+from teamsheet.match.labels import Conflict
+
+
+class Prediction(NamedTuple):
+    name: str | None
+    """A roster id, OTHER, MIXED if it is labelled so, or None if the evidence is too poor."""
+    confidence: float
+    """The chance that the best guess is right."""
+
+
+class Summary(BaseModel, frozen=True):
+    digest: str
+    """Of the labels and roster that gave this naming."""
+    estimate: float
+    """The share of the roster's tracked time that is thought to be named right."""
+    player_estimates: dict[str, float]
+    conflicts: list[Conflict]
+
+
+@dataclass(frozen=True, eq=False)
+class Naming:
+    """One row a tracklet."""
+
+    guesses: Strings
+    """The likeliest answer, however unlikely."""
+    confidences: Floats
+    named: Bools
+    """Whether the guess is good enough to be the tracklet's name."""
+    ranks: Ints
+    """0 for a prediction. Labelled tracklets count from 1, and the higher rank wins shared frames."""
+    summary: Summary
+
+    def prediction(self, row: int) -> Prediction:
+        return Prediction(str(self.guesses[row]) if self.named[row] else None, float(self.confidences[row]))
+
+    def save(self, path: Path) -> None:
+        with atomic(path) as scratch:
+            np.savez(scratch, **vars(self) | {"summary": self.summary.model_dump_json()})
+
+    @classmethod
+    def load(cls, path: Path) -> "Naming":
+        with np.load(path, allow_pickle=False) as stored:
+            return cls(**dict(stored) | {"summary": Summary.model_validate_json(str(stored["summary"]))})

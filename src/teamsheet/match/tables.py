@@ -1,0 +1,62 @@
+"""Text and spreadsheet files, as people save them."""
+
+import csv
+import io
+import zipfile
+from pathlib import Path
+
+from bs4.dammit import UnicodeDammit
+
+from teamsheet.match.errors import TeamsheetError
+
+SEPARATORS = ",;\t|"
+
+Rows = list[tuple[int, list[str]]]
+"""The rows that are not empty, each with its line number."""
+
+
+def read_text(path: Path, limit_megabytes: int) -> str:
+    if not path.is_file():
+        raise TeamsheetError(f"{path}: no such file.")
+    if path.stat().st_size > limit_megabytes << 20:
+        raise TeamsheetError(f"{path} is over the limit of {limit_megabytes} MB for this kind of file.")
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if "\0" in text:
+        raise TeamsheetError(f"{path} is not a text file.")
+    return text
+
+
+def readings(path: Path, limit_megabytes: int) -> list[Rows]:
+    """Each way to take the file as a table: a workbook's sheets, or its text split by each separator."""
+    if path.suffix.lower() == ".xlsx" and path.is_file():
+        return _sheets(path, limit_megabytes)
+    text = read_text(path, limit_megabytes)
+    try:
+        return [_split(text, separator) for separator in SEPARATORS]
+    except csv.Error as error:
+        raise TeamsheetError(f"{path} cannot be read as a table: {error}.") from error
+
+
+def _split(text: str, separator: str) -> Rows:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    return _tidy([(reader.line_num, cells) for cells in reader])
+
+
+def _sheets(path: Path, limit_megabytes: int) -> list[Rows]:
+    import openpyxl
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(part.file_size for part in archive.infolist()) > limit_megabytes << 20:
+                raise TeamsheetError(f"{path} unpacks to more than the limit of {limit_megabytes} MB.")
+        workbook = openpyxl.load_workbook(path, data_only=True)
+    except (zipfile.BadZipFile, KeyError) as error:
+        raise TeamsheetError(f"{path} is not an Excel workbook. Save it again as .xlsx or .csv.") from error
+    return [
+        _tidy([(line, ["" if c is None else str(c) for c in row]) for line, row in enumerate(sheet.values, 1)])
+        for sheet in workbook.worksheets
+    ]
+
+
+def _tidy(rows: Rows) -> Rows:
+    return [(line, [" ".join(c.split()) for c in cells]) for line, cells in rows if "".join(cells).strip()]

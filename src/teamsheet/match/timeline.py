@@ -1,0 +1,50 @@
+"""What is known of each frame: its time, its shot and where the camera points."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from teamsheet.match.arrays import Floats, Ints
+from teamsheet.match.files import Arrays
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline(Arrays):
+    """One row a frame. Frames count from 1, so frame f is row f - 1."""
+
+    times: Floats
+    """Seconds from the start of the match's first video."""
+    shots: Ints
+    """Goes up by one at each cut."""
+    camera: Floats
+    """Scale, x and y that take a frame's pixels to the ground: the picture of its shot's first frame."""
+
+    @classmethod
+    def from_steps(cls, times: Floats, steps: Floats, cuts: Ints) -> "Timeline":
+        """`steps` has the scale, x and y that take each frame's pixels to those of the frame before."""
+        camera = np.tile([1.0, 0.0, 0.0], (len(times), 1))
+        for start, stop in zip([0, *cuts], [*cuts, len(times)], strict=True):
+            moves = steps[start + 1 : stop].astype(np.float64)
+            camera[start + 1 : stop, 0] = np.cumprod(moves[:, 0])
+            camera[start + 1 : stop, 1:] = np.cumsum(camera[start : stop - 1, :1] * moves[:, 1:], axis=0)
+        return cls(times, np.searchsorted(cuts, np.arange(len(times)), side="right"), camera)
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def to_ground(self, frames: Ints, boxes: Floats) -> Floats:
+        """Boxes as a camera that never moved would see them."""
+        camera = self.camera[frames - 1]
+        ground: Floats = boxes * camera[..., :1]
+        ground[..., :2] += camera[..., 1:]
+        return ground
+
+    def from_ground(self, frames: Ints, ground: Floats) -> Floats:
+        camera = self.camera[frames - 1]
+        return np.concatenate([ground[..., :2] - camera[..., 1:], ground[..., 2:]], axis=-1) / camera[..., :1]
+
+
+def clock(seconds: float) -> str:
+    """A time as a video player shows it, such as 12:31."""
+    minutes, rest = divmod(int(seconds), 60)
+    return f"{minutes}:{rest:02}"

@@ -1,0 +1,81 @@
+"""Tracklets, each an unbroken run of boxes on one person, and the crops sampled from them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from teamsheet.match.arrays import Bools, Floats, Ints, offsets_of, ranges
+from teamsheet.match.errors import TeamsheetError
+from teamsheet.match.files import Arrays
+
+
+@dataclass(frozen=True, eq=False)
+class Tracklets(Arrays):
+    """One row a tracklet, in order of first frame. The boxes of all tracklets lie end to end."""
+
+    ids: Ints
+    """The numbers that users and tasks know tracklets by. They rise, and a match never reuses one."""
+    first: Ints
+    last: Ints
+    boxes: Floats
+    """One box for each frame from `first` to `last`."""
+    detected: Bools
+    """For each box, whether a detector saw it. The others were carried."""
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @cached_property
+    def lengths(self) -> Ints:
+        return self.last - self.first + 1
+
+    @cached_property
+    def offsets(self) -> Ints:
+        return offsets_of(self.lengths)
+
+    def row(self, tracklet: int) -> int:
+        row = int(np.searchsorted(self.ids, tracklet))
+        if row == len(self) or self.ids[row] != tracklet:
+            raise TeamsheetError(f"This match has no tracklet {tracklet}.")
+        return row
+
+    def unroll(self, rows: Ints) -> tuple[Ints, Ints, Ints]:
+        """Every box of these rows, as (its row, its frame, its index in `boxes`)."""
+        which, frames = ranges(self.first[rows], self.last[rows] + 1)
+        return rows[which], frames, self.box_index(rows[which], frames)
+
+    def box_index(self, rows: Ints, frames: Ints) -> Ints:
+        return self.offsets[rows] + frames - self.first[rows]
+
+
+@dataclass(frozen=True, eq=False)
+class Crops(Arrays):
+    """One row a crop, ordered by tracklet and then frame. Every tracklet has at least one."""
+
+    counts: Ints
+    """How many crops each tracklet has."""
+    frames: Ints
+    heights: Floats
+    """Of the box, as a share of the picture's height."""
+    visibility: Floats
+    """The share of the box that no other box covers and that the picture's edge does not cut."""
+    sharpness: Floats
+    """0 for a smear, towards 1 for a crisp crop."""
+    scores: Floats
+    """The detector's confidence."""
+
+    @cached_property
+    def offsets(self) -> Ints:
+        return offsets_of(self.counts)
+
+    @cached_property
+    def rows(self) -> Ints:
+        """The tracklet row of each crop."""
+        return np.repeat(np.arange(len(self.counts)), self.counts)
+
+    @cached_property
+    def legibility(self) -> Floats:
+        """How well a person could tell who each crop shows, from 0 to 1."""
+        size = 1 / (1 + (0.065 / np.maximum(self.heights, 1e-3)) ** 6)
+        return size * (0.3 + 0.7 * self.visibility) * (0.5 + 0.5 * self.sharpness)

@@ -1,0 +1,86 @@
+"""Tracks: all of one player's boxes, put together from the tracklets that carry his name."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from teamsheet.match.arrays import Floats, Ints, ranges
+from teamsheet.match.boxes import areas, centres, clip
+from teamsheet.match.folder import Match
+from teamsheet.match.labels import NOT_PLAYERS
+from teamsheet.match.naming import Naming
+
+TOP_SPEED = 6.0
+"""Body heights a second: a sprinter's 10.5 m/s."""
+
+
+class Source(IntEnum):
+    """Why a box carries its name."""
+
+    LABELLED = 0
+    PREDICTED = 1
+    INTERPOLATED = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """One row a box, at most one a frame, in order."""
+
+    frames: Ints
+    boxes: Floats
+    sources: Ints
+    confidences: Floats
+
+    def table(self) -> Floats:
+        """Rows of frame, left, top, width, height."""
+        return np.column_stack([self.frames, self.boxes])
+
+
+def build_tracks(match: Match, naming: Naming, max_gap_seconds: float) -> dict[str, Track]:
+    """The track of each player who has any box."""
+    tracks = {}
+    for player in np.setdiff1d(naming.guesses[naming.named], NOT_PLAYERS):
+        rows, frames, at = match.tracklets.unroll(np.flatnonzero(naming.named & (naming.guesses == player)))
+        strongest_first = np.lexsort((-naming.confidences[rows], -naming.ranks[rows], frames))
+        kept = strongest_first[np.unique(frames[strongest_first], return_index=True)[1]]
+        track = Track(
+            frames[kept],
+            match.tracklets.boxes[at[kept]],
+            np.where(naming.ranks[rows[kept]] > 0, Source.LABELLED, Source.PREDICTED),
+            naming.confidences[rows[kept]],
+        )
+        tracks[str(player)] = _fill_gaps(track, match, max_gap_seconds)
+    return tracks
+
+
+def _fill_gaps(track: Track, match: Match, max_gap_seconds: float) -> Track:
+    """Bridge short occlusions along a straight line on the ground, whatever the camera does meanwhile."""
+    timeline, frames = match.timeline, track.frames
+    ground = timeline.to_ground(frames, track.boxes)
+    seconds = np.diff(timeline.times[frames - 1])
+    run = np.linalg.norm(np.diff(centres(ground), axis=0), axis=1) / np.maximum(ground[1:, 3], ground[:-1, 3])
+    before = np.flatnonzero(
+        (np.diff(frames) > 1)
+        & (seconds <= max_gap_seconds)
+        & (np.diff(timeline.shots[frames - 1]) == 0)
+        & (run <= 1 + TOP_SPEED * seconds)
+    )
+    gap, new_frames = ranges(frames[before] + 1, frames[before + 1])
+    before = before[gap]
+    share = (timeline.times[new_frames - 1] - timeline.times[frames[before] - 1]) / seconds[before]
+    whole = timeline.from_ground(
+        new_frames, ground[before] + share[:, None] * (ground[before + 1] - ground[before])
+    )
+    boxes = clip(whole, match.manifest.width, match.manifest.height)
+    in_view = areas(boxes) > 0.5 * areas(whole)
+    confidences = np.minimum(track.confidences[before], track.confidences[before + 1])
+
+    all_frames = np.concatenate([frames, new_frames[in_view]])
+    order = np.argsort(all_frames)
+    return Track(
+        all_frames[order],
+        np.concatenate([track.boxes, boxes[in_view]])[order],
+        np.concatenate([track.sources, np.full(in_view.sum(), Source.INTERPOLATED)])[order],
+        np.concatenate([track.confidences, confidences[in_view]])[order],
+    )

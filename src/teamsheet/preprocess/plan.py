@@ -1,0 +1,46 @@
+"""Dividing the footage into chunks, and choosing the frames to look at."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from teamsheet.match.arrays import Ints
+from teamsheet.video import Footage
+
+CHUNK_SECONDS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Chunk:
+    """A stretch of frames. Its last frame is the next chunk's first, which is where tracklets are joined."""
+
+    first: int
+    last: int
+    looks: Ints
+    """The frames on which people are detected."""
+
+
+def plan_chunks(footage: Footage, looks_per_second: float, given: Ints | None = None) -> list[Chunk]:
+    """Chunks start on key frames, or else decoding would have to start earlier.
+
+    With `given`, the frames for which a file has boxes, those are looked at and chunks start on them.
+    """
+    length = max(2, round(CHUNK_SECONDS * min(footage.fps, 60)))
+    starts = footage.key_frames if given is None else given
+    seams = [1]
+    while len(footage) - seams[-1] > 1.3 * length:
+        target = seams[-1] + length
+        nearest = int(starts[np.abs(starts - target).argmin()]) if len(starts) else target
+        seams.append(nearest if abs(nearest - target) <= 0.3 * length else target)
+
+    chunks = []
+    for first, last in pairwise([*seams, len(footage)]):
+        if given is None:
+            seconds = footage.times[last - 1] - footage.times[first - 1]
+            steps = max(1, round(min(seconds * looks_per_second, last - first)))
+            looks = np.linspace(first, last, steps + 1).round().astype(np.int64)
+        else:
+            looks = given[(given >= first) & (given <= last)]
+        chunks.append(Chunk(first, last, looks))
+    return chunks

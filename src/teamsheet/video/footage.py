@@ -1,0 +1,97 @@
+"""A match's videos, played one after the other."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import av
+import numpy as np
+
+from teamsheet.match import TeamsheetError
+from teamsheet.match.arrays import Floats, Ints, offsets_of
+from teamsheet.video.video_file import VideoFile
+
+MAX_PIXELS = 8192 * 4320
+MAX_HOURS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Footage:
+    """Frames count from 1 and run on from each video to the next, as do times."""
+
+    videos: tuple[VideoFile, ...]
+
+    @classmethod
+    def open(cls, paths: Sequence[Path]) -> "Footage":
+        for path in paths:
+            if not path.is_file():
+                raise TeamsheetError(f"{path}: no such video file.")
+        footage = cls(tuple(VideoFile.open(path) for path in paths))
+        for video in footage.videos:
+            size = f"{video.path} is {video.width}x{video.height}"
+            if video.width * video.height > MAX_PIXELS:
+                raise TeamsheetError(f"{size}, over the limit of 8192x4320. Scale it down.")
+            if (video.width, video.height) != footage.size:
+                raise TeamsheetError(
+                    f"{size} but {paths[0]} is {footage.size[0]}x{footage.size[1]}. "
+                    "The videos of one match must be the same size."
+                )
+        if footage.times[-1] > MAX_HOURS * 3600:
+            raise TeamsheetError(f"{paths[0]}: the footage is over the limit of {MAX_HOURS} hours.")
+        return footage
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.videos[0].width, self.videos[0].height
+
+    @cached_property
+    def times(self) -> Floats:
+        parts, start = [], 0.0
+        for video in self.videos:
+            parts.append(start + video.times)
+            start = parts[-1][-1] + np.median(np.diff(video.times))
+        return np.concatenate(parts)
+
+    @cached_property
+    def fps(self) -> float:
+        """The usual rate, with the rounding of timestamps averaged out and pauses left out."""
+        steps = np.diff(self.times)
+        return round(float(1 / steps[steps < 1.5 * np.median(steps)].mean()), 3)
+
+    @cached_property
+    def starts(self) -> Ints:
+        """The first frame of each video, and the frame after the last."""
+        return 1 + offsets_of([len(video.times) for video in self.videos])
+
+    @cached_property
+    def key_frames(self) -> Ints:
+        """The frames from which decoding can start at no extra cost."""
+        return np.concatenate([self.starts[n] + video.key_frames for n, video in enumerate(self.videos)])
+
+    def frames(self, first: int, last: int) -> Iterator[tuple[av.VideoFrame, bool]]:
+        """Each frame and whether it was lost. The picture before stands in for one that cannot be decoded."""
+        stand_in, expected = None, first
+        for start, video in zip(self.starts.tolist(), self.videos, strict=False):
+            low, high = max(first - start, 0), min(last + 1 - start, len(video.times))
+            for index, frame in video.frames(low, high) if low < high else ():
+                for _ in range(expected, start + index):
+                    yield stand_in or frame, True
+                yield frame, False
+                stand_in, expected = frame, start + index + 1
+        for _ in range(expected, last + 1):
+            yield stand_in or av.VideoFrame.from_ndarray(np.zeros((*self.size[::-1], 3), np.uint8)), True
+
+
+def fingerprint(path: Path) -> str:
+    """Tell files apart by their size and a few samples, without reading gigabytes."""
+    size, digest = path.stat().st_size, hashlib.sha256()
+    with path.open("rb") as file:
+        for part in range(16):
+            file.seek(size * part // 16)
+            digest.update(file.read(1 << 18))
+    return f"{size}-{digest.hexdigest()[:16]}"

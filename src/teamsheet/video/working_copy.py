@@ -1,0 +1,59 @@
+"""The working copy: upright H.264 that a browser plays and whose motion vectors are clean.
+
+A source's own vectors point to frames an unknown distance away. With no B-frames and one reference frame,
+every vector of the copy points exactly one frame back.
+"""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import av
+import numpy as np
+
+from teamsheet.match.arrays import Floats
+from teamsheet.video.encoding import CLOCK, Encoder, fit
+from teamsheet.video.motion import BLOCK
+
+PIXELS = 1280 * 720
+_CLEAN = "bframes=0:ref=1:weightp=0:keyint=infinite:scenecut=0:threads=1:sliced-threads=0"
+
+
+class WorkingCopy(Encoder):
+    """One chunk of the working copy, which tells each frame's motion as it is written."""
+
+    def __init__(self, path: Path, source_size: tuple[int, int], fps: float) -> None:
+        self.size = fit(source_size, PIXELS)
+        super().__init__(path, self.size, fps, tune="zerolatency", crf="25", **{"x264-params": _CLEAN})
+        self.container.start_encoding()
+        self._decoder = av.CodecContext.create("h264", "r")
+        self._decoder.extradata = self.codec.extradata
+        self._decoder.thread_count = 1
+        # Only the vectors are wanted of it, so the picture may be rough.
+        self._decoder.options = {"flags2": "+export_mvs", "flags": "+low_delay", "skip_loop_filter": "all"}
+
+    def add(self, frame: av.VideoFrame, seconds: float) -> Floats:
+        """Write a frame. Returns how far each block has moved since the last, or NaN where it is new."""
+        (packet,) = self.write(frame, seconds)
+        (decoded,) = self._decoder.decode(av.Packet(packet))
+        field = np.full((-(-self.size[1] // BLOCK), -(-self.size[0] // BLOCK), 2), np.nan, np.float32)
+        side_data = decoded.side_data.get("MOTION_VECTORS")
+        if isinstance(side_data, av.sidedata.motionvectors.MotionVectors):
+            vectors = side_data.to_ndarray()
+            rows, columns = vectors["dst_y"] // BLOCK, vectors["dst_x"] // BLOCK
+            field[rows, columns, 0] = -vectors["motion_x"] / vectors["motion_scale"]
+            field[rows, columns, 1] = -vectors["motion_y"] / vectors["motion_scale"]
+        return field
+
+
+def join_copies(parts: Iterable[tuple[Path, Floats]], path: Path) -> None:
+    """Put chunks end to end without encoding again. Each comes with the times of the frames to keep."""
+    with av.open(f"file:{path}", "w", format="mp4", options={"movflags": "faststart"}) as whole:
+        for part, times in parts:
+            with av.open(f"file:{part}") as chunk:
+                if not whole.streams:
+                    whole.add_stream_from_template(chunk.streams.video[0])
+                for seconds, packet in zip(times.tolist(), chunk.demux(video=0), strict=False):
+                    packet.stream = whole.streams.video[0]
+                    packet.time_base = CLOCK
+                    packet.pts = packet.dts = round(seconds / CLOCK)
+                    whole.mux(packet)
