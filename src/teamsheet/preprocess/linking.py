@@ -10,21 +10,23 @@ from teamsheet.preprocess.watching import Look
 from teamsheet.video import Motion
 
 MAX_UNSEEN_SECONDS = 0.65
-P=dict(s0=.055,s1=.15,birth=3.5,miss=.15,col=15.,c0=.1,fl=.12,sz=.12,occ=.8,close=.3,nu=3.)
+_DISPUTED = 0.3
+"""A tracklet that may have gone on with at least this chance, but not surely, ends."""
+_MISSED = (0.8, 0.15)
+"""The chance of going undetected for a fifth of a second, when hidden and when in the open."""
 
 
 def link(looks: Sequence[Look], motions: Sequence[Motion], times: Floats, certainty: float) -> Ints:
     """Number the tracklets of one shot. Returns the number of each detection, look after look."""
-    numbers, count = [], 0
-    # The tracklets that may go on: each one's number, box as carried to here, colours and last look.
-    number, seen = np.empty(0, np.int64), np.empty(0, np.int64)
+    numbers, count, index = [], 0, looks[0].index
+    # The tracklets that may go on: number, time last seen, box as carried to here, colours, and prior odds.
+    number, seen, prior = np.empty(0, np.int64), np.empty(0), np.empty(0)
     carried, colours = np.empty((0, 4)), looks[0].colours[:0]
-    allowance = np.empty(0)
-    for now, look in enumerate(looks):
-        for index in range(looks[now - 1].index + 1, look.index + 1) if now else ():
-            carried[:, :2] += motions[index].shifts(carried)
-        seconds = times[look.index] - times[[looks[n].index for n in seen]]
-        chance = _chances(allowance[:, None] * _odds(carried, colours, seconds, look))
+    for look in looks:
+        for motion in motions[index + 1 : look.index + 1]:
+            carried[:, :2] += motion.shifts(carried)
+        now, elapsed, index = times[look.index], times[look.index] - times[index], look.index
+        chance = _chances(prior[:, None] * _odds(carried, colours, now - seen, look))
         old, new = np.nonzero(chance > certainty)
 
         found = np.full(len(look.boxes), -1)
@@ -36,14 +38,14 @@ def link(looks: Sequence[Look], motions: Sequence[Motion], times: Floats, certai
 
         blended = look.colours.copy()
         blended[new] = unit(colours[old] + 0.5 * look.colours[new])
-        waiting = (chance.sum(axis=1) < P['close']) & (seconds < MAX_UNSEEN_SECONDS)
-        covered = (intersection(carried[:, None], look.boxes) / areas(carried)[:, None]).max(axis=1, initial=0)
-        missed = np.where(covered > 0.4, P['occ'], P['miss']) ** np.minimum((times[look.index]-times[looks[max(now-1,0)].index]) / 0.2,1)
+        waiting = (chance.sum(axis=1) < _DISPUTED) & (now - seen < MAX_UNSEEN_SECONDS)
+        covered = intersection(carried[:, None], look.boxes).max(axis=1, initial=0) / areas(carried)
+        prior = prior * np.where(covered > 0.4, *_MISSED) ** min(elapsed / 0.2, 1)
         number = np.concatenate([found, number[waiting]])
         seen = np.concatenate([np.full(len(found), now), seen[waiting]])
+        prior = np.concatenate([look.scores**4, prior[waiting]])
         carried = np.concatenate([look.boxes, carried[waiting]])
         colours = np.concatenate([blended, colours[waiting]])
-        allowance = np.concatenate([np.minimum(look.scores,1)**4, (allowance * missed)[waiting]])
     return np.concatenate(numbers)
 
 
@@ -51,15 +53,11 @@ def _odds(carried: Floats, colours: Floats, seconds: Floats, look: Look) -> Floa
     """How much likelier each detection is to continue each tracklet than to be somebody new."""
     heights = (carried[:, None, 3] + look.boxes[:, 3]) / 2
     miss = np.linalg.norm(centres(carried)[:, None] - centres(look.boxes), axis=-1) / heights
-    spread = np.hypot(P['s0'], P['s1'] * seconds)[:, None]
-    growth = np.log(look.boxes[:, 3] / carried[:, None, 3])
-    log_odds = (
-        P['birth'] - 2 * np.log(spread)
-        - (P['nu']+2)/2 * np.log1p((miss / spread) ** 2 / P['nu'])
-        - 2 * np.log1p((growth / P['sz']) ** 2 / 3)
-        + -P['col'] * np.maximum(1 - colours @ look.colours.T-P['fl'], 0) - .65
-    )
-    odds: Floats = np.exp(log_odds) * (miss < 0.5 + 4 * seconds[:, None]) * look.scores**4
+    spread = np.hypot(0.055, 0.15 * seconds)[:, None]  # the detector's jitter, and the vectors' drift
+    place = 17 / spread**2 / (1 + (miss / spread) ** 2 / 3) ** 2.5 * (miss < 0.5 + 4 * seconds[:, None])
+    size = 1 / (1 + (np.log(look.boxes[:, 3] / carried[:, None, 3]) / 0.12) ** 2 / 3) ** 2
+    colour = np.exp(-15 * np.maximum(0.86 - colours @ look.colours.T, 0))
+    odds: Floats = place * size * colour * look.scores**4
     return odds
 
 

@@ -1,0 +1,1 @@
+"""The simulated annotator, the metrics and the synthetic match."""

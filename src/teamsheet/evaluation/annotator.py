@@ -1,0 +1,28 @@
+"""A simulated annotator, who answers with the true person behind most of a tracklet's boxes."""
+
+import numpy as np
+
+from teamsheet.evaluation.truth import Truth
+from teamsheet.match import SKIPPED, Match
+
+
+class Annotator:
+    def __init__(self, match: Match, truth: Truth, slips: float = 0, min_height: float = 0, seed: int = 0) -> None:
+        """A human one names a wrong team-mate in a share `slips` of his answers, and skips tracklets that
+        are never taller than `min_height` of the picture."""
+        self._tracklets, self._truth = match.tracklets, truth
+        self._slips, self._random = slips, np.random.default_rng(seed)
+        self.tally = truth.tally(match)
+        tallest = np.maximum.reduceat(match.tracklets.boxes[:, 3], match.tracklets.offsets[:-1])
+        self._too_small = tallest <= min_height * match.manifest.height
+
+    def true_answer(self, tracklet: int) -> str:
+        return self._truth.answers[self.tally[self._tracklets.row(tracklet)].argmax()]
+
+    def answer(self, tracklet: int) -> str:
+        if self._too_small[self._tracklets.row(tracklet)]:
+            return SKIPPED
+        answer = self.true_answer(tracklet)
+        teams = {player.id: player.team for player in self._truth.roster}
+        mates = [player for player, team in teams.items() if team == teams.get(answer) and player != answer]
+        return str(self._random.choice(mates)) if self._random.random() < self._slips and mates else answer

@@ -1,0 +1,77 @@
+"""Ground truth, which only the simulated annotator and the scorer ever see."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from teamsheet.match import OTHER, Match, Player, Roster, TeamsheetError
+from teamsheet.match.arrays import Floats, Ints, ranges
+from teamsheet.match.boxes import iou
+from teamsheet.match.mot import MotBoxes, read_mot
+
+SAME_BOX_IOU = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """In the boxes here an id is a row of the roster. Everybody else has a higher one."""
+
+    everyone: MotBoxes
+    roster: Roster
+
+    @classmethod
+    def read(cls, path: Path, frames: int, roster: Roster | None = None) -> "Truth":
+        """Without a roster, everyone in the file is on it."""
+        boxes = read_mot(path, frames)
+        ids, people = np.unique(boxes.ids, return_inverse=True)
+        roster = roster or Roster.of([Player(str(number)) for number in ids])
+        rows = {player: row for row, player in enumerate(roster.ids)}
+        if not rows.keys() & set(map(str, ids)):
+            raise TeamsheetError(f"{path} has none of the roster's ids. Give a roster with an id column that does.")
+        renumbered = np.array([rows.get(str(number), len(roster) + n) for n, number in enumerate(ids)])
+        return cls(MotBoxes(boxes.frames, renumbered[people], boxes.boxes, boxes.scores), roster)
+
+    @cached_property
+    def rostered(self) -> MotBoxes:
+        return self.everyone.take(np.flatnonzero(self.everyone.ids < len(self.roster)))
+
+    def as_boxes(self, tracks: Mapping[str, Floats]) -> MotBoxes:
+        """Named tracks in the same form as the truth."""
+        table = np.concatenate([np.empty((0, 5)), *tracks.values()])
+        ids = np.repeat([self.roster.ids.index(player) for player in tracks], [len(t) for t in tracks.values()])
+        boxes = MotBoxes(table[:, 0].astype(np.int64), ids.astype(np.int64), table[:, 1:], np.ones(len(table)))
+        return boxes.take(np.argsort(boxes.frames, kind="stable"))
+
+    def behind(self, frames: Ints, boxes: Floats) -> Ints:
+        """Who each box shows: his row of the roster, or the roster's size for anybody or anything else."""
+        which, true, overlap = overlaps(frames, boxes, self.everyone)
+        people = np.full(len(frames), len(self.roster))
+        order = np.argsort(overlap, kind="stable")[(overlap < SAME_BOX_IOU).sum() :]
+        people[which[order]] = np.minimum(self.everyone.ids[true[order]], len(self.roster))
+        return people
+
+    def tally(self, match: Match) -> Ints:
+        """(tracklet, person): how many of the tracklet's boxes show him. The last column is everyone else."""
+        rows, frames, at = match.tracklets.unroll(np.arange(len(match.tracklets)))
+        counts = np.zeros((len(match.tracklets), len(self.roster) + 1), np.int64)
+        np.add.at(counts, (rows, self.behind(frames, match.tracklets.boxes[at])), 1)
+        return counts
+
+    @cached_property
+    def answers(self) -> tuple[str, ...]:
+        return (*self.roster.ids, OTHER)
+
+
+def overlaps(frames: Ints, boxes: Floats, true: MotBoxes) -> tuple[Ints, Ints, Floats]:
+    """Each box and true box that touch on one frame: their indices, and their IoU."""
+    found = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))]
+    for start in range(0, len(frames), 50_000):
+        part = frames[start : start + 50_000]
+        which, other = ranges(np.searchsorted(true.frames, part), np.searchsorted(true.frames, part + 1))
+        overlap = iou(boxes[start + which].astype(np.float64), true.boxes[other])
+        found.append((start + which[overlap > 0], other[overlap > 0], overlap[overlap > 0]))
+    which, other, overlap = map(np.concatenate, zip(*found, strict=True))
+    return which, other, overlap

@@ -1,0 +1,127 @@
+"""The Transformer's encoder, which learns this match's people before any label.
+
+Two facts come free: the crops of one tracklet show one person, and tracklets that are on screen together
+show different people. A contrastive loss on just these gathers each person's tracklets in one place.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional
+
+from teamsheet.identity.cast import Cast
+from teamsheet.identity.seeding import seeded
+from teamsheet.match import folder as layout
+from teamsheet.match.arrays import Floats, Ints, spread, unit
+from teamsheet.match.files import Arrays
+
+WIDTH = 128
+QUERIES = 4
+TOKENS = 12
+"""Crops that stand for a tracklet."""
+_VIEW = 4
+"""Crops in each of the two views of a tracklet that training compares."""
+_TEMPERATURE = 0.15
+_LEARNING_RATE = 2e-3
+_STEPS = (100, 1500)
+"""For a clip, and at most."""
+_MOMENTS, _BATCH = 12, 256
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded(Arrays):
+    """What the encoder made of each tracklet."""
+
+    tokens: Floats
+    """(tracklet, sampled crop, width)"""
+    trust: Floats
+    """(tracklet, sampled crop): the log of each crop's weight before any attention."""
+    queries: Floats
+
+    @classmethod
+    def of(cls, cast: Cast, seed: int) -> "Encoded":
+        """From the match folder's cache, or else trained now."""
+        path = cast.match.folder / layout.CACHE / f"encoded-{seed}.npz"
+        if path.exists():
+            return cls.load(path)
+        with seeded(seed):
+            encoded = _encode(_train(cast, np.random.default_rng(seed)), cast)
+        with suppress(OSError):  # a read-only folder works too, only slower
+            path.parent.mkdir(exist_ok=True)
+            encoded.save(path)
+        return encoded
+
+
+def attend(queries: torch.Tensor, tokens: torch.Tensor, trust: torch.Tensor) -> torch.Tensor:
+    """The decoder: each query attends to a tracklet's tokens, and their findings make one unit vector."""
+    attention = (tokens @ queries.T + trust[..., None]).softmax(dim=1).mean(dim=2)
+    return functional.normalize((attention[:, None] @ tokens)[:, 0])
+
+
+class _Encoder(nn.Module):
+    def __init__(self, sample: torch.Tensor) -> None:
+        """It starts as a projection on the sample's principal axes, so that little training is needed."""
+        super().__init__()
+        self.reduce = nn.Linear(sample.shape[1], WIDTH)
+        self.layer = nn.TransformerEncoderLayer(WIDTH, 4, 2 * WIDTH, 0.0, "gelu", batch_first=True, norm_first=True)
+        self.queries = nn.Parameter(0.01 * torch.randn(QUERIES, WIDTH))
+        with torch.no_grad():
+            axes = torch.linalg.svd(sample, full_matrices=False).Vh[:WIDTH]
+            for weights in (*self.reduce.parameters(), self.layer.self_attn.out_proj.weight, self.layer.linear2.weight):
+                weights.zero_()
+            self.reduce.weight[: len(axes)] = axes
+
+    def forward(self, crops: torch.Tensor) -> torch.Tensor:
+        tokens: torch.Tensor = self.layer(self.reduce(crops))
+        return tokens
+
+
+def _read(cast: Cast, crops: Ints) -> tuple[torch.Tensor, torch.Tensor]:
+    features = torch.from_numpy(cast.match.features[crops]).float()
+    return 16 * functional.normalize(features, dim=-1), torch.from_numpy(np.log(cast.crop_weights[crops]))
+
+
+def _train(cast: Cast, random: np.random.Generator) -> _Encoder:
+    crops, tracklets = cast.match.crops, cast.match.tracklets
+    some = np.unique(spread(len(cast), 1000))
+    means = cast.looks[some] * cast.weights[some, None]
+    singles = unit(cast.match.features[spread(len(crops.frames), 1000)].astype(np.float32))
+    encoder = _Encoder(torch.from_numpy(np.concatenate([means, 0.3 * (len(some) / 1000) ** 0.5 * singles])))
+    optimiser = torch.optim.AdamW(encoder.parameters(), _LEARNING_RATE, fused=True)
+    usable = np.flatnonzero(crops.counts >= 2)
+    steps = int(np.clip(len(usable) // 8, *_STEPS)) if len(usable) > 1 else 0
+    for step in range(steps):
+        optimiser.param_groups[0]["lr"] = _LEARNING_RATE * min(1, 3 * (1 - step / steps))
+        rows = usable if len(usable) <= _BATCH else _on_screen_at_random(cast, usable, random)
+        first, last = tracklets.first[rows], tracklets.last[rows]
+        comparable = (first[:, None] < last) & (last[:, None] > first) | np.eye(len(rows), dtype=bool)
+        twice = np.tile(rows, 2)[:, None]
+        picked = crops.offsets[twice] + random.integers(crops.counts[twice], size=(len(twice), _VIEW))
+        features, trust = _read(cast, picked)
+        one, two = attend(encoder.queries, encoder(features), trust).chunk(2)
+        logits = (one @ two.T / _TEMPERATURE).masked_fill(torch.from_numpy(~comparable), -1e4)
+        weights = torch.from_numpy(np.minimum(crops.counts[rows], 20)).sqrt()
+        loss = -(logits.log_softmax(0) + logits.log_softmax(1)).diagonal() @ weights / weights.sum()
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+    return encoder.eval()
+
+
+def _on_screen_at_random(cast: Cast, usable: Ints, random: np.random.Generator) -> Ints:
+    """Everybody who is on screen at a few moments, since only those can be compared."""
+    first, last = cast.match.tracklets.first[usable], cast.match.tracklets.last[usable]
+    moments = random.choice((first + last) // 2, _MOMENTS)[:, None]
+    return np.unique(usable[((first <= moments) & (last >= moments)).nonzero()[1][:_BATCH]])
+
+
+@torch.no_grad()
+def _encode(encoder: _Encoder, cast: Cast) -> Encoded:
+    crops = cast.sampled_crops(np.arange(len(cast)), TOKENS)
+    tokens = np.empty((*crops.shape, WIDTH), np.float32)
+    for start in range(0, len(cast), _BATCH):
+        tokens[start : start + _BATCH] = encoder(_read(cast, crops[start : start + _BATCH])[0]).numpy()
+    return Encoded(tokens, np.log(cast.crop_weights[crops]), encoder.queries.detach().numpy())

@@ -1,0 +1,127 @@
+"""The active-learning loop: labels in, names and the next questions out."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from teamsheet.identity.association import ASSOCIATIONS
+from teamsheet.identity.cast import Cast
+from teamsheet.identity.classifiers import CLASSIFIERS, Classifier
+from teamsheet.identity.evidence import Belief, Examples
+from teamsheet.identity.questions import choose_questions
+from teamsheet.identity.verdict import decide
+from teamsheet.match import (
+    SKIPPED,
+    Conflict,
+    Label,
+    Match,
+    Naming,
+    Prediction,
+    Roster,
+    Settings,
+    TeamsheetError,
+    build_tracks,
+)
+from teamsheet.match.arrays import Floats
+from teamsheet.match.labels import NOT_PLAYERS, digest, settle
+
+
+@dataclass(frozen=True, eq=False)
+class _Outcome:
+    belief: Belief
+    naming: Naming
+
+
+class Loop:
+    """Names a match from the labels that it holds in memory.
+
+    Names are a function of the current labels, worked out when next asked for, so that taking a label back
+    undoes it. One thread at a time may use a Loop.
+    """
+
+    def __init__(
+        self, match: Match, roster: Roster, settings: Settings | None = None, classifier: Classifier | None = None
+    ) -> None:
+        """`settings` default to those that the match was preprocessed with."""
+        self.match, self.roster = match, roster
+        self.settings = settings or match.manifest.settings
+        self._cast = Cast(match)
+        self._classify = classifier or CLASSIFIERS[self.settings.classifier](self._cast, self.settings)
+        self._labels: tuple[Label, ...] = ()
+        self._outcome: _Outcome | None = None
+
+    @property
+    def labels(self) -> tuple[Label, ...]:
+        return self._labels
+
+    def set_labels(self, labels: Iterable[Label]) -> None:
+        """Replace all labels. A tracklet may have several, from different annotators."""
+        labels = tuple(labels)
+        for label in set(labels) - set(self._labels):
+            self.match.tracklets.row(label.tracklet)
+            if label.answer not in self.roster.ids and label.answer not in NOT_PLAYERS:
+                raise TeamsheetError(
+                    f"{label.answer!r} is not on the roster. Answer with an id ({', '.join(self.roster.ids)}), "
+                    "OTHER or MIXED."
+                )
+        if labels != self._labels:
+            self._labels, self._outcome = labels, None
+
+    def label(self, tracklet: int, answer: str) -> None:
+        """Say who a tracklet is: a roster id, OTHER or MIXED. This replaces its earlier answers."""
+        latest = max((label.time for label in self._labels), default=0)
+        new = Label(int(tracklet), str(answer), max(time.time(), latest + 1e-3), self.match.anchors(tracklet))
+        self.set_labels([*(label for label in self._labels if label.tracklet != tracklet), new])
+
+    def skip(self, tracklet: int) -> None:
+        """Say "can't tell", so that it is not asked again."""
+        self.label(tracklet, SKIPPED)
+
+    def unlabel(self, tracklet: int) -> None:
+        """Take back a tracklet's answers or its skip."""
+        self.match.tracklets.row(tracklet)
+        self.set_labels(label for label in self._labels if label.tracklet != tracklet)
+
+    @property
+    def naming(self) -> Naming:
+        return self._think().naming
+
+    def suggest(self, count: int = 1) -> list[int]:
+        """The most useful tracklets to label next, best first. Empty when none is left."""
+        outcome, ids = self._think(), self.match.tracklets.ids
+        skipped = np.searchsorted(ids, [label.tracklet for label in self._labels if label.answer == SKIPPED])
+        askable = outcome.naming.ranks == 0
+        askable[skipped] = False
+        rows = choose_questions(self._cast, outcome.belief, askable, max(count, 0), self.settings)
+        return [int(tracklet) for tracklet in ids[rows]]
+
+    def prediction(self, tracklet: int) -> Prediction:
+        return self.naming.prediction(self.match.tracklets.row(tracklet))
+
+    def conflicts(self) -> list[Conflict]:
+        """The labels to review."""
+        return list(self.naming.summary.conflicts)
+
+    def estimate(self, player: str | None = None) -> float:
+        """The share of tracked time that is thought to be named right: of the roster, or of one player."""
+        summary = self.naming.summary
+        return summary.estimate if player is None else summary.player_estimates[player]
+
+    def tracks(self) -> dict[str, Floats]:
+        """For each player who has any box, rows of frame, left, top, width, height."""
+        tracks = build_tracks(self.match, self.naming, self.settings.max_gap_seconds)
+        return {player: track.table() for player, track in tracks.items()}
+
+    def _think(self) -> _Outcome:
+        if self._outcome is None:
+            held, conflicts = settle(self._labels, self.match.tracklets)
+            examples = Examples.of(held, self.roster, self.match.tracklets)
+            belief = ASSOCIATIONS[self.settings.association](self._cast, self._classify(examples), examples)
+            stamp = digest(self._labels, self.roster.ids)
+            naming = decide(
+                self._cast, belief, examples, held, conflicts, self.roster, self.settings.min_confidence, stamp
+            )
+            self._outcome = _Outcome(belief, naming)
+        return self._outcome

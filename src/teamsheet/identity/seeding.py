@@ -1,0 +1,17 @@
+"""Repeatable training that leaves the caller's random numbers alone."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+_ONE_AT_A_TIME = threading.RLock()
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Torch has one generator for all threads, so two projects take turns with it."""
+    with _ONE_AT_A_TIME, torch.random.fork_rng(), torch.enable_grad():
+        torch.manual_seed(seed)
+        yield
