@@ -30,7 +30,7 @@ def describe_colours(cutouts: Sequence[Cutout]) -> Floats:
         return np.empty((0, STRIPES * COLOURS), np.float32)
     windows = np.stack([cutout.stretched(_SIZE, _MARGIN) for cutout in cutouts])
     inside = np.ascontiguousarray(windows[:, :, _MARGIN[0] : -_MARGIN[0]])
-    hsv = cv2.cvtColor(inside.reshape(-1, _SIZE[0], 3), cv2.COLOR_RGB2HSV_FULL).reshape(inside.shape)
+    hsv: Picture = cv2.cvtColor(inside.reshape(-1, _SIZE[0], 3), cv2.COLOR_RGB2HSV_FULL).reshape(inside.shape)
     colour = (hsv[..., 0] & 0xF0) | (hsv[..., 1] >> 6 << 2) | (hsv[..., 2] >> 6)
     band = np.arange(len(cutouts))[:, None] * _BANDS + np.arange(_ROWS) * _BANDS // _ROWS
     counts = _count(band[..., None] * COLOURS + colour, _foreground(windows), len(cutouts) * _BANDS * COLOURS)

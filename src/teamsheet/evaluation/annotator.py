@@ -17,7 +17,7 @@ class Annotator:
         self._too_small = tallest <= min_height * match.manifest.height
 
     def true_answer(self, tracklet: int) -> str:
-        return self._truth.answers[self.tally[self._tracklets.row(tracklet)].argmax()]
+        return self._truth.answers[int(self.tally[self._tracklets.row(tracklet)].argmax())]
 
     def answer(self, tracklet: int) -> str:
         if self._too_small[self._tracklets.row(tracklet)]:
@@ -26,3 +26,17 @@ class Annotator:
         teams = {player.id: player.team for player in self._truth.roster}
         mates = [player for player, team in teams.items() if team == teams.get(answer) and player != answer]
         return str(self._random.choice(mates)) if self._random.random() < self._slips and mates else answer
+
+    def in_rounds(self) -> list[int]:
+        """The tracklets that the paper's annotator picks: in each round one of each player, and two of others.
+
+        He is given the longest first, which flatters the paper.
+        """
+        people = self.tally.argmax(axis=1)
+        longest_first = np.argsort(-self._tracklets.lengths, kind="stable")
+        rounds = np.zeros(len(people), np.int64)
+        for person in np.unique(people):
+            own = longest_first[people[longest_first] == person]
+            rounds[own] = np.arange(len(own)) // (2 if person == len(self._truth.roster) else 1)
+        rows = longest_first[np.argsort(rounds[longest_first], kind="stable")]
+        return [int(tracklet) for tracklet in self._tracklets.ids[rows]]

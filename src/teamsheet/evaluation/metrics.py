@@ -64,7 +64,9 @@ class Comparison:
 
     def hota(self) -> float:
         which, true, overlap = self._pairs
-        soft = self._by_people(overlap / (np.bincount(which, overlap)[which] + np.bincount(true, overlap)[true] - overlap))
+        soft = self._by_people(
+            overlap / (np.bincount(which, overlap)[which] + np.bincount(true, overlap)[true] - overlap)
+        )
         both = np.add.outer(*(np.bincount(x.ids, minlength=1) for x in (self.output, self.truth)))
         alignment = (soft / np.maximum(both - soft, _EPSILON))[self._people] * overlap
         matched = np.zeros(len(overlap), bool)
@@ -109,4 +111,4 @@ class Comparison:
         table[rows, columns] = worth
         chosen = np.zeros(table.shape, bool)
         chosen[linear_sum_assignment(table, maximize=True)] = True
-        return pairs[chosen[rows, columns]]
+        return np.compress(chosen[rows, columns], pairs)

@@ -67,7 +67,7 @@ class Truth:
 
 def overlaps(frames: Ints, boxes: Floats, true: MotBoxes) -> tuple[Ints, Ints, Floats]:
     """Each box and true box that touch on one frame: their indices, and their IoU."""
-    found = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))]
+    found: list[tuple[Ints, Ints, Floats]] = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))]
     for start in range(0, len(frames), 50_000):
         part = frames[start : start + 50_000]
         which, other = ranges(np.searchsorted(true.frames, part), np.searchsorted(true.frames, part + 1))

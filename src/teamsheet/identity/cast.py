@@ -57,7 +57,8 @@ class Cast:
         """The chance that a person can tell who it is: by the clearest crop, and better with several."""
         crops = self.match.crops
         clearest: Floats = np.maximum.reduceat(crops.legibility, crops.offsets[:-1])
-        return clearest * (1 - 0.6 * np.exp(-self.views / 2))
+        several: Floats = 1 - 0.6 * np.exp(-self.views / 2)
+        return clearest * several
 
     @cached_property
     def certainty(self) -> Floats:

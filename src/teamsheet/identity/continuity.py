@@ -35,7 +35,9 @@ class Continuity:
             np.searchsorted(starts, ends + HORIZON_SECONDS),
             np.searchsorted(timeline.shots[tracklets.first - 1], timeline.shots[tracklets.last - 1], "right"),
         )
-        soonest = np.maximum(np.searchsorted(starts, ends - MAX_OVERLAP_SECONDS), np.searchsorted(starts, starts, "right"))
+        soonest = np.maximum(
+            np.searchsorted(starts, ends - MAX_OVERLAP_SECONDS), np.searchsorted(starts, starts, "right")
+        )
         before, after = ranges(soonest, release)
         ends_later = ends[after] > ends[before]
         before, after = before[ends_later], after[ends_later]

@@ -49,7 +49,7 @@ class Examples:
     @property
     def others(self) -> Ints:
         """The rows labelled "other"."""
-        return self.rows[self.classes == self.players]
+        return np.compress(self.classes == self.players, self.rows)
 
     @cached_property
     def lessons(self) -> tuple[Ints, Ints]:

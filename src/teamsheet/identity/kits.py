@@ -33,7 +33,8 @@ def within_roster(chances: Floats, sizes: Floats, missing: int) -> Callable[[Flo
     """Lowers the odds of being on the roster until the strangers, each counted by his size, fit on it."""
 
     def lowered(chance: Floats, factor: float) -> Floats:
-        return factor * chance / (1 - (1 - factor) * chance)
+        lower: Floats = factor * chance / (1 - (1 - factor) * chance)
+        return lower
 
     factors = np.geomspace(1, 0.01, 30).tolist()
     factor = next((f for f in factors if lowered(chances, f) @ sizes <= missing + 0.2), factors[-1])

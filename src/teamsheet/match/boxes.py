@@ -32,4 +32,5 @@ def clip(boxes: Floats, width: float, height: float) -> Floats:
     """The part of each box that is inside the picture."""
     low = np.clip(boxes[..., :2], 0, (width, height))
     high = np.clip(boxes[..., :2] + boxes[..., 2:], 0, (width, height))
-    return np.concatenate([low, high - low], axis=-1).astype(boxes.dtype)
+    inside: Floats = np.concatenate([low, high - low], axis=-1, dtype=boxes.dtype)
+    return inside

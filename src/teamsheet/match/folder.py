@@ -18,7 +18,7 @@ from teamsheet.match.files import write_text
 from teamsheet.match.labels import Anchor, Label, digest
 from teamsheet.match.naming import Naming
 from teamsheet.match.roster import Roster
-from teamsheet.match.settings import Settings
+from teamsheet.match.settings import NamingSettings, Settings
 from teamsheet.match.timeline import Timeline
 from teamsheet.match.tracklets import Crops, Tracklets
 
@@ -79,11 +79,19 @@ class Manifest(BaseModel, frozen=True):
 def locked(folder: Path) -> Iterator[None]:
     """Be the only command that changes this match folder."""
     try:
-        held = filelock.FileLock(folder / ".lock").acquire(blocking=False)
+        held = filelock.FileLock(folder / ".lock").acquire(timeout=0.3)  # `is_locked` takes it briefly
     except filelock.Timeout:
         raise FolderBusyError(f"Another teamsheet command is working on {folder}. Stop it first.") from None
     with held:
         yield
+
+
+def is_locked(folder: Path) -> bool:
+    try:
+        with filelock.FileLock(folder / ".lock").acquire(blocking=False):
+            return False
+    except filelock.Timeout:
+        return True
 
 
 class FolderBusyError(TeamsheetError):
@@ -131,6 +139,15 @@ class Match:
         boxes = self.boxes(tracklet)
         rows = boxes[np.unique(spread(len(boxes), 5))].round(1).tolist()
         return tuple((int(frame), left, top, width, height) for frame, left, top, width, height in rows)
+
+    def with_naming_settings(self, settings: Settings) -> "Match":
+        """Store these naming settings. Those that the tracklets were made with stay as they are."""
+        naming = {key: getattr(settings, key) for key in NamingSettings.model_fields}
+        changed = self.manifest.model_copy(update={"settings": self.manifest.settings.changed(None, naming)})
+        if changed != self.manifest:
+            (self.folder / NAMING).unlink(missing_ok=True)
+            changed.write(self.folder)
+        return Match(self.folder, changed)
 
     def read_labels(self) -> list[Label]:
         return read_labels(self.folder)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
@@ -45,10 +45,12 @@ class Naming:
         return Prediction(str(self.guesses[row]) if self.named[row] else None, float(self.confidences[row]))
 
     def save(self, path: Path) -> None:
+        arrays: dict[str, Any] = vars(self) | {"summary": self.summary.model_dump_json()}
         with atomic(path) as scratch:
-            np.savez(scratch, **vars(self) | {"summary": self.summary.model_dump_json()})
+            np.savez(scratch, **arrays)
 
     @classmethod
     def load(cls, path: Path) -> "Naming":
         with np.load(path, allow_pickle=False) as stored:
-            return cls(**dict(stored) | {"summary": Summary.model_validate_json(str(stored["summary"]))})
+            arrays = dict(stored)
+        return cls(summary=Summary.model_validate_json(str(arrays.pop("summary"))), **arrays)

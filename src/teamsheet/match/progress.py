@@ -1,6 +1,7 @@
 """How long jobs tell their caller how far they are."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 Progress = Callable[[str, int, int], None]
 """Called with a stage's name, the steps done and the steps in all."""
@@ -8,3 +9,11 @@ Progress = Callable[[str, int, int], None]
 
 def silently(stage: str, done: int, total: int) -> None:
     """The progress of a caller who does not want to know."""
+
+
+@contextmanager
+def stage(progress: Progress, name: str) -> Iterator[None]:
+    """A stage that has no steps to count."""
+    progress(name, 0, 1)
+    yield
+    progress(name, 1, 1)

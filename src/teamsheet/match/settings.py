@@ -14,23 +14,23 @@ class PreprocessSettings(BaseModel, frozen=True, extra="forbid", ser_json_inf_na
 
     detector: str = "facebook/detr-resnet-50"
     """A transformers model by name or folder, `fasterrcnn_resnet50_fpn`, or a file of its weights."""
-    detections_per_second: float = Field(5.0, gt=0)
+    detections_per_second: float = Field(default=5.0, gt=0)
     """More follows crowds better and takes longer. `inf` is every frame."""
-    min_score: float = Field(0.85, ge=0, le=1)
+    min_score: float = Field(default=0.85, ge=0, le=1)
     """A tracklet needs one detection this sure. Lower finds fainter people and more things that are not."""
     linker: Literal["vectors", "sort"] = "vectors"
     """Carry boxes by motion vectors and cut when in doubt, or the paper's Kalman filter and IoU."""
-    link_certainty: float = Field(0.9, ge=0.5, lt=1)
+    link_certainty: float = Field(default=0.9, ge=0.5, lt=1)
     """`vectors` cuts below this chance of a right link. Higher gives purer, shorter tracklets."""
-    cut_iou: float = Field(1.0, gt=0, le=1)
+    cut_iou: float = Field(default=1.0, gt=0, le=1)
     """Also cut tracklets that overlap by more than this. 1 never does."""
-    min_frames: int = Field(1, ge=1)
+    min_frames: int = Field(default=1, ge=1)
     """Drop shorter tracklets. Higher gives fewer tasks and more gaps."""
     smooth_boxes: bool = True
     """Average the detector's jitter along each tracklet."""
     appearance: str = "colours"
     """`colours`, or a ResNet-50: a timm name, `hf:OWNER/REPO/FILE` or a checkpoint file."""
-    crops_per_tracklet: int = Field(24, ge=1, le=100)
+    crops_per_tracklet: int = Field(default=24, ge=1, le=100)
     """In each chunk of ten seconds. More steadies appearance and takes more room."""
     adapt: bool = True
     """Whiten appearance by how it varies within this match's tracklets."""
@@ -45,15 +45,15 @@ class NamingSettings(BaseModel, frozen=True, extra="forbid"):
     """Every player's path at once, or one of the paper's two methods."""
     questions: Literal["gain", "longest", "random"] = "gain"
     """How the next question is chosen."""
-    min_confidence: float = Field(0.5, ge=0, le=1)
+    min_confidence: float = Field(default=0.5, ge=0, le=1)
     """A less likely guess gives no name. Higher means fewer wrong names and more unnamed boxes."""
-    max_gap_seconds: float = Field(1.0, ge=0, le=10)
+    max_gap_seconds: float = Field(default=1.0, ge=0, le=10)
     """Longest absence bridged by interpolation. Longer recovers more occlusions and invents more boxes."""
-    epochs: int = Field(120, ge=1)
+    epochs: int = Field(default=120, ge=1)
     """Of the `paper` classifier and of `refine`."""
     triplet_loss: bool | None = None
     """Add it to the `paper` classifier's ID loss. Unset, it goes with `rnmf`, as in the paper."""
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
 
 
 PRESETS: dict[str, dict[str, Any]] = {

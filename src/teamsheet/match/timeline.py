@@ -41,7 +41,9 @@ class Timeline(Arrays):
 
     def from_ground(self, frames: Ints, ground: Floats) -> Floats:
         camera = self.camera[frames - 1]
-        return np.concatenate([ground[..., :2] - camera[..., 1:], ground[..., 2:]], axis=-1) / camera[..., :1]
+        boxes: Floats = ground / camera[..., :1]
+        boxes[..., :2] -= camera[..., 1:] / camera[..., :1]
+        return boxes
 
 
 def clock(seconds: float) -> str:

@@ -78,4 +78,5 @@ class Crops(Arrays):
     def legibility(self) -> Floats:
         """How well a person could tell who each crop shows, from 0 to 1."""
         size = 1 / (1 + (0.065 / np.maximum(self.heights, 1e-3)) ** 6)
-        return size * (0.3 + 0.7 * self.visibility) * (0.5 + 0.5 * self.sharpness)
+        legibility: Floats = size * (0.3 + 0.7 * self.visibility) * (0.5 + 0.5 * self.sharpness)
+        return legibility

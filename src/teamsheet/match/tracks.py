@@ -69,9 +69,7 @@ def _fill_gaps(track: Track, match: Match, max_gap_seconds: float) -> Track:
     gap, new_frames = ranges(frames[before] + 1, frames[before + 1])
     before = before[gap]
     share = (timeline.times[new_frames - 1] - timeline.times[frames[before] - 1]) / seconds[before]
-    whole = timeline.from_ground(
-        new_frames, ground[before] + share[:, None] * (ground[before + 1] - ground[before])
-    )
+    whole = timeline.from_ground(new_frames, ground[before] + share[:, None] * (ground[before + 1] - ground[before]))
     boxes = clip(whole, match.manifest.width, match.manifest.height)
     in_view = areas(boxes) > 0.5 * areas(whole)
     confidences = np.minimum(track.confidences[before], track.confidences[before + 1])

@@ -17,7 +17,7 @@ from teamsheet.match import folder as layout
 from teamsheet.match.arrays import Ints
 from teamsheet.match.files import PARTIAL_PREFIX, atomic
 from teamsheet.match.folder import Manifest
-from teamsheet.match.progress import Progress, silently
+from teamsheet.match.progress import Progress, silently, stage
 from teamsheet.match.timeline import clock
 from teamsheet.preprocess.detectors import Detector, load_detector
 from teamsheet.preprocess.detectors.mot_file import MotFile
@@ -63,10 +63,9 @@ def preprocess(
             chunks = plan_chunks(footage, settings.detections_per_second, frames)
             missing = [chunk for chunk in chunks if not _chunk_folder(folder, chunk).exists()]
             if missing:
-                progress("Loading the detector", 0, 1)
-                detector = given or load_detector(settings.detector, footage.size)
-                work = ChunkWork(footage, settings, detector, _load_describer(settings), folder)
-                progress("Loading the detector", 1, 1)
+                with stage(progress, "Loading models"):
+                    detector = given or load_detector(settings.detector, footage.size)
+                    work = ChunkWork(footage, settings, detector, _load_describer(settings), folder)
                 _run(work, missing, len(footage) + len(chunks) - 1, progress)
             _finish(footage, chunks, manifest, folder, progress)
         shutil.rmtree(folder / CHUNKS, ignore_errors=True)
@@ -124,9 +123,7 @@ def _claim(folder: Path, wanted: Manifest) -> Manifest:
         changes = found.settings.preprocess_differences(wanted.settings)
         changes += ["detections"] * (found.detections != wanted.detections)
         if not changes:
-            found = found.model_copy(update={"settings": wanted.settings})
-            found.write(folder)
-            return found
+            return Match(folder, found).with_naming_settings(wanted.settings).manifest
         if layout.read_labels(folder):
             raise TeamsheetError(
                 f"{folder} has labels, and was made with other settings ({', '.join(changes)}). "

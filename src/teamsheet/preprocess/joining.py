@@ -56,7 +56,8 @@ def join_chunks(
     crops.save(folder / layout.CROPS)
     _write_features(parts, places, len(crops.frames), manifest.settings.adapt, folder / layout.FEATURES)
     _write_pictures(parts, tracklets, folder / layout.MEDIA, progress)
-    return np.unique(np.concatenate([joint.lost for joint in joints]))
+    lost: Ints = np.unique(np.concatenate([joint.lost for joint in joints]))
+    return lost
 
 
 def _number(joints: list[Joints], pieces: list[Tracklets], settings: Settings) -> tuple[list[Ints], Ints, Ints]:

@@ -52,7 +52,7 @@ def draw_scene(scene: Picture, box: Floats) -> bytes:
 def draw_strip(tiles: Sequence[bytes]) -> bytes:
     """The tiles side by side, always at one size so that the labelling screen keeps still."""
     width, height = TILE_SIZE
-    strip = np.full((height, TILES * (width + 2) - 2, 3), _BACKGROUND, np.uint8)
+    strip: Picture = np.full((height, TILES * (width + 2) - 2, 3), _BACKGROUND, np.uint8)
     for place, tile in enumerate(tiles):
         left = place * (width + 2)
         strip[:, left : left + width] = cv2.imdecode(np.frombuffer(tile, np.uint8), cv2.IMREAD_COLOR_RGB)

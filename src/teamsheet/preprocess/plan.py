@@ -39,7 +39,7 @@ def plan_chunks(footage: Footage, looks_per_second: float, given: Ints | None = 
         if given is None:
             seconds = footage.times[last - 1] - footage.times[first - 1]
             steps = max(1, round(min(seconds * looks_per_second, last - first)))
-            looks = np.linspace(first, last, steps + 1).round().astype(np.int64)
+            looks: Ints = np.linspace(first, last, steps + 1).round().astype(np.int64)
         else:
             looks = given[(given >= first) & (given <= last)]
         chunks.append(Chunk(first, last, looks))

@@ -16,13 +16,7 @@ _SIZE_SECONDS = 0.4
 
 
 def trace(
-    owners: Ints,
-    indices: Ints,
-    boxes: Floats,
-    spans: Ints,
-    motions: Sequence[Motion],
-    times: Floats,
-    smooth: bool,
+    owners: Ints, indices: Ints, boxes: Floats, spans: Ints, motions: Sequence[Motion], times: Floats, smooth: bool
 ) -> Tracklets:
     """Trace tracklets from their detections, given by tracklet (`owners`) and then by frame (`indices`).
 

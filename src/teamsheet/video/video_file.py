@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
+from typing import Any, TypeAlias
 
 import av
 import av.filter
@@ -19,6 +20,8 @@ from teamsheet.match.arrays import Floats, Ints
 # FFmpeg also "plays" text files, and playlists that name other files or hosts.
 _CONTAINERS = "mov,matroska,avi,mpegts,mpeg,mpegvideo,flv,asf,mxf,ogg,dv,h264,hevc,ivf,nut,yuv4mpegpipe,gif"
 _TURNS = {1: [("transpose", "cclock")], 2: [("hflip", ""), ("vflip", "")], 3: [("transpose", "clock")]}
+
+Packet: TypeAlias = "av.Packet[Any]"
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +112,7 @@ class VideoFile:
                 if index >= stop - 1:
                     return
 
-    def _packets_for(self, start: int) -> Iterator[tuple[VideoStream, "av.Packet[VideoStream]"]]:
+    def _packets_for(self, start: int) -> Iterator[tuple[VideoStream, Packet]]:
         """Packets from the key frame that frame `start` needs. Seeking is inexact in some containers."""
         earlier = self.keys[self.keys[:, 0] <= self.stamps[start]]
         wanted = int(earlier[-1, 0]) if len(earlier) > 1 else None
@@ -161,7 +164,7 @@ def _stream(container: InputContainer) -> VideoStream:
     return stream
 
 
-def _packets(container: InputContainer, stream: VideoStream) -> Iterator["av.Packet[VideoStream]"]:
+def _packets(container: InputContainer, stream: VideoStream) -> Iterator[Packet]:
     """The packets up to the end or the first break in the container, then the empty one that flushes."""
     count = 0
     try:
@@ -176,7 +179,7 @@ def _packets(container: InputContainer, stream: VideoStream) -> Iterator["av.Pac
     yield av.Packet()
 
 
-def _decode(stream: VideoStream, packet: "av.Packet[VideoStream]") -> list[av.VideoFrame]:
+def _decode(stream: VideoStream, packet: Packet) -> list[av.VideoFrame]:
     try:
         return stream.codec_context.decode(packet if packet.size else None)
     except av.InvalidDataError:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import av
 import numpy as np
+from av.sidedata.motionvectors import MotionVectors
 
 from teamsheet.match.arrays import Floats
 from teamsheet.video.encoding import CLOCK, Encoder, fit
@@ -37,7 +38,7 @@ class WorkingCopy(Encoder):
         (decoded,) = self._decoder.decode(av.Packet(packet))
         field = np.full((-(-self.size[1] // BLOCK), -(-self.size[0] // BLOCK), 2), np.nan, np.float32)
         side_data = decoded.side_data.get("MOTION_VECTORS")
-        if isinstance(side_data, av.sidedata.motionvectors.MotionVectors):
+        if isinstance(side_data, MotionVectors):
             vectors = side_data.to_ndarray()
             rows, columns = vectors["dst_y"] // BLOCK, vectors["dst_x"] // BLOCK
             field[rows, columns, 0] = -vectors["motion_x"] / vectors["motion_scale"]

@@ -77,7 +77,7 @@ def _follow_everybody(
     weights = cast.weights.copy()
     weights[examples.mixed] = 0
 
-    chances = np.zeros((len(found) + len(seeds), len(cast)), np.float32)
+    chances: Floats = np.zeros((len(found) + len(seeds), len(cast)), np.float32)
     chances[person, labelled] = chances[len(found) + np.arange(len(seeds)), seeds] = 1
     for _ in range(ROUNDS):
         log_odds = _resemblance(chances * weights, evidence.features, likeness)

@@ -12,8 +12,4 @@ from teamsheet.match import Settings
 Classifier = Callable[[Examples], Evidence]
 """Trains on the examples, from scratch, and scores every tracklet."""
 
-CLASSIFIERS: dict[str, Callable[[Cast, Settings], Classifier]] = {
-    "quick": Quick,
-    "paper": Paper,
-    "nearest": Nearest,
-}
+CLASSIFIERS: dict[str, Callable[[Cast, Settings], Classifier]] = {"quick": Quick, "paper": Paper, "nearest": Nearest}

@@ -56,7 +56,7 @@ class HubModel:
 
 def _cache_folder(name: str, size: tuple[int, int]) -> Path:
     files = sorted(Path(name).iterdir()) if Path(name).is_dir() else []
-    key = name, size, [(file.resolve(), file.stat().st_mtime_ns) for file in files], runtime.openvino.__version__
+    key = (name, size, [(file.resolve(), file.stat().st_mtime_ns) for file in files], runtime.VERSION)
     return platformdirs.user_cache_path("teamsheet") / hashlib.sha256(repr(key).encode()).hexdigest()[:16]
 
 

@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 
 # Importing OpenVINO reports usage unless its telemetry package is missing, so make it so.
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
-import openvino
+import openvino  # noqa: E402
 
 if TYPE_CHECKING:
     import torch
 
+VERSION: str = openvino.__version__
 Network = Callable[[NDArray[Any]], list[NDArray[Any]]]
 
 

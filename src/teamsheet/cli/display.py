@@ -1,0 +1,111 @@
+"""Progress on standard error, and results on standard output. Users' text is never taken for markup."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, TaskID, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.progress import Progress as Bars
+from rich.table import Column, Table
+
+from teamsheet.match.progress import Progress
+from teamsheet.match.timeline import clock
+
+if TYPE_CHECKING:
+    from teamsheet.evaluation.curve import Evaluation
+    from teamsheet.workflows.serving import Serving
+
+_LOG_SECONDS = 10
+_HEADINGS = {
+    "labels_per_person": "labels per person",
+    "named_idf1": "named IDF1",
+    "idf1": "IDF1",
+    "hota": "HOTA",
+    "mota": "MOTA",
+    "id_switches": "identity switches",
+    "detection_recall": "detection recall",
+    "team_recall": "team recall",
+    "identity_recall": "identity recall",
+    "right": "named right",
+    "wrong": "named wrong",
+    "unnamed": "unnamed",
+    "estimate": "estimate of right",
+}
+
+
+def say(text: str) -> None:
+    print(text, flush=True)
+
+
+@contextmanager
+def showing_progress() -> Iterator[Progress]:
+    """Bars with an ETA on a terminal, and a line now and then in a log."""
+    console = Console(stderr=True)
+    columns = TextColumn("{task.description}"), BarColumn(), TaskProgressColumn(), TextColumn("ETA")
+    bars = Bars(*columns, TimeRemainingColumn(), console=console, transient=True, disable=not console.is_terminal)
+    tasks: dict[str, TaskID] = {}
+    logged: dict[str, float] = {}
+
+    def progress(stage: str, done: int, total: int) -> None:
+        if stage not in tasks:
+            tasks[stage] = bars.add_task(stage, completed=done, total=total if total > 1 else None)
+            logged[stage] = time.monotonic() - _LOG_SECONDS + 1
+            if not console.is_terminal:
+                print(f"{stage}...", file=sys.stderr)
+        bars.update(tasks[stage], completed=done, visible=done < total)
+        if not console.is_terminal and done < total and time.monotonic() > logged[stage] + _LOG_SECONDS:
+            left = bars.tasks[tasks[stage]].time_remaining
+            if left is not None:
+                logged[stage] = time.monotonic()
+                print(f"{stage}: {done / total:.0%}, ETA {clock(left)}", file=sys.stderr)
+
+    with bars:
+        yield progress
+
+
+def show_serving(serving: "Serving") -> None:
+    for served in serving.matches:
+        say(f"{served.match.manifest.name}: open {served.link.url}/projects/{served.link.project}/data")
+    if login := serving.login:
+        say(f"Email:    {login.email}\nPassword: {login.password}")
+    folder = serving.matches[0].match.folder
+    say(f'Click "Label All Tasks". Export at any time with: teamsheet export {folder}\nCtrl-C stops; labels are kept.')
+
+
+def show_status(status: dict[str, Any]) -> None:
+    say(f"{status['name']}: {clock(status['frames'] / status['fps'])} long, {status['tracklets']} tracklets")
+    say(f"Labels: {status['labels']}, skipped: {status['skipped']}")
+    if status["estimate"] is not None:
+        say(f"Named right: about {status['estimate']:.0%} of tracked player-time")
+        numbers = (Column(title, justify="right") for title in ("labels", "on screen", "named right"))
+        table = Table("id", "player", "team", *numbers, box=box.SIMPLE_HEAD)
+        for p in status["players"]:
+            title = f"{p['number']} {p['name']}".strip()
+            table.add_row(p["id"], title, p["team"], str(p["labels"]), clock(p["seconds"]), f"{p['estimate']:.0%}")
+        _print(table)
+    elif status["labels"]:
+        say("The names are older than the labels. `teamsheet export` or `serve` brings them up to date.")
+    for conflict in status["conflicts"]:
+        say(f"To review: {conflict['message']}")
+    if studio := status["label_studio"]:
+        say(f"Label Studio: {studio['url']}/projects/{studio['project']}/data")
+        say(f"Predictions waiting to be refreshed: {studio['backlog']}")
+    else:
+        say("Label Studio: not being served")
+
+
+def show_evaluation(evaluation: "Evaluation") -> None:
+    rows = [[title, *(f"{getattr(p, name):.1f}" for p in evaluation.curve)] for name, title in _HEADINGS.items()]
+    table = Table(rows[0][0], *(Column(budget, justify="right") for budget in rows[0][1:]), box=box.SIMPLE_HEAD)
+    for row in rows[1:]:
+        table.add_row(*row)
+    _print(table)
+    say(f"Ceiling of named IDF1, with every tracklet named right: {evaluation.ceiling:.1f}")
+
+
+def _print(table: Table) -> None:
+    Console(markup=False, emoji=False, highlight=False).print(table)

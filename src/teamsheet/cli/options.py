@@ -1,0 +1,56 @@
+"""Arguments that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from teamsheet.match import Roster, Settings, TeamsheetError
+
+Videos = Annotated[list[Path], typer.Argument(metavar="VIDEO...", help="One match: one file, or its parts in order.")]
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A match folder.")]
+MatchFolder = Annotated[
+    Path | None, typer.Option("--match", metavar="DIR", help="The match folder. Default: VIDEO's name, with .match.")
+]
+DetectionsFile = Annotated[
+    Path | None, typer.Option("--detections", metavar="MOT_FILE", help="Use another detector's boxes.")
+]
+RosterFile = Annotated[
+    Path | None, typer.Option("--roster", metavar="FILE", help="CSV or xlsx with any of id, number, name, team, role.")
+]
+Players = Annotated[int | None, typer.Option("--players", metavar="N", help="N placeholders instead of a roster.")]
+Port = Annotated[int, typer.Option("--port", min=0, max=65535, help="The embedded Label Studio's port.")]
+MediaRoot = Annotated[
+    Path | None, typer.Option("--media-root", metavar="DIR", help="An existing server's LOCAL_FILES_DOCUMENT_ROOT.")
+]
+BackendUrl = Annotated[
+    str | None, typer.Option("--backend-url", metavar="URL", help="How an existing server reaches this machine.")
+]
+Preset = Annotated[str | None, typer.Option("--preset", metavar="NAME", help="`paper` is the method of Maglo et al.")]
+Overrides = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one setting. Repeatable.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+DEFAULT_PORT = 8080
+
+
+def read_roster(path: Path | None, players: int | None) -> Roster | None:
+    if path and players is not None:
+        raise TeamsheetError("Give --roster or --players, not both.")
+    return Roster.read(path) if path else None if players is None else Roster.placeholders(players)
+
+
+def adjuster(preset: str | None, overrides: list[str] | None) -> Callable[[Settings], Settings]:
+    """What --preset and --set do to settings. They are checked now."""
+    for override in overrides or ():
+        if "=" not in override:
+            raise TeamsheetError(f"--set takes KEY=VALUE, not {override!r}.")
+    values = {key.strip(): value.strip() for key, _, value in (each.partition("=") for each in overrides or ())}
+    Settings().changed(preset, values)
+    return lambda settings: settings.changed(preset, values)
+
+
+def match_folder(folder: Path | None, videos: list[Path]) -> Path:
+    return folder or Path(f"{videos[0].stem}.match")

@@ -1,0 +1,134 @@
+"""Scores against labels per person."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+
+import numpy as np
+
+from teamsheet.evaluation.annotator import Annotator
+from teamsheet.evaluation.metrics import Comparison
+from teamsheet.evaluation.truth import SAME_BOX_IOU, Truth, overlaps
+from teamsheet.identity import Loop
+from teamsheet.match import Match, Naming, Settings, build_tracks
+from teamsheet.match.naming import Summary
+from teamsheet.match.progress import Progress, silently
+
+BUDGETS = (0.5, 1.0, 2.0, 3.0)
+
+
+@dataclass(frozen=True)
+class Point:
+    """One point of the curve. Scores and shares are in per cent; docs/benchmarks.md defines them."""
+
+    labels_per_person: float
+    labels: float
+    named_idf1: float
+    idf1: float
+    hota: float
+    mota: float
+    id_switches: float
+    detection_recall: float
+    team_recall: float
+    identity_recall: float
+    right: float
+    wrong: float
+    unnamed: float
+    estimate: float
+    seconds_per_retrain: float
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    ceiling: float
+    """The named IDF1 with every tracklet named right."""
+    curve: list[Point]
+
+
+def evaluate(
+    match: Match,
+    truth: Truth,
+    settings: Settings,
+    budgets: Sequence[float] = BUDGETS,
+    seeds: int = 1,
+    slips: float = 0,
+    skip_below: float = 0,
+    progress: Progress = silently,
+) -> Evaluation:
+    """Let a simulated annotator answer, and score the names at each budget of labels per person."""
+    curves = []
+    for seed in range(settings.seed, settings.seed + seeds):
+        annotator = Annotator(match, truth, slips, skip_below, seed)
+        points = _run(match, truth, settings.changed(None, {"seed": seed}), budgets, annotator, progress)
+        curves.append([astuple(point) for point in points])
+    curve = [Point(*point) for point in np.mean(curves, axis=0).round(3).tolist()]
+    return Evaluation(round(_ceiling(match, truth, annotator, settings), 3), curve)
+
+
+def _run(
+    match: Match, truth: Truth, settings: Settings, budgets: Sequence[float], annotator: Annotator, progress: Progress
+) -> list[Point]:
+    """The paper's classifier is slow, so it is trained once a budget and gets its labels as in the paper."""
+    loop = Loop(match, truth.roster, settings)
+    planned = annotator.in_rounds() if settings.classifier == "paper" else None
+    wanted = {budget: round(budget * len(truth.roster)) for budget in sorted(budgets)}
+    total, curve = max(wanted.values()), []
+    for budget, labels in wanted.items():
+        seconds = []
+        while len(loop.labels) < labels and (question := planned[len(loop.labels) :] if planned else loop.suggest(1)):
+            loop.label(question[0], annotator.answer(question[0]))
+            if not planned:
+                seconds.append(_time_retrain(loop))
+            progress("Labelling", len(loop.labels), total)
+        seconds = seconds or [_time_retrain(loop)]
+        curve.append(_score(loop, truth, annotator, budget, float(np.median(seconds))))
+    return curve
+
+
+def _ceiling(match: Match, truth: Truth, annotator: Annotator, settings: Settings) -> float:
+    tally = annotator.tally
+    summary = Summary(digest="", estimate=1, player_estimates={}, conflicts=[])
+    guesses, everyone = np.array(truth.answers)[tally.argmax(axis=1)], np.ones(len(tally), bool)
+    naming = Naming(guesses, np.ones(len(tally)), everyone, tally.max(axis=1), summary)
+    tracks = {p: track.table() for p, track in build_tracks(match, naming, settings.max_gap_seconds).items()}
+    return 100 * Comparison(truth.as_boxes(tracks), truth.rostered).named_idf1()
+
+
+def _time_retrain(loop: Loop) -> float:
+    started = time.perf_counter()
+    loop.suggest(1)
+    return time.perf_counter() - started
+
+
+def _score(loop: Loop, truth: Truth, annotator: Annotator, budget: float, seconds: float) -> Point:
+    comparison = Comparison(truth.as_boxes(loop.tracks()), truth.rostered)
+    mota, switches = comparison.clear()
+
+    tracklets = loop.match.tracklets
+    _, frames, at = tracklets.unroll(np.arange(len(tracklets)))
+    _, true, overlap = overlaps(frames, tracklets.boxes[at], truth.rostered)
+    detected = np.isin(np.arange(len(truth.rostered.ids)), true[overlap >= SAME_BOX_IOU])
+    teams = np.unique([player.team for player in truth.roster], return_inverse=True)[1]
+    in_team = detected & comparison.found_in_team(teams)
+
+    # Of the tracked boxes that show a rostered player: under his name, another player's, or none.
+    players = annotator.tally[:, :-1]
+    given = loop.naming.named[:, None] & (loop.naming.guesses[:, None] == np.array(truth.roster.ids))
+    right, named, tracked = players[given].sum(), players[given.any(axis=1)].sum(), max(players.sum(), 1)
+    return Point(
+        labels_per_person=budget,
+        labels=len(loop.labels),
+        named_idf1=100 * comparison.named_idf1(),
+        idf1=100 * comparison.idf1(),
+        hota=100 * comparison.hota(),
+        mota=100 * mota,
+        id_switches=switches,
+        detection_recall=100 * detected.mean(),
+        team_recall=100 * in_team.sum() / max(detected.sum(), 1),
+        identity_recall=100 * (in_team & comparison.found_by_name()).sum() / max(in_team.sum(), 1),
+        right=100 * right / tracked,
+        wrong=100 * (named - right) / tracked,
+        unnamed=100 * (1 - named / tracked),
+        estimate=100 * loop.estimate(),
+        seconds_per_retrain=seconds,
+    )

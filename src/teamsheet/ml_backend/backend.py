@@ -1,0 +1,82 @@
+"""The running backend: one process, with threads, for any number of matches."""
+
+import logging
+import socket
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+import waitress
+
+from teamsheet.identity import Loop
+from teamsheet.match import TeamsheetError
+from teamsheet.match.progress import Progress
+from teamsheet.ml_backend.app import MAX_REQUEST_BYTES, create_app
+from teamsheet.ml_backend.home import Credentials, backend_address_file
+from teamsheet.ml_backend.link import Link
+from teamsheet.ml_backend.served import ServedMatch
+from teamsheet.ml_backend.studio import Studio
+
+THREADS = 16
+"""Webhooks queue for their match, and must leave threads free for /health and /setup."""
+
+
+@dataclass(frozen=True, eq=False)
+class Listener:
+    socket: socket.socket
+    url: str
+    """As Label Studio calls it."""
+
+    @classmethod
+    def open(cls, url: str | None) -> "Listener":
+        """On any free port of the loopback, unless `url` says how a server elsewhere reaches this machine."""
+        try:
+            parts = urlsplit(url or "http://127.0.0.1:0")
+            host, port = parts.hostname, parts.port
+        except ValueError:
+            host = port = None
+        if not host or port is None:
+            raise TeamsheetError(f"--backend-url {url} should look like http://this-machine:9090.")
+        try:
+            listening = socket.create_server(("127.0.0.1" if host in ("127.0.0.1", "localhost") else "", port))
+        except OSError as error:
+            raise TeamsheetError(f"Port {port} is busy or not allowed. Give --backend-url another.") from error
+        return cls(listening, url.rstrip("/") if url else f"http://127.0.0.1:{listening.getsockname()[1]}")
+
+
+@contextmanager
+def running_backend(
+    loops: Sequence[Loop], studio: Studio, listener: Listener, progress: Progress
+) -> Iterator[list[ServedMatch]]:
+    """Set up each match's project, and keep it in step until the block ends."""
+    secret = Credentials.load().secret
+    links: list[Link] = []
+    for loop in loops:
+        link = Link.read(loop.match)
+        link.project = None  # until it is found again: another project may have its number by now
+        is_copy = any(link.key == other.key for other in links)
+        links.append(Link(match=link.match) if is_copy else link)
+    matches = [ServedMatch(loop, link, studio, listener.url, secret) for loop, link in zip(loops, links, strict=True)]
+
+    logging.getLogger("waitress").setLevel(logging.ERROR)
+    address = f"http://127.0.0.1:{listener.socket.getsockname()[1]}"
+    server = waitress.create_server(
+        create_app(matches, secret), sockets=[listener.socket], threads=THREADS, max_request_body_size=MAX_REQUEST_BYTES
+    )
+    threading.Thread(target=server.run, daemon=True).start()
+    stop = threading.Event()
+    with ExitStack() as stack:
+        stack.callback(server.trigger.pull_trigger, server.close)  # in the server's own thread
+        for match in matches:
+            stack.callback(match.close)
+            backend_address_file(match.link.key).write_text(address)
+            stack.callback(backend_address_file(match.link.key).unlink, missing_ok=True)
+            match.set_up(progress)
+        for match in matches:
+            keeper = threading.Thread(target=match.keep_up, args=[stop], daemon=True)
+            keeper.start()
+            stack.callback(keeper.join)
+            stack.callback(stop.set)
+        yield matches

@@ -1,0 +1,144 @@
+"""A real Label Studio as a child process: loopback only, sign-up closed, no outside calls."""
+
+import importlib.util
+import os
+import socket
+import subprocess
+import sys
+import time
+from typing import Self
+
+import filelock
+
+from teamsheet.match import TeamsheetError
+from teamsheet.ml_backend.home import Credentials, home
+from teamsheet.ml_backend.studio import Studio, StudioError
+
+HOST = "127.0.0.1"
+START_SECONDS = 600
+
+
+class EmbeddedStudio:
+    """Checks that it can start when made, runs inside `with`, and never outlives this process."""
+
+    def __init__(self, port: int) -> None:
+        """Port 0 is any free one."""
+        if importlib.util.find_spec("label_studio") is None:
+            raise TeamsheetError(
+                "Label Studio is not installed. Install teamsheet with its `studio` extra, or set "
+                "LABEL_STUDIO_URL to use an existing server."
+            )
+        self.port = _claim_port(port)
+        self.url = f"http://{HOST}:{self.port}"
+        self.credentials = Credentials.load()
+        self._data, self._media = home() / "label-studio", home() / "media"
+        self._log = self._data / "server.log"
+
+    def __enter__(self) -> Self:
+        for folder in (self._data, self._media):
+            folder.mkdir(mode=0o700, exist_ok=True)
+        with filelock.FileLock(home() / ".start.lock", mode=0o600):
+            begun = self._data / "first-start-unfinished"
+            if begun.exists() or not (self._data / "label_studio.sqlite3").exists():
+                begun.touch()
+                for half_made in self._data.glob("label_studio.sqlite3*"):
+                    half_made.unlink()
+            self._start()
+            begun.unlink(missing_ok=True)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._process.terminate()
+        try:
+            self._process.communicate(timeout=10)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.communicate()
+
+    def revive(self) -> None:
+        """Start it again if it has died."""
+        if self._process.poll() is not None:
+            self.__enter__()
+
+    def _start(self) -> None:
+        command = [sys.executable, "-P", "-m", "teamsheet.ml_backend.embedded_main", "start", "--no-browser"]
+        command += ["--internal-host", HOST, "--port", str(self.port), "--enable-legacy-api-token"]
+        with self._log.open("wb") as log:
+            # In a session of its own, Ctrl-C reaches it only after the last labels have been fetched.
+            self._process = subprocess.Popen(
+                command,
+                env=self._environment(),
+                cwd=self._data,
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        try:
+            self.studio = self._wait()
+        except BaseException:
+            self.__exit__()
+            raise
+
+    def _wait(self) -> Studio:
+        deadline = time.monotonic() + START_SECONDS
+        while self._process.poll() is None and time.monotonic() < deadline:
+            try:
+                return Studio.connect(self.url, self.credentials.token, self._media, embedded=True)
+            except StudioError as error:
+                if error.status == 401:
+                    raise TeamsheetError(
+                        f"The embedded Label Studio refuses the token in {home() / 'credentials.json'}. "
+                        f"Delete {self._data}: its projects are then rebuilt from their match folders."
+                    ) from error
+                time.sleep(0.2)
+        raise TeamsheetError(f"Label Studio did not start. See {self._log}.")
+
+    def _environment(self) -> dict[str, str]:
+        # Label Studio reads each setting with or without this prefix, and the prefixed one wins.
+        settings = {
+            "BASE_DATA_DIR": str(self._data),
+            "DATABASE_NAME": str(self._data / "label_studio.sqlite3"),
+            "DJANGO_DB": "sqlite",
+            "HOST": "",
+            "DEBUG": "false",
+            "LOG_LEVEL": "WARNING",
+            "ALLOWED_HOSTS": f"{HOST},localhost",
+            "CORS_ALLOW_ALL_ORIGINS": "false",
+            "USERNAME": self.credentials.email,
+            "PASSWORD": self.credentials.password,
+            "USER_TOKEN": self.credentials.token,
+            "DISABLE_SIGNUP_WITHOUT_LINK": "true",
+            "COLLECT_ANALYTICS": "false",
+            "SENTRY_DSN": "",
+            "FRONTEND_SENTRY_DSN": "",
+            "LATEST_VERSION_CHECK": "false",
+            "FEATURE_FLAGS_OFFLINE": "true",
+            "ML_BLOCK_LOCAL_IP": "false",
+            "SSRF_PROTECTION_ENABLED": "false",
+            "WEBHOOK_TIMEOUT": "120",  # the paper's classifier takes most of a minute
+            "LOCAL_FILES_SERVING_ENABLED": "true",
+            "LOCAL_FILES_DOCUMENT_ROOT": str(self._media),
+        }
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith(("LABEL_STUDIO_", "HEARTEX_"))}
+        return (
+            inherited
+            | {f"LABEL_STUDIO_{name}": value for name, value in settings.items()}
+            | {
+                "DJANGO_SETTINGS_MODULE": "label_studio.core.settings.label_studio",
+                "no_proxy": "*",
+                # Without it, importing three predictions counts every task again.
+                "fflag_fix_back_4620_memory_efficient_predictions_import_08012025_short": "true",
+            }
+        )
+
+
+def _claim_port(port: int) -> int:
+    """Label Studio would quietly take the next port instead."""
+    try:
+        with socket.create_server((HOST, port)) as probe:
+            return int(probe.getsockname()[1])
+    except OSError as error:
+        raise TeamsheetError(
+            f"Port {port} is busy or not allowed. Stop the program that uses it, or choose another with --port."
+        ) from error

@@ -1,0 +1,37 @@
+"""The embedded server's process: Label Studio's own command, with what its environment variables cannot say."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from django.conf import settings
+from django.http import JsonResponse
+from label_studio import server
+
+
+def without_tips(respond: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Django middleware. Label Studio fetches its tips from GitHub, whatever its telemetry settings."""
+    return lambda request: JsonResponse({}, status=404) if "heidi-tips" in request.path else respond(request)
+
+
+def _follow_parent() -> None:
+    """The parent holds the other end of standard input, which closes however the parent ends."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(0)
+
+
+def main() -> None:
+    threading.Thread(target=_follow_parent, daemon=True).start()
+    os.umask(0o077)
+    sys.path.insert(0, server.LS_PATH)
+    # Readers never wait for a writer, and writers queue instead of failing with "database is locked".
+    sqlite = {"init_command": "PRAGMA journal_mode=WAL", "transaction_mode": "IMMEDIATE", "timeout": 60}
+    settings.DATABASES["default"]["OPTIONS"] = sqlite
+    settings.MIDDLEWARE.insert(0, f"{__name__}.without_tips")
+    server.main()
+
+
+if __name__ == "__main__":
+    main()

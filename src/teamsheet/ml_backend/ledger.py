@@ -1,0 +1,72 @@
+"""Merging what Label Studio reports into the match's labels. Reports may be late, repeated or out of order."""
+
+import logging
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from teamsheet.label_config import Annotation
+from teamsheet.match import Label, Match, Roster
+from teamsheet.match.labels import NOT_PLAYERS
+
+log = logging.getLogger(__name__)
+
+
+class Ledger:
+    def __init__(self, match: Match, roster: Roster) -> None:
+        self._match, self._answers = match, {*roster.ids, *NOT_PLAYERS}
+        self._saved = match.read_labels()
+        self._linked = {label.annotation: label for label in self._saved if label.annotation is not None}
+        self._unlinked = [label for label in self._saved if label.annotation is None]
+        self._deleted: set[int] = set()
+
+    @property
+    def labels(self) -> list[Label]:
+        return [*self._unlinked, *self._linked.values()]
+
+    def save(self) -> None:
+        if (labels := self.labels) != self._saved:
+            self._match.write_labels(labels)
+            self._saved = labels
+
+    def record(self, annotations: Iterable[Annotation], tracklets: Mapping[int, int], bulk: bool = False) -> None:
+        """Take in new and changed annotations. `tracklets` has the tracklet of each task."""
+        for annotation in annotations:
+            if annotation.id in self._deleted or annotation.task not in tracklets:
+                continue
+            if annotation.answer not in self._answers:
+                log.warning("Task %d is labelled %r, who is not on the roster.", annotation.task, annotation.answer)
+                continue
+            self._linked[annotation.id] = self._merged(annotation, tracklets[annotation.task], bulk)
+
+    def delete(self, annotations: Iterable[int]) -> None:
+        for annotation in annotations:
+            self._deleted.add(annotation)
+            self._linked.pop(annotation, None)
+
+    def unlink(self, tracklets: Iterable[int]) -> None:
+        """These tracklets' tasks are gone, but their labels stay and go up again with new tasks."""
+        gone = set(tracklets)
+        self._unlinked += [replace(x, annotation=None) for x in self._linked.values() if x.tracklet in gone]
+        self._linked = {annotation: x for annotation, x in self._linked.items() if x.tracklet not in gone}
+        if not self._linked:  # a wiped server counts from 1 again
+            self._deleted.clear()
+
+    def _merged(self, annotation: Annotation, tracklet: int, bulk: bool) -> Label:
+        time, answer = annotation.updated_at.timestamp(), annotation.answer
+        known = self._linked.get(annotation.id)
+        if known is None and not annotation.was_edited and annotation.lead_time is None:
+            known = next((x for x in self._unlinked if (x.tracklet, x.answer) == (tracklet, answer)), None)
+            if known:  # our own upload, which keeps its time and origin
+                self._unlinked.remove(known)
+                return replace(known, annotation=annotation.id)
+        if known and (time <= known.time or (answer == known.answer and not annotation.was_edited)):
+            return known
+        return Label(
+            tracklet,
+            answer,
+            time,
+            self._match.anchors(tracklet),
+            annotator=str(annotation.completed_by or ""),
+            origin="bulk" if known is None and (bulk or annotation.is_bulk_accept) else "person",
+            annotation=annotation.id,
+        )

@@ -1,0 +1,94 @@
+"""A connection to Label Studio, and what its failures mean."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpx
+from label_studio_sdk import LabelStudio
+from label_studio_sdk.core.api_error import ApiError
+
+from teamsheet.match import TeamsheetError
+
+TIMEOUT = httpx.Timeout(120, connect=5)
+
+
+class StudioError(TeamsheetError):
+    """Label Studio could not be reached, or refused a request."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+@dataclass(frozen=True, eq=False)
+class Studio:
+    url: str
+    client: LabelStudio
+    media_root: Path | None
+    """Its LOCAL_FILES_DOCUMENT_ROOT."""
+    embedded: bool
+
+    @classmethod
+    def connect(cls, url: str, token: str, media_root: Path | None, embedded: bool = False) -> "Studio":
+        """The token may be a legacy one or a personal access token."""
+        local = urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
+        http = httpx.Client(timeout=TIMEOUT, trust_env=not local)  # a proxy is no way to this machine
+        with _explained(url):
+            # No retries: a repeated import would make every task twice.
+            client = LabelStudio(base_url=url, api_key=token, httpx_client=http, timeout=120, max_retries=0)
+            client.users.whoami()
+        return cls(url, client, media_root, embedded)
+
+    @classmethod
+    def from_environment(cls, media_root: Path | None = None) -> "Studio | None":
+        """The existing server that LABEL_STUDIO_URL names, if it names one."""
+        url = os.environ.get("LABEL_STUDIO_URL", "").strip().rstrip("/")
+        if not url:
+            return None
+        if not re.fullmatch(r"https?://[^@/\s]+(/\S*)?", url):
+            raise TeamsheetError("LABEL_STUDIO_URL should look like http://localhost:8080, with no login in it.")
+        token = os.environ.get("LABEL_STUDIO_API_KEY", "").strip()
+        if not re.fullmatch(r"[!-~]+", token):
+            raise TeamsheetError(f"Set LABEL_STUDIO_API_KEY to a token from Account & Settings at {url}.")
+        return cls.connect(url, token, media_root.absolute() if media_root else None)
+
+    @contextmanager
+    def talking(self) -> Iterator[LabelStudio]:
+        """The SDK's client, with its failures turned into StudioError."""
+        with _explained(self.url):
+            yield self.client
+
+    def get(self, path: str, **query: Any) -> httpx.Response:
+        """For long lists, where the SDK's models cost more than the request, and for what it lacks."""
+        with self.talking() as client:
+            response = client._client_wrapper.httpx_client.request(path, method="GET", params=query)
+            if not response.is_success:
+                raise ApiError(status_code=response.status_code, body=response.text)
+        return response
+
+
+@contextmanager
+def _explained(url: str) -> Iterator[None]:
+    try:
+        yield
+    except (httpx.TransportError, httpx.InvalidURL) as error:
+        raise StudioError(
+            f"Label Studio at {url} cannot be reached ({error}). Start it, or correct LABEL_STUDIO_URL."
+        ) from error
+    except ApiError as error:
+        if error.status_code == 401:
+            raise StudioError(
+                f"Label Studio at {url} refuses the token. Set LABEL_STUDIO_API_KEY to a current one from "
+                "Account & Settings; a legacy token works only if the organisation allows those.",
+                401,
+            ) from error
+        body = error.body
+        detail = body.get("validation_errors") or body.get("detail") if isinstance(body, dict) else body
+        said = " ".join(re.sub(r"<[^>]*>", " ", str(detail)).split())[:400]
+        raise StudioError(f"Label Studio at {url} answered {error.status_code}: {said}", error.status_code) from error

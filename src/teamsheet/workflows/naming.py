@@ -1,0 +1,28 @@
+"""The names that a match folder's labels give."""
+
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from teamsheet.match import Match, Naming, Roster
+
+if TYPE_CHECKING:
+    from teamsheet.identity import Loop
+
+
+def open_loop(match: Match, roster: Roster) -> "Loop":
+    """A Loop with the folder's labels."""
+    from teamsheet.identity import Loop
+
+    loop = Loop(match, roster)
+    loop.set_labels(match.read_labels())
+    return loop
+
+
+def current_naming(match: Match, roster: Roster) -> Naming:
+    """The stored naming, which needs no torch, or a new one if the labels have changed since."""
+    naming = match.read_naming()
+    if naming is None:
+        naming = open_loop(match, roster).naming
+        with suppress(OSError):  # a read-only folder can still be exported
+            match.write_naming(naming)
+    return naming

@@ -1,0 +1,80 @@
+"""An annotator at Label Studio's screen."""
+
+import re
+import shutil
+from contextlib import contextmanager
+from xml.etree import ElementTree
+
+from playwright.sync_api import expect, sync_playwright
+
+from teamsheet.label_config import labelling_config
+
+expect.set_options(timeout=30_000)
+
+
+@contextmanager
+def chromium():
+    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+class Screen:
+    def __init__(self, browser, url, email, password, roster):
+        self.url, self.requests = url, []
+        choices = ElementTree.fromstring(labelling_config(roster)).iter("Choice")
+        self.keys = {choice.get("value"): choice.get("hotkey") for choice in choices}
+        self.page = browser.new_context(viewport={"width": 1440, "height": 900}).new_page()
+        self.page.on("request", lambda request: self.requests.append(request.url))
+        self.page.goto(url)
+        self.page.fill("#email", email)
+        self.page.fill("#password", password)
+        self.page.keyboard.press("Enter")
+        self.page.wait_for_url(lambda address: "/login" not in address)
+
+    def label_all_tasks(self):
+        self.page.goto(self.url)
+        self.page.get_by_role("button", name="Label All Tasks").click()
+        self.wait_for_task()
+
+    def open_task(self, task):
+        self.page.goto(f"{self.url}?task={task}")
+        self.wait_for_task()
+
+    def wait_for_task(self, other_than=None):
+        self.page.wait_for_function(
+            """old => {
+                const shown = document.querySelector('.ts-line')?.innerText.match(/Tracklet (\\d+)/);
+                const pictures = [...document.querySelectorAll('.ts-pictures img')];
+                return shown && shown[1] != old && pictures.length >= 2 && pictures.every(p => p.naturalWidth);
+            }""",
+            arg=other_than,
+        )
+
+    @property
+    def headline(self):
+        return self.page.locator(".ts-line").inner_text()
+
+    @property
+    def tracklet(self):
+        return int(re.search(r"Tracklet (\d+)", self.headline)[1])
+
+    @property
+    def selected(self):
+        return [box.get_attribute("name") for box in self.page.locator(".ts-roster input:checked").all()]
+
+    def choose(self, answer):
+        if self.selected != [answer]:
+            self.page.keyboard.press(self.keys[answer].replace("shift", "Shift"))
+            expect(self.page.locator(f'.ts-roster input[name="{answer}"]')).to_be_checked()
+
+    def press_and_wait(self, keys):
+        before = self.tracklet
+        self.page.keyboard.press(keys)
+        self.wait_for_task(other_than=before)
+
+    def submit(self):
+        self.press_and_wait("Control+Enter")
+
+    def skip(self):
+        self.press_and_wait("Control+Space")
