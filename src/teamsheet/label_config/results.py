@@ -29,7 +29,7 @@ def to_annotation(label: Label) -> dict[str, Any]:
 
 
 class Annotation(BaseModel, frozen=True):
-    """The fields of Label Studio's annotation that matter here, as webhooks and exports both have them."""
+    """The fields of Label Studio's annotation that matter here, as webhooks and task lists both have them."""
 
     id: int
     task: int

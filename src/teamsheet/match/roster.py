@@ -23,7 +23,9 @@ class Player:
 
     @property
     def title(self) -> str:
-        return f"{self.number} {self.name}".strip() or self.id
+        """How he is shown: 7 Keller, or Blue 7 if he has no name."""
+        parts = (self.number, self.name) if self.name or not self.number else (self.team, self.number)
+        return " ".join(parts).strip() or self.id
 
 
 @dataclass(frozen=True)

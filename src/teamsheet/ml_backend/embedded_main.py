@@ -4,6 +4,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable
+from socketserver import StreamRequestHandler
 from typing import Any
 
 from django.conf import settings
@@ -30,6 +31,7 @@ def main() -> None:
     sqlite = {"init_command": "PRAGMA journal_mode=WAL", "transaction_mode": "IMMEDIATE", "timeout": 60}
     settings.DATABASES["default"]["OPTIONS"] = sqlite
     settings.MIDDLEWARE.insert(0, f"{__name__}.without_tips")
+    StreamRequestHandler.disable_nagle_algorithm = True  # or each reply on an open connection waits 40 ms
     server.main()
 
 

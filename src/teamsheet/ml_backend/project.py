@@ -144,14 +144,7 @@ class Project:
 
     def read_tasks(self) -> list[int]:
         """Learn which task shows which tracklet. Returns the tracklets that have none."""
-        tasks: list[dict[str, Any]] = []
-        page, total = 0, 1
-        while page * _PAGE < total:
-            page += 1
-            reply = self.studio.get(
-                "api/tasks/", project=self.id, page=page, page_size=_PAGE, include="id,data", resolve_uri=False
-            ).json()
-            tasks, total = tasks + reply["tasks"], reply["total"]
+        tasks = self._list_tasks(include="id,data")
         ids = set(self.match.tracklets.ids.tolist())
         self.tracklets = {t["id"]: t["data"]["tracklet"] for t in tasks if t["data"].get("tracklet") in ids}
         self.noted = {task["id"] for task in tasks if task["data"].get("note")} & self.tracklets.keys()
@@ -180,10 +173,24 @@ class Project:
         (self.noted.add if note else self.noted.discard)(task)
 
     def annotations(self) -> list[Annotation]:
-        with self.studio.talking() as client:
-            parts = client.projects.exports.download_sync(self.id, export_type="JSON", download_resources=False)
-            tasks = json.loads(b"".join(parts))
+        """Not from the export, which leaves two files on the server each time."""
+        some = [
+            {"filter": f"filter:tasks:{count}", "operator": "greater", "type": "Number", "value": 0}
+            for count in ("total_annotations", "cancelled_annotations")
+        ]
+        query = json.dumps({"filters": {"conjunction": "or", "items": some}})
+        tasks = self._list_tasks(fields="all", include="id,annotations", query=query)
         return [Annotation.model_validate(found) for task in tasks for found in task["annotations"]]
+
+    def _list_tasks(self, **query: str) -> list[dict[str, Any]]:
+        tasks: list[dict[str, Any]] = []
+        page, total = 0, 1
+        while page * _PAGE < total:
+            page += 1
+            paging = {"project": self.id, "page": page, "page_size": _PAGE, "resolve_uri": False}
+            reply = self.studio.get("api/tasks/", **paging, **query).json()
+            tasks, total = tasks + reply["tasks"], reply["total"]
+        return tasks
 
     def is_gone(self, what: str, id: int) -> bool:
         """Whether Label Studio itself says that one of its `annotations`, `tasks` or `projects` does not exist."""

@@ -1,0 +1,73 @@
+"""The labelled clips, and what the benchmarks keep of them between runs."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from teamsheet import Match, Roster, Settings
+from teamsheet.evaluation.truth import Truth
+from teamsheet.preprocess import preprocess
+from teamsheet.preprocess.detectors import load_detector
+from teamsheet.preprocess.plan import plan_chunks
+from teamsheet.video import Footage, to_picture
+
+ROOT = Path(__file__).parent.parent
+DATA = Path(os.environ.get("TEAMSHEET_DATA", ROOT.parent / "shared" / "data"))
+WORK = Path(os.environ.get("TEAMSHEET_BENCHMARKS", ROOT / "build" / "benchmarks"))
+"""Delete it to measure afresh."""
+
+
+@dataclass(frozen=True)
+class Clip:
+    name: str
+
+    @property
+    def video(self):
+        return DATA / self.name / "video.mp4"
+
+    @property
+    def work(self):
+        (WORK / self.name).mkdir(parents=True, exist_ok=True)
+        return WORK / self.name
+
+    def truth(self, team=None):
+        roster = Roster.read(DATA / self.name / "roster.csv")
+        roster = Roster.of([player for player in roster if team in (None, player.team)])
+        return Truth.read(DATA / self.name / "truth.txt", 10**6, roster)
+
+    def detections(self):
+        """The default detector's boxes on every frame, so that all methods start from the same ones."""
+        path = self.work / "detections.txt"
+        if not path.exists():
+            footage, rows = Footage.open([self.video]), []
+            detector = load_detector(Settings().detector, footage.size)
+            for frame, (decoded, _) in enumerate(footage.frames(1, len(footage)), 1):
+                found = detector(to_picture(decoded), frame)
+                rows += [[frame, -1, *box, score] for box, score in zip(found.boxes, found.scores, strict=True)]
+            np.savetxt(path, rows, "%g", ",")
+        return path
+
+    def sparse_detections(self):
+        """The same, on only the frames that the default looks at."""
+        path, rows = self.work / "sparse-detections.txt", np.loadtxt(self.detections(), delimiter=",")
+        chunks = plan_chunks(Footage.open([self.video]), Settings().detections_per_second)
+        np.savetxt(path, rows[np.isin(rows[:, 0], np.concatenate([chunk.looks for chunk in chunks]))], "%g", ",")
+        return path
+
+    def match(self, variant="default", settings=None, detections=None) -> Match:
+        return preprocess([self.video], self.work / variant, settings, detections)
+
+
+BROADCAST, RETOUCHED, BASKETBALL = CLIPS = tuple(map(Clip, ("soccer-broadcast", "soccer-retouched", "basketball-4k")))
+
+
+def print_row(*cells):
+    print("| " + " | ".join(f"{c:.1f}" if isinstance(c, float) else str(c) for c in cells) + " |", flush=True)
+
+
+def print_header(*cells):
+    print()
+    print_row(*cells)
+    print("|" + "---|" * len(cells))
