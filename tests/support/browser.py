@@ -37,9 +37,18 @@ class Screen:
         self.page.get_by_role("button", name="Label All Tasks").click()
         self.wait_for_task()
 
-    def open_task(self, task):
+    def open_tracklet(self, tracklet):
+        """From the Data Manager."""
+        project = self.url.split("/")[-2]
+        tasks = self.page.request.get(f"{self.url.split('/projects')[0]}/api/tasks/?project={project}&page_size=999")
+        (task,) = [task["id"] for task in tasks.json()["tasks"] if task["data"]["tracklet"] == tracklet]
         self.page.goto(f"{self.url}?task={task}")
         self.wait_for_task()
+
+    def delete_annotation(self):
+        self.page.locator(".lsf-annotation-button_selected .lsf-annotation-button__trigger").click()
+        self.page.get_by_text("Delete Annotation").click()
+        self.page.get_by_role("button", name="Delete").last.click()
 
     def wait_for_task(self, other_than=None):
         self.page.wait_for_function(

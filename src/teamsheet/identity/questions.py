@@ -7,8 +7,8 @@ from teamsheet.identity.evidence import Belief
 from teamsheet.match import Settings
 from teamsheet.match.arrays import Bools, Floats, Ints
 
-_SLIP = 0.1
-"""A wrong label spoils its whole tracklet, so of two that would find a stranger the shorter is asked."""
+_SLIP = 0.05
+"""The share of its own length that a question risks: a wrong label spoils its tracklet and displaces another."""
 
 
 def choose_questions(cast: Cast, belief: Belief, askable: Bools, count: int, settings: Settings) -> Ints:
@@ -22,12 +22,12 @@ def choose_questions(cast: Cast, belief: Belief, askable: Bools, count: int, set
     runs = np.arange(len(cast)) if belief.runs is None else belief.runs
     strange = strangers.sum(axis=1)
     settled = _time_settled(cast, runs, np.maximum(1 - belief.chances.max(axis=1) - strange, 0) * askable)
-    settled -= _SLIP * cast.seconds * strange
     unfound = cast.seconds @ strangers
     answerable = np.where(askable, cast.legibility, np.nan)
     chosen = []
     for _ in range(min(count, int(askable.sum()))):
-        row = np.nanargmax((settled + strangers @ unfound) * answerable)
+        gain = settled + strangers @ unfound
+        row = np.nanargmax(np.maximum(gain - _SLIP * cast.seconds, 1e-3 * gain) * answerable)
         chosen.append(row)
         answerable[row] = np.nan
         settled[runs == runs[row]] *= 0.1

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from teamsheet.match.arrays import Floats, Ints, unit
 from teamsheet.match.boxes import areas, centres, intersection
@@ -62,12 +63,17 @@ def _odds(carried: Floats, colours: Floats, seconds: Floats, look: Look) -> Floa
 
 
 def _chances(odds: Floats) -> Floats:
-    """Each pair's share of all one-to-one matchings, by belief propagation (Williams and Lau, 2014)."""
-    free = np.ones_like(odds)
-    for _ in range(30):
-        offers = odds * free
-        bids = odds / (1 + offers.sum(axis=1, keepdims=True) - offers)
-        free = 1 / (1 + bids.sum(axis=0) - bids)
-    offers = odds * free
-    chances: Floats = offers / (1 + offers.sum(axis=1, keepdims=True))
+    """The chance of each link: the best matching, weighed against all that differ from it by one exchange."""
+    rows, columns = linear_sum_assignment(np.log(np.maximum(odds, 1)), maximize=True)
+    rows, columns = rows[odds[rows, columns] > 1], columns[odds[rows, columns] > 1]
+    held_row, held_column = np.ones(odds.shape[0]), np.ones(odds.shape[1])
+    held_row[rows] = held_column[columns] = odds[rows, columns]
+    # Taking up a link breaks up to two others, and the two who are left over may pair off.
+    left_over = np.ones_like(odds)
+    left_over[np.ix_(rows, columns)] += odds[np.ix_(rows, columns)].T
+    relative = odds * left_over / held_row[:, None] / held_column
+    relative[rows, columns] = 0
+    rivals = relative.sum(axis=1)[rows] + relative.sum(axis=0)[columns] + 1 / held_row[rows]
+    chances: Floats = relative / (1 + relative)
+    chances[rows, columns] = 1 / (1 + rivals)
     return chances

@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+import timm
+import torch
+
+from teamsheet import TeamsheetError
+from teamsheet.appearance import Cutout, Whitening, describe_colours
+from teamsheet.appearance.backbone import Backbone
+from teamsheet.evaluation.drawing import draw_player
+from teamsheet.match.arrays import unit
+
+BOX = np.array([60.0, 40, 42, 100])
+
+
+def cutout(number, background):
+    picture = np.full((200, 200, 3), background, np.uint8)
+    draw_player(picture, BOX, "Red", number, stride=0)
+    return Cutout.of(picture, BOX)
+
+
+def test_colours_follow_the_player_and_not_the_background():
+    on_grass, on_boards, mate = describe_colours(
+        [cutout(1, (60, 140, 60)), cutout(1, (90, 90, 200)), cutout(2, (60, 140, 60))]
+    )
+    assert on_grass @ on_boards > on_grass @ mate
+
+
+def test_whitening_brings_out_what_tells_people_apart():
+    random, people = np.random.default_rng(0), np.repeat(np.arange(10), 30)
+    features = 0.1 * random.normal(size=(300, 12))
+    features[:, :6] += random.normal(size=(10, 6))[people]
+    features[:, 6:] += 3 * random.normal(size=(300, 6))  # pose and light
+
+    def accuracy(points):
+        return np.mean(people[(unit(points) @ unit(points).T - 2 * np.eye(300)).argmax(axis=1)] == people)
+
+    assert accuracy(Whitening.fit(features, people)(features)) > 0.9 > 0.6 > accuracy(features)
+
+
+def test_a_market_1501_checkpoint_loads_with_its_stride_and_neck(tmp_path):
+    trunk = timm.create_model("resnet50", num_classes=0).state_dict()
+    neck = torch.nn.BatchNorm1d(2048).state_dict() | {"bias": torch.full([2048], 100.0)}
+    weights = {f"base.{k}": v for k, v in trunk.items()} | {f"bottleneck.{k}": v for k, v in neck.items()}
+    torch.save(weights | {"classifier.weight": torch.zeros(751, 2048)}, tmp_path / "market.pth")
+
+    backbone = Backbone.load(str(tmp_path / "market.pth")).cpu()
+    assert torch.equal(backbone.trunk.conv1.weight, trunk["conv1.weight"])
+    assert backbone.trunk.forward_features(torch.zeros(1, 3, 256, 128)).shape[2:] == (16, 8)
+    assert backbone(torch.zeros(1, 256, 128, 3, dtype=torch.uint8)).min() >= 100
+
+
+def test_a_checkpoint_with_code_in_it_is_not_run(tmp_path):
+    class Touch:
+        def __reduce__(self):
+            return open, (str(tmp_path / "ran"), "w")
+
+    torch.save({"weights": Touch()}, tmp_path / "theirs.pth")
+    with pytest.raises(TeamsheetError, match="more than tensors"):
+        Backbone.load(str(tmp_path / "theirs.pth"))
+    assert not (tmp_path / "ran").exists()

@@ -1,0 +1,82 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from teamsheet import Loop, Match, Roster
+from teamsheet.evaluation.annotator import Annotator
+from teamsheet.evaluation.synthetic import SyntheticMatch
+from teamsheet.evaluation.truth import Truth
+from teamsheet.preprocess import preprocess
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def home(tmp_path_factory):
+    """No test sees the user's own servers or data."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("LABEL_STUDIO_")]:
+            patch.delenv(name)
+        folder = tmp_path_factory.mktemp("home")
+        patch.setenv("TEAMSHEET_HOME", str(folder))
+        yield folder
+
+
+@pytest.fixture(scope="session")
+def synthetic(tmp_path_factory):
+    return SyntheticMatch.generate(tmp_path_factory.mktemp("synthetic"), seconds=24)
+
+
+@pytest.fixture(scope="session")
+def short(tmp_path_factory):
+    return SyntheticMatch.generate(tmp_path_factory.mktemp("short"), seconds=2, team_size=4)
+
+
+@pytest.fixture(scope="session")
+def roster(synthetic):
+    return Roster.read(synthetic.roster)
+
+
+@pytest.fixture(scope="session")
+def original(synthetic, roster, tmp_path_factory):
+    """The preprocessed synthetic match. Tests that change a match take `match`."""
+    made = preprocess([synthetic.video], tmp_path_factory.mktemp("original"), detections=synthetic.detections)
+    Loop(made, roster)
+    return made
+
+
+@pytest.fixture
+def match(original, tmp_path):
+    return Match.open(shutil.copytree(original.folder, tmp_path / "final"))
+
+
+@pytest.fixture(scope="session")
+def truth(synthetic, original, roster):
+    return Truth.read(synthetic.truth, original.manifest.frames, roster)
+
+
+@pytest.fixture(scope="session")
+def annotator(original, truth):
+    return Annotator(original, truth)
+
+
+@pytest.fixture
+def loop(original, roster):
+    return Loop(original, roster)
+
+
+@pytest.fixture
+def labelled(match, roster, annotator):
+    """A match folder with a roster and a label for each player."""
+    loop = Loop(match, match.adopt_roster(roster))
+    for _ in roster:
+        (tracklet,) = loop.suggest(1)
+        loop.label(tracklet, annotator.answer(tracklet))
+    match.write_labels(loop.labels)
+    match.write_naming(loop.naming)
+    return match

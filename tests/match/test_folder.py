@@ -1,0 +1,61 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from teamsheet import Match, Settings, TeamsheetError
+from teamsheet.match import Timeline
+from teamsheet.match.files import atomic
+
+
+def test_a_match_folder_holds_no_pickle(labelled):
+    archives = list(labelled.folder.rglob("*.npz"))
+    assert len(archives) >= 4
+    for path in archives:
+        with np.load(path, allow_pickle=False) as arrays:
+            assert all(array.dtype != object for array in arrays.values())
+
+
+def test_a_folder_of_a_newer_version_is_refused(match):
+    path = match.folder / "match.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 99}))
+    with pytest.raises(TeamsheetError, match="newer teamsheet"):
+        Match.open(match.folder)
+
+
+def test_the_stored_naming_lapses_when_a_label_changes(labelled):
+    assert labelled.read_naming() is not None
+    first, *rest = labelled.read_labels()
+    labelled.write_labels([replace(first, answer="other"), *rest])
+    assert labelled.read_naming() is None
+
+
+def test_a_label_keeps_boxes_that_say_who_was_meant(labelled):
+    label = labelled.read_labels()[0]
+    boxes = {int(frame): box for frame, *box in labelled.boxes(label.tracklet).tolist()}
+    assert len(label.anchors) == 5
+    assert all(box == pytest.approx(boxes[frame], abs=0.06) for frame, *box in label.anchors)
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    (path := tmp_path / "labels.json").write_text("old")
+    with pytest.raises(OSError, match="full"), atomic(path) as scratch:
+        scratch.write_text("ne")
+        raise OSError("full")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_thing_that_stands_still_keeps_its_place_on_the_ground():
+    steps = np.array([[1, 0, 0], [1, 10, 0], [0.5, 0, 0], [1, 99, 99]])  # pan right, zoom in, cut
+    timeline = Timeline.from_steps(np.arange(4.0), steps, cuts=np.array([3]))
+    frames, boxes = np.arange(1, 5), np.array([[50.0, 20, 4, 8], [40, 20, 4, 8], [80, 40, 8, 16], [50, 20, 4, 8]])
+    assert timeline.to_ground(frames, boxes).tolist() == [[50, 20, 4, 8]] * 4
+    assert timeline.from_ground(frames, timeline.to_ground(frames, boxes)) == pytest.approx(boxes)
+    assert timeline.shots.tolist() == [0, 0, 0, 1]
+
+
+def test_one_choice_of_a_preset_can_be_changed():
+    settings = Settings().changed("paper", {"association": "rnmf"})
+    assert (settings.linker, settings.association) == ("sort", "rnmf")
+    assert Settings.model_validate_json(settings.model_dump_json()) == settings

@@ -1,0 +1,94 @@
+import openpyxl
+import pytest
+
+from teamsheet import Roster, TeamsheetError
+
+CLEAN = "number,name,team\n7,Müller,Blue\n0,O'Neil,Blue\n00,Sato,Blue\n7,Sato,Red\n"
+PEOPLE = [("7", "Müller", "Blue"), ("0", "O'Neil", "Blue"), ("00", "Sato", "Blue"), ("7", "Sato", "Red")]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content):
+        path = tmp_path / "roster.csv"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return Roster.read(path)
+
+    return read
+
+
+def people(roster):
+    return [(player.number, player.name, player.team) for player in roster]
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        CLEAN,
+        CLEAN.replace(",", ";"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        CLEAN.replace(",", " | "),
+        CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+        CLEAN.encode("cp1252"),
+        "Cup final, 3 May\n\n" + CLEAN,
+        CLEAN.replace("\n", "\n,,\n"),
+        CLEAN.replace("number,name,team", "Shirt Number,NAME,Team"),
+        CLEAN.replace("7,Sato", "number,name,team\n7,Sato"),
+        "team,age,name,no.\nBlue,20,Müller,7.0\nBlue,21,O'Neil,0\nBlue,22,Sato,00\nRed,23,Sato,7",
+    ],
+)
+def test_a_roster_reads_the_same_however_it_was_saved(read, saved):
+    assert people(read(saved)) == PEOPLE
+
+
+def test_a_workbook_is_read_from_the_sheet_that_has_the_roster(tmp_path):
+    workbook = openpyxl.Workbook()
+    workbook.active.append(["Notes"])
+    sheet = workbook.create_sheet()
+    for row in [["Squad"], [], ["Number", "Name", "Team"], [7, "Müller", "Blue"], *PEOPLE[1:]]:
+        sheet.append(row)
+    workbook.save(tmp_path / "roster.xlsx")
+    assert people(Roster.read(tmp_path / "roster.xlsx")) == PEOPLE
+
+
+def test_a_name_a_line_is_a_roster(read):
+    assert [player.name for player in read("Ada\n\nBea\nAda\n")] == ["Ada", "Bea", "Ada"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "is empty"),
+        ("id,name\n", "lists 0 people"),
+        ("7,Ada\n8,Bea\n", "no header"),
+        ("id,name\n1,Ada\n1,Bea\n", "line 3: the id 1 is already on line 2"),
+        ("id,name\nOther,Ada\n", "an answer of its own"),
+        ("id,name\n$x,Ada\n", "only letters"),
+        ("number,name,team\n7,Ada,Blue\n7,Bea,blue\n", "line 3: number 7 of team blue is already Ada"),
+        ("number,name\n7,Keller, Ada\n", "line 2: more cells"),
+        ("name,team\n,Blue\n", "line 2: this row has no id, number or name"),
+        ("name\n" + "Ada\n" * 201, "1 to 200"),
+        (b"\x89PNG\0\0\0", "not a text file"),
+    ],
+)
+def test_a_bad_roster_is_refused_with_its_cause(read, content, cause):
+    with pytest.raises(TeamsheetError, match=cause):
+        read(content)
+
+
+def test_made_ids_follow_their_players_through_renaming_and_reordering(read):
+    before = read("number,name\n7,Ada\n8,Bea\n9,Cy\n")
+    after = read("number,name\n10,Dee\n9,Cyra\n18,Bea\n7,Ada\n").succeeding(before, labelled=before.ids)
+    assert after.ids == ("p04", "p03", "p02", "p01")
+
+
+def test_placeholders_can_be_given_names_in_their_order(read):
+    before = Roster.placeholders(2)
+    assert read("Ada\nBea\nCy\n").succeeding(before, labelled=before.ids).ids == ("p01", "p02", "p03")
+
+
+def test_removing_a_labelled_player_is_refused(read):
+    before = read("number,name\n7,Ada\n8,Bea\n")
+    assert read("number,name\n8,Bea\n").succeeding(before, labelled=["p02"]).ids == ("p02",)
+    with pytest.raises(TeamsheetError, match="7 Ada has labels"):
+        read("number,name\n9,Cy\n8,Bea\n").succeeding(before, labelled=["p01"])

@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+
+from teamsheet.preprocess.linking import link
+from teamsheet.preprocess.sort import cut_overlaps, link_by_sort
+from teamsheet.preprocess.tracing import trace
+from teamsheet.preprocess.watching import Look
+from teamsheet.video import Motion
+
+RED, BLUE = np.eye(2)
+
+
+def looks(*frames):
+    """Each frame is a list of (left, colours)."""
+    return [
+        Look(
+            index,
+            np.array([[left, 100.0, 40, 100] for left, _ in people]).reshape(-1, 4),
+            np.ones(len(people)),
+            np.array([colours for _, colours in people]).reshape(-1, 2),
+        )
+        for index, people in enumerate(frames)
+    ]
+
+
+def moving(pixels):
+    return Motion(np.full((30, 60, 2), (pixels, 0), np.float32), 16, np.array([1.0, 0, 0]))
+
+
+def linked(seen, pixels=0):
+    return link(seen, [moving(pixels)] * len(seen), np.arange(len(seen)) / 5, certainty=0.9).tolist()
+
+
+def test_motion_vectors_carry_a_box_past_a_team_mate():
+    assert linked(looks([(100, RED), (180, RED)], [(180, RED), (260, RED)]), pixels=80) == [0, 1, 0, 1]
+
+
+def test_a_missed_detection_does_not_end_a_tracklet():
+    assert linked(looks([(100, RED)], [], [(100, RED)])) == [0, 0]
+
+
+def test_team_mates_who_meet_are_cut_but_opponents_are_not():
+    def meeting(other):
+        return linked(looks([(100, RED), (120, other)], [(109, RED), (111, other)]))
+
+    assert meeting(RED) == [0, 1, 2, 3]
+    assert meeting(BLUE) == [0, 1, 0, 1]
+
+
+def test_sort_learns_a_speed_that_plain_overlap_would_lose():
+    lefts = np.cumsum([0, 10, 15, 20, 24, 26, 28, 30])
+    assert set(link_by_sort(looks(*[[(left, RED)] for left in lefts]))) == {0}
+
+
+def test_the_papers_rule_cuts_both_tracklets_above_half_overlap():
+    seen = looks(*[[(100, RED), (left, RED)] for left in (150, 114, 113, 150)])  # IoU 0, 0.48, 0.51, 0
+    assert cut_overlaps(np.array([0, 1] * 4), seen, 0.5).reshape(4, 2).T.tolist() == [[0, 0, 1, 1], [2, 2, 3, 3]]
+
+
+def test_boxes_between_detections_follow_the_vectors():
+    boxes, motions = np.array([[0.0, 100, 40, 100], [20, 100, 40, 100]]), [moving(p) for p in (0, 10, 10, 0, 0, 5)]
+    traced = trace(np.zeros(2, int), np.array([0, 4]), boxes, np.array([[0, 5]]), motions, np.arange(6) / 25, True)
+    assert traced.boxes[:, 0] == pytest.approx([0, 10, 20, 20, 20, 25], abs=0.01)
+    assert traced.detected.tolist() == [True, False, False, False, True, False]

@@ -1,0 +1,93 @@
+"""The main job as a user does it: one command, a real Label Studio, a real browser."""
+
+import csv
+import stat
+
+import httpx
+import psutil
+from playwright.sync_api import expect
+
+from teamsheet import Match
+from teamsheet.workflows.naming import open_loop
+from tests.support.browser import Screen, chromium
+from tests.support.commands import Running, free_port, status, teamsheet, wait_until
+
+
+def label_by_keyboard(screen, match, roster, annotator, count):
+    for _ in range(count):
+        loop = open_loop(match, roster)
+        (question,) = loop.suggest(1)
+        assert screen.tracklet == question
+        assert screen.selected == [loop.naming.guesses[match.tracklets.row(question)]]
+        assert f"Named right: about {loop.estimate():.0%}" in screen.headline
+        screen.choose(annotator.answer(question))
+        screen.submit()
+
+
+def test_label_edit_delete_restart_and_export(synthetic, roster, annotator, home, tmp_path):
+    folder = tmp_path / "final"
+    arguments = ["--roster", synthetic.roster, "--detections", synthetic.detections, "--match", folder]
+    command = Running("run", synthetic.video, *arguments, "--port", free_port(), log=tmp_path / "run.log")
+
+    def answers():
+        return {label.tracklet: label.answer for label in Match.open(folder).read_labels()}
+
+    with chromium() as browser:
+        with command as running:
+            match, (url,) = Match.open(folder), running.printed(": open ")
+            screen = Screen(browser, url, *running.printed("Email:"), *running.printed("Password:"), roster)
+            screen.label_all_tasks()
+            label_by_keyboard(screen, match, roster, annotator, 10)
+            edited, deleted, *_ = answers()
+            waiting = screen.tracklet
+
+            screen.open_tracklet(edited)
+            screen.choose("other")
+            screen.page.get_by_role("button", name="Update").click()
+            wait_until(lambda: answers()[edited] == "other")
+
+            screen.open_tracklet(deleted)
+            screen.delete_annotation()
+            wait_until(lambda: deleted not in answers())
+
+            server = status(folder)["label_studio"]["url"]
+            assert all(request.startswith((server, "blob:", "data:")) for request in screen.requests)
+            assert httpx.get(f"{server}/data/local-files/?d=any/1.jpg").status_code == 401
+            children = psutil.Process(running.process.pid).children(recursive=True)
+            listening = [c for p in [psutil.Process(running.process.pid), *children] for c in p.net_connections()]
+            assert {connection.laddr.ip for connection in listening} == {"127.0.0.1"}
+        assert running.process.returncode == 0
+        assert children
+        assert not any(child.is_running() for child in children)
+        assert stat.S_IMODE((home / "credentials.json").stat().st_mode) == 0o600
+
+        with command as running:
+            assert "Finding players" not in running.output
+            assert (running.printed(": open "), len(answers())) == ([url], 9)
+            screen.label_all_tasks()
+            expect(screen.page.locator(".ts-line")).to_contain_text(f"Tracklet {waiting},")  # it was still his
+            screen.skip()
+            label_by_keyboard(screen, match, roster, annotator, 3)
+
+    teamsheet("export", folder, "--format", "csv", "--out", tmp_path / "tracks.csv")
+    with (tmp_path / "tracks.csv").open() as file:
+        exported = {(row["player"], int(row["frame"])) for row in csv.DictReader(file)}
+    assert exported == {(p, frame) for p, track in open_loop(match, roster).tracks().items() for frame in track[:, 0]}
+    assert (status(folder)["labels"], status(folder)["skipped"]) == (12, 1)
+
+
+def test_the_demo_needs_nothing_and_a_killed_command_leaves_no_server(tmp_path):
+    with Running("demo", "--seconds", 3, "--port", 0, log=tmp_path / "demo.log") as running:
+        assert "feeds in their boxes" in running.output
+        server = running.printed(": open ")[0].split("/projects")[0]
+        with httpx.Client(base_url=server) as stranger:
+            stranger.get("/user/signup/")
+            form = {
+                "email": "a@example.com",
+                "password": "long enough 1",
+                "csrfmiddlewaretoken": stranger.cookies["csrftoken"],
+            }
+            assert stranger.post("/user/signup/", data=form).status_code == 403
+        (child,) = psutil.Process(running.process.pid).children()
+        running.process.kill()
+        wait_until(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE)
