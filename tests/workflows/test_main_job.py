@@ -43,7 +43,7 @@ def test_label_edit_delete_restart_and_export(synthetic, roster, annotator, home
 
             screen.open_tracklet(edited)
             screen.choose("other")
-            screen.page.get_by_role("button", name="Update").click()
+            screen.page.get_by_text("Update", exact=True).click()
             wait_until(lambda: answers()[edited] == "other")
 
             screen.open_tracklet(deleted)

@@ -179,7 +179,8 @@ class Project:
             for count in ("total_annotations", "cancelled_annotations")
         ]
         query = json.dumps({"filters": {"conjunction": "or", "items": some}})
-        tasks = self._list_tasks(fields="all", include="id,annotations", query=query)
+        include = ",".join(["annotations", *Annotation.model_fields])  # it filters nested fields too
+        tasks = self._list_tasks(fields="all", include=include, query=query)
         return [Annotation.model_validate(found) for task in tasks for found in task["annotations"]]
 
     def _list_tasks(self, **query: str) -> list[dict[str, Any]]:
