@@ -42,6 +42,13 @@ class Motion:
         """The share of the picture that the frame before does not explain."""
         return float(np.isnan(self.field[..., 0]).mean())
 
+    def against_ground(self) -> Floats:
+        """The field, less the camera's part in it."""
+        rows, columns = self.field.shape[:2]
+        middles = (np.stack(np.meshgrid(np.arange(columns), np.arange(rows)), axis=-1) + 0.5) * self.block
+        own: Floats = self.field - (middles - (middles * self.camera[0] + self.camera[1:]))
+        return own
+
     def shifts(self, boxes: Floats) -> Floats:
         """How far each box's content has moved: the median of its blocks, or else as the background."""
         probes = boxes[:, None, :2] + boxes[:, None, 2:] * _PROBES

@@ -1,0 +1,1 @@
+"""The small detector that a match, or a data set, teaches. Only teaching it needs torch."""

@@ -1,0 +1,124 @@
+"""What the student learns from, whether a teacher or a data set made it, and batches drawn from that."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import cv2
+import numpy as np
+
+from teamsheet.appearance import Cutout
+from teamsheet.match.arrays import Bools, Floats, Ints, Picture
+from teamsheet.match.boxes import areas, centres, clip
+from teamsheet.preprocess.student.inputs import MASK_CROP, STRIDE
+
+PATCH = 192
+_CELLS = PATCH // STRIDE
+_PATCHES_A_PICTURE = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """One picture at the student's scale, with its objects."""
+
+    jpeg: Ints
+    """Compressed, since a data set may have thousands."""
+    motion: Floats | None
+    boxes: Floats
+    classes: Ints
+    sure: Bools
+    """The student is neither rewarded nor blamed for the others."""
+    outlines: Sequence[Cutout] = field(default_factory=list)
+    """Objects at full resolution, each with its mask as a fourth channel."""
+
+    @staticmethod
+    def compress(picture: Picture) -> Ints:
+        jpeg: Ints = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 96])[1]
+        return jpeg
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Patches, and for each of their cells what it should say."""
+
+    pictures: Picture
+    motion: Floats
+    objectness: Floats
+    counted: Floats
+    """0 where objectness is not judged."""
+    sides: Floats
+    classes: Ints
+
+
+def draw_batch(lessons: Sequence[Lesson], count: int, variety: float, random: np.random.Generator) -> Batch:
+    """Most patches are about an object, since most of a frame is empty pitch. Rare classes come up more often.
+
+    `variety` is how far scale and colour stray from the lessons'.
+    """
+    patches = []
+    for lesson in (lessons[at] for at in random.integers(len(lessons), size=count // _PATCHES_A_PICTURE)):
+        picture = cv2.imdecode(np.asarray(lesson.jpeg, np.uint8), cv2.IMREAD_COLOR)
+        assert picture is not None
+        odds = lesson.sure / np.bincount(lesson.classes, minlength=1)[lesson.classes] ** 0.6
+        for _ in range(_PATCHES_A_PICTURE):
+            middle = random.uniform(0, picture.shape[1::-1])
+            if odds.any() and random.random() < 0.75:
+                middle = centres(random.choice(lesson.boxes, p=odds / odds.sum())) + random.uniform(-60, 60, 2)
+            patches.append(_patch(lesson, picture, middle, variety, random))
+    return Batch(*map(np.stack, zip(*patches, strict=True)))
+
+
+def draw_outlines(
+    outlines: Sequence[Cutout], count: int, variety: float, random: np.random.Generator
+) -> tuple[Picture, Floats]:
+    """Crops and their masks. The boxes are a little off, as detected ones are."""
+    crops, masks = [], []
+    for outline in (outlines[at] for at in random.integers(len(outlines), size=count)):
+        low, high = random.normal(0, (0.07, 0.03), (2, 2)) * outline.box[2:]
+        both = replace(outline, box=outline.box + np.r_[low, high - low]).stretched(MASK_CROP)
+        both = np.ascontiguousarray(both[:, :: random.choice([-1, 1])])
+        crops.append(_recolour(both[..., :3], variety, random))
+        masks.append(cv2.resize(both[..., 3], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) / np.float32(255))
+    return np.stack(crops), np.stack(masks)
+
+
+def _patch(
+    lesson: Lesson, picture: Picture, middle: Floats, variety: float, random: np.random.Generator
+) -> tuple[Picture, Floats, Floats, Floats, Floats, Ints]:
+    scale = np.exp(random.uniform(-variety, variety)) * np.array([random.choice([-1, 1]), 1])
+    shift = PATCH / 2 - scale * middle
+    pixels = cv2.warpAffine(picture, np.column_stack([np.diag(scale), shift + (scale - 1) / 2]), (PATCH, PATCH))
+    motion: Floats = np.zeros((_CELLS, _CELLS, 2), np.float32)
+    if lesson.motion is not None and random.random() < 0.7:  # a shot's first frame has none
+        warp = np.column_stack([np.diag(scale), shift / STRIDE + (scale - 1) / 2])
+        motion = (cv2.warpAffine(lesson.motion, warp, (_CELLS, _CELLS)) * scale).astype(np.float32)
+    sizes = lesson.boxes[:, 2:] * np.abs(scale)
+    boxes = np.concatenate([centres(lesson.boxes) * scale + shift - sizes / 2, sizes], axis=1)
+    return _recolour(pixels, variety, random), motion, *_targets(boxes, lesson.classes, lesson.sure)
+
+
+def _targets(boxes: Floats, classes: Ints, sure: Bools) -> tuple[Floats, Floats, Floats, Ints]:
+    """Objectness is 1 in the cell at an object's centre and falls away, and each cell tells of the nearest."""
+    shown = areas(clip(boxes, PATCH, PATCH)) / np.maximum(areas(boxes), 1e-6)
+    boxes, classes, sure = (column[shown > 0] for column in (boxes, classes, sure & (shown > 0.6)))
+    if not len(boxes):
+        nothing = np.zeros((_CELLS, _CELLS), np.float32)
+        return nothing, nothing + 1, np.ones((4, _CELLS, _CELLS), np.float32), nothing.astype(np.int64)
+    cells = (np.arange(_CELLS) + 0.5) * STRIDE
+    off = (cells - centres(boxes)[..., None]) ** 2
+    spread = np.maximum(boxes[:, 2:] * (0.2, 0.12), 0.45 * STRIDE)[..., None]
+    near = np.exp(-(off - np.minimum(off.min(axis=2, keepdims=True), STRIDE**2 / 4)) / (2 * spread**2))
+    heat = near[:, 1, :, None] * near[:, 0, None, :]
+    owner, best = heat.argmax(axis=0), heat.max(axis=0)
+    points, own = np.stack(np.meshgrid(cells, cells), axis=-1), boxes[owner]
+    sides = np.concatenate([points - own[..., :2], own[..., :2] + own[..., 2:] - points], axis=-1)
+    return (
+        (best * sure[owner]).astype(np.float32),
+        (sure[owner] | (best < 0.02)).astype(np.float32),
+        np.maximum(sides, 0.5).transpose(2, 0, 1).astype(np.float32),
+        classes[owner],
+    )
+
+
+def _recolour(pixels: Picture, variety: float, random: np.random.Generator) -> Picture:
+    mixing = np.exp(random.normal(0, 0.4 * variety)) * (np.eye(3) + random.normal(0, 0.2 * variety, (3, 3)))
+    return cv2.transform(np.ascontiguousarray(pixels), mixing)

@@ -1,0 +1,87 @@
+"""The one training loop, for a match's teacher and for data sets alike."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from teamsheet.appearance.networks import best_device
+from teamsheet.match.progress import Progress
+from teamsheet.preprocess.student.lessons import Batch, Lesson, draw_batch, draw_outlines
+from teamsheet.preprocess.student.network import Network
+
+PATCHES = 12
+OUTLINES = 16
+LEARNING_RATE = 4e-3
+OBJECTNESS_WEIGHT, COORDINATE_WEIGHT, MASK_WEIGHT, CLASS_WEIGHT = 1.0, 3.0, 2.0, 0.5
+
+
+@dataclass(frozen=True)
+class Course:
+    steps: int
+    variety: float
+    """How far the patches' scale and colour stray."""
+    tune_trunk: bool
+    """Slower by half, and better where lessons are plentiful."""
+    seed: int = 0
+
+
+def train(lessons: Sequence[Lesson], classes: int, course: Course, progress: Progress) -> Network:
+    random, device = np.random.default_rng(course.seed), best_device()
+    with torch.random.fork_rng():
+        torch.manual_seed(course.seed)
+        network = Network(classes, pretrained=True).to(device).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network.trunk.eval().requires_grad_(False)
+    network.trunk.layer2.requires_grad_(course.tune_trunk)
+    heads = [weights for name, weights in network.named_parameters() if not name.startswith("trunk.")]
+    groups = [{"params": heads}, {"params": list(network.trunk.layer2.parameters())}]
+    optimiser = torch.optim.AdamW(groups, weight_decay=0.05)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, [LEARNING_RATE, LEARNING_RATE / 4], course.steps + 2, pct_start=0.1, anneal_strategy="linear"
+    )
+    outlines = [outline for lesson in lessons for outline in lesson.outlines]
+    for step in range(course.steps):
+        with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
+            loss = _detection_loss(network, draw_batch(lessons, PATCHES, course.variety, random), device)
+            if outlines:
+                crops, masks = (torch.from_numpy(x).to(device) for x in draw_outlines(outlines, OUTLINES, course.variety, random))
+                loss = loss + MASK_WEIGHT * functional.binary_cross_entropy_with_logits(network.masks(crops), masks)
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+        schedule.step()
+        progress("Teaching the detector", step + 1, course.steps)
+    trained: Network = network.cpu().eval()
+    return trained
+
+
+def _detection_loss(network: Network, batch: Batch, device: torch.device) -> torch.Tensor:
+    pictures, motion, heat, counted, sides, classes = (torch.from_numpy(x).to(device) for x in vars(batch).values())
+    logits, reach, kinds = network(pictures, motion)
+    # Cross-entropy times the squared error, so that the many easy empty cells do not drown the rest.
+    errors = functional.binary_cross_entropy_with_logits(logits, heat, reduction="none") * (logits.sigmoid() - heat) ** 2
+    objects = (heat == 1).sum().clamp(min=8)
+    weights = heat * (heat > 0.2)
+    weights = weights / weights.sum().clamp(min=8)
+    return (
+        OBJECTNESS_WEIGHT * (errors * counted).sum() / objects
+        + COORDINATE_WEIGHT * (weights * (1 - _iou(reach, sides))).sum()
+        + CLASS_WEIGHT * (weights * functional.cross_entropy(kinds, classes, reduction="none")).sum()
+    )
+
+
+def _iou(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
+    """Of boxes given as distances from one point to their sides."""
+
+    def area(sides: torch.Tensor) -> torch.Tensor:
+        return (sides[:, 0] + sides[:, 2]) * (sides[:, 1] + sides[:, 3])
+
+    shared = area(torch.minimum(a, b))
+    return shared / (area(a) + area(b) - shared)
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    """Emulated, it is many times slower than single precision."""
+    return torch.cuda.is_bf16_supported() if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
