@@ -10,7 +10,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from teamsheet.cli import options as opt
-from teamsheet.cli.display import say, show_evaluation, show_serving, show_status, showing_progress
+from teamsheet.cli.display import (
+    say,
+    show_detector_scores,
+    show_evaluation,
+    show_serving,
+    show_status,
+    showing_progress,
+)
 from teamsheet.match import Match, Roster, Settings, TeamsheetError
 from teamsheet.match import folder as layout
 
@@ -34,6 +41,9 @@ def run(
     players: opt.Players = None,
     match: opt.MatchFolder = None,
     detections: opt.DetectionsFile = None,
+    detector: opt.DetectorName = None,
+    ball: opt.Ball = False,
+    masks: opt.Masks = False,
     port: opt.Port = opt.DEFAULT_PORT,
     media_root: opt.MediaRoot = None,
     backend_url: opt.BackendUrl = None,
@@ -41,7 +51,8 @@ def run(
     overrides: opt.Overrides = None,
 ) -> None:
     """Preprocess a match, then serve it for labelling. Run it again to go on."""
-    people, adjust = opt.read_roster(roster, players), opt.adjuster(preset, overrides)
+    people = opt.read_roster(roster, players)
+    adjust = opt.adjuster(preset, overrides, detector=detector, ball=ball, masks=masks)
     folder = opt.match_folder(match, videos)
     if people is None and not (folder / layout.ROSTER).exists():
         raise TeamsheetError("Say who is to be named, with --roster FILE or --players N.")
@@ -80,11 +91,15 @@ def preprocess(
     videos: opt.Videos,
     match: opt.MatchFolder = None,
     detections: opt.DetectionsFile = None,
+    detector: opt.DetectorName = None,
+    ball: opt.Ball = False,
+    masks: opt.Masks = False,
     preset: opt.Preset = None,
     overrides: opt.Overrides = None,
 ) -> None:
     """Find the people in a match and build their tracklets. Run it again to resume."""
-    _preprocess(videos, opt.match_folder(match, videos), opt.adjuster(preset, overrides), detections)
+    adjust = opt.adjuster(preset, overrides, detector=detector, ball=ball, masks=masks)
+    _preprocess(videos, opt.match_folder(match, videos), adjust, detections)
 
 
 @app.command()
@@ -189,6 +204,21 @@ def refine(
     with showing_progress() as progress:
         losses = refine(match, settings.changed(None, {"epochs": epochs or settings.epochs}), progress)
     say(f"The loss went from {losses[0]:.2f} to {losses[-1]:.2f}. Exports use these names until a label changes.")
+
+
+@app.command()
+def train_detector(
+    data: Annotated[Path, typer.Argument(metavar="DATA.yaml", help="A data set in the YOLO segmentation layout.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to give --detector later.")] = Path("detector"),
+    steps: Annotated[int | None, typer.Option(min=1, help="Default: 2000. A large data set gains from more.")] = None,
+    as_json: opt.AsJson = False,
+) -> None:
+    """Train the small detector on a labelled data set, and score it on the set's validation pictures."""
+    from teamsheet.preprocess.student import from_dataset
+
+    with showing_progress() as progress:
+        scores = from_dataset.train_detector(data, out, steps or from_dataset.STEPS, progress)
+    say(json.dumps(asdict(scores), indent=1)) if as_json else show_detector_scores(scores)
 
 
 def _venue(port: int, media_root: Path | None, backend_url: str | None) -> "Venue":

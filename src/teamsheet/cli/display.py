@@ -17,6 +17,7 @@ from teamsheet.match.timeline import clock
 
 if TYPE_CHECKING:
     from teamsheet.evaluation.curve import Evaluation
+    from teamsheet.preprocess.student.scoring import Scores
     from teamsheet.workflows.serving import Serving
 
 _LOG_SECONDS = 10
@@ -105,6 +106,15 @@ def show_evaluation(evaluation: "Evaluation") -> None:
         table.add_row(*row)
     _print(table)
     say(f"Ceiling of named IDF1, with every tracklet named right: {evaluation.ceiling:.1f}")
+
+
+def show_detector_scores(scores: "Scores") -> None:
+    titles = ("objects", "precision", "recall", "box mAP 50-95", "mask mAP 50-95")
+    table = Table("class", *(Column(title, justify="right") for title in titles), box=box.SIMPLE_HEAD)
+    for row in scores.classes:
+        table.add_row(*("-" if value is None else str(value) for value in vars(row).values()))
+    _print(table)
+    say(f"People of any role: recall {scores.person_recall or '-'} %, mean mask IoU {scores.person_mask_iou or '-'} %")
 
 
 def _print(table: Table) -> None:

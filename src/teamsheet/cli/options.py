@@ -16,6 +16,12 @@ MatchFolder = Annotated[
 DetectionsFile = Annotated[
     Path | None, typer.Option("--detections", metavar="MOT_FILE", help="Use another detector's boxes.")
 ]
+DetectorName = Annotated[
+    str | None,
+    typer.Option("--detector", metavar="NAME", help="A transformers model, or a taught detector's or match's folder."),
+]
+Ball = Annotated[bool, typer.Option("--ball", help="Track the ball too.")]
+Masks = Annotated[bool, typer.Option("--masks", help="Give every person a mask.")]
 RosterFile = Annotated[
     Path | None, typer.Option("--roster", metavar="FILE", help="CSV or xlsx with any of id, number, name, team, role.")
 ]
@@ -42,12 +48,15 @@ def read_roster(path: Path | None, players: int | None) -> Roster | None:
     return Roster.read(path) if path else None if players is None else Roster.placeholders(players)
 
 
-def adjuster(preset: str | None, overrides: list[str] | None) -> Callable[[Settings], Settings]:
-    """What --preset and --set do to settings. They are checked now."""
+def adjuster(preset: str | None, overrides: list[str] | None, **flags: object) -> Callable[[Settings], Settings]:
+    """What --preset, --set and the flags that were given do to settings. They are checked now."""
     for override in overrides or ():
         if "=" not in override:
             raise TeamsheetError(f"--set takes KEY=VALUE, not {override!r}.")
-    values = {key.strip(): value.strip() for key, _, value in (each.partition("=") for each in overrides or ())}
+    values: dict[str, object] = {
+        key.strip(): value.strip() for key, _, value in (each.partition("=") for each in overrides or ())
+    }
+    values |= {key: value for key, value in flags.items() if value}
     Settings().changed(preset, values)
     return lambda settings: settings.changed(preset, values)
 

@@ -3,12 +3,13 @@
 import dataclasses
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 PARTIAL_PREFIX = ".partial-"
 
@@ -29,6 +30,24 @@ def atomic(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with atomic(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="")
+
+
+@contextmanager
+def row_writer(path: Path, total: int) -> Iterator[Callable[[int, NDArray[Any]], None]]:
+    """Write an .npy file of so many rows, some at a time and in any order. Mapped, a full disk would be a crash."""
+    with atomic(path) as scratch, scratch.open("wb") as file:
+        start = 0
+
+        def write(at: int, rows: NDArray[Any]) -> None:
+            nonlocal start
+            if not start:
+                header = {"descr": rows.dtype.str, "fortran_order": False, "shape": (total, *rows.shape[1:])}
+                np.lib.format.write_array_header_1_0(file, header)
+                start = file.tell()
+            file.seek(start + int(at) * rows[0].nbytes)
+            file.write(rows.tobytes())
+
+        yield write
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

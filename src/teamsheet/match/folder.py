@@ -12,7 +12,8 @@ import filelock
 import numpy as np
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
-from teamsheet.match.arrays import Floats, spread
+from teamsheet.match.arrays import Floats, Ints, spread
+from teamsheet.match.ball import Ball
 from teamsheet.match.errors import TeamsheetError
 from teamsheet.match.files import write_text
 from teamsheet.match.labels import Anchor, Label, digest
@@ -34,6 +35,10 @@ NAMING: Final = "naming.npz"
 MEDIA: Final = "media"
 VIDEO: Final = "video.mp4"
 CACHE: Final = "cache"
+MASKS: Final = "masks.npy"
+BALL: Final = "ball.npz"
+DETECTOR: Final = "detector"
+CHUNKS: Final = "chunks"
 
 _LABELS = TypeAdapter(list[Label])
 _ROSTER = TypeAdapter(Roster)
@@ -57,6 +62,10 @@ class Manifest(BaseModel, frozen=True):
     settings: Settings
     first_tracklet: int = 1
     complete: bool = False
+    looks: int = 0
+    """How many frames were searched for people."""
+    teacher_looks: int = 0
+    """On how many frames the large detector ran, teaching included."""
 
     @classmethod
     def read(cls, folder: Path) -> "Manifest":
@@ -129,6 +138,15 @@ class Match:
         """One row a crop, mapped from disk."""
         features: Floats = np.load(self.folder / FEATURES, mmap_mode="r", allow_pickle=False)
         return features
+
+    @cached_property
+    def masks(self) -> Ints | None:
+        """One packed mask a box, mapped from disk, if masks were asked for."""
+        return np.load(self.folder / MASKS, mmap_mode="r", allow_pickle=False) if self.manifest.settings.masks else None
+
+    @cached_property
+    def ball(self) -> Ball | None:
+        return Ball.load(self.folder / BALL) if self.manifest.settings.ball else None
 
     def boxes(self, tracklet: int) -> Floats:
         """Rows of frame, left, top, width, height."""

@@ -10,6 +10,7 @@ from pathlib import Path
 from teamsheet.match.errors import TeamsheetError
 
 MAX_PLAYERS = 200
+ROLES = ("player", "goalkeeper", "referee")
 
 
 @dataclass(frozen=True)

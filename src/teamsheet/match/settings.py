@@ -13,15 +13,33 @@ class PreprocessSettings(BaseModel, frozen=True, extra="forbid", ser_json_inf_na
     """Changing one of these means preprocessing again."""
 
     detector: str = "facebook/detr-resnet-50"
-    """A transformers model by name or folder, `fasterrcnn_resnet50_fpn`, or a file of its weights."""
+    """A transformers model by name or folder, a taught detector, `fasterrcnn_resnet50_fpn` or its weights' file."""
+    tiles: str = Field(default="auto", pattern="^(auto|[1-8]x[1-8])$")
+    """Columns and rows, such as 3x2. More finds smaller people, and each costs a pass of the detector."""
+    teach: Literal["auto", "always", "never"] = "auto"
+    """Whether a small detector is taught to find the people. `auto` does if the video is long enough to repay it."""
+    teaching_steps: int | None = Field(default=None, ge=1)
+    """Unset, 1000 to 2500 by the video's length. Fewer is quicker at first, but the teacher takes over more."""
+    spot_checks: bool = True
+    """Let the teacher check the taught detector and take over where they disagree. Off is faster and riskier."""
+    motion_input: bool = True
+    """Show the taught detector the motion vectors too."""
+    ball: bool = False
+    """Track the ball, which takes the taught detector on every frame."""
+    masks: bool = False
+    """Give every box a mask."""
     detections_per_second: float = Field(default=5.0, gt=0)
     """More follows crowds better and takes longer. `inf` is every frame."""
+    crowd_looks: bool = True
+    """Detect twice as often while people crowd."""
+    spectators: bool = False
+    """Keep people who stay put beside the field. They are rarely wanted, and each is a task."""
     min_score: float = Field(default=0.85, ge=0, le=1)
     """A tracklet needs one detection this sure. Lower finds fainter people and more things that are not."""
-    linker: Literal["vectors", "sort"] = "vectors"
-    """Carry boxes by motion vectors and cut when in doubt, or the paper's Kalman filter and IoU."""
+    linker: Literal["vectors", "motion-iou", "iou", "sort"] = "vectors"
+    """Carried boxes and colours; MV-Soccer's Motion IoU; the same with no vectors; or the paper's SORT."""
     link_certainty: float = Field(default=0.9, ge=0.5, lt=1)
-    """`vectors` cuts below this chance of a right link. Higher gives purer, shorter tracklets."""
+    """All but `sort` cut below this chance of a right link. Higher gives purer, shorter tracklets."""
     cut_iou: float = Field(default=1.0, gt=0, le=1)
     """Also cut tracklets that overlap by more than this. 1 never does."""
     min_frames: int = Field(default=1, ge=1)
@@ -59,6 +77,9 @@ class NamingSettings(BaseModel, frozen=True, extra="forbid"):
 PRESETS: dict[str, dict[str, Any]] = {
     "paper": {
         "detections_per_second": math.inf,
+        "tiles": "1x1",
+        "teach": "never",
+        "spectators": True,
         "linker": "sort",
         "cut_iou": 0.5,
         "min_frames": 10,

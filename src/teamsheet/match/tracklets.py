@@ -64,6 +64,8 @@ class Crops(Arrays):
     """0 for a smear, towards 1 for a crisp crop."""
     scores: Floats
     """The detector's confidence."""
+    roles: Ints
+    """The detector's class, as an index into ROLES."""
 
     @cached_property
     def offsets(self) -> Ints:

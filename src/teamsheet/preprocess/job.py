@@ -17,19 +17,19 @@ from teamsheet.match import folder as layout
 from teamsheet.match.arrays import Ints
 from teamsheet.match.files import PARTIAL_PREFIX, atomic
 from teamsheet.match.folder import Manifest
-from teamsheet.match.progress import Progress, silently, stage
+from teamsheet.match.progress import Progress, silently
 from teamsheet.match.timeline import clock
-from teamsheet.preprocess.detectors import Detector, load_detector
+from teamsheet.preprocess.crew import Crew
 from teamsheet.preprocess.detectors.mot_file import MotFile
 from teamsheet.preprocess.detectors.runtime import cores
 from teamsheet.preprocess.joining import join_chunks
-from teamsheet.preprocess.pieces import Describe, write_pieces
+from teamsheet.preprocess.pieces import write_pieces
 from teamsheet.preprocess.plan import Chunk, plan_chunks
+from teamsheet.preprocess.student.taught import CARD, Card
 from teamsheet.preprocess.watching import watch
 from teamsheet.video import Footage, join_copies
 from teamsheet.video.footage import fingerprint
 
-CHUNKS = "chunks"
 log = logging.getLogger(__name__)
 
 
@@ -63,12 +63,12 @@ def preprocess(
             chunks = plan_chunks(footage, settings.detections_per_second, frames)
             missing = [chunk for chunk in chunks if not _chunk_folder(folder, chunk).exists()]
             if missing:
-                with stage(progress, "Loading models"):
-                    detector = given or load_detector(settings.detector, footage.size)
-                    work = ChunkWork(footage, settings, detector, _load_describer(settings), folder)
+                crew = Crew.assemble(footage, settings, given, sum(len(c.looks) for c in chunks), folder, progress)
+                crowd_looks = settings.crowd_looks and not given
+                work = ChunkWork(footage, settings, crew, crowd_looks, folder)
                 _run(work, missing, len(footage) + len(chunks) - 1, progress)
             _finish(footage, chunks, manifest, folder, progress)
-        shutil.rmtree(folder / CHUNKS, ignore_errors=True)
+        shutil.rmtree(folder / layout.CHUNKS, ignore_errors=True)
     return Match.open(folder)
 
 
@@ -78,8 +78,8 @@ class ChunkWork:
 
     footage: Footage
     settings: Settings
-    detector: Detector
-    describe: Describe | None
+    crew: Crew
+    crowd_looks: bool
     folder: Path
 
     def __call__(self, chunk: Chunk, tick: Callable[[], None]) -> None:
@@ -87,21 +87,13 @@ class ChunkWork:
         scratch = done.with_name(PARTIAL_PREFIX + secrets.token_hex(4))
         scratch.mkdir(parents=True)
         with atomic(scratch / layout.VIDEO) as copy:
-            seen = watch(self.footage, chunk, self.detector, copy, tick)
-        write_pieces(seen, chunk.first, self.footage.size, self.settings, self.describe, scratch)
+            seen = watch(self.footage, chunk, self.crew, self.crowd_looks, copy, tick)
+        write_pieces(seen, chunk.first, self.footage.size, self.settings, self.crew, scratch)
         scratch.rename(done)
 
 
 def _chunk_folder(folder: Path, chunk: Chunk) -> Path:
-    return folder / CHUNKS / f"{chunk.first}-{chunk.last}"
-
-
-def _load_describer(settings: Settings) -> Describe | None:
-    if settings.appearance == "colours":
-        return None
-    from teamsheet.appearance.backbone import Backbone
-
-    return Backbone.load(settings.appearance).describe
+    return folder / layout.CHUNKS / f"{chunk.first}-{chunk.last}"
 
 
 def _make_folder(folder: Path) -> None:
@@ -133,7 +125,7 @@ def _claim(folder: Path, wanted: Manifest) -> Manifest:
         wanted = wanted.model_copy(update={"first_tracklet": int(unused)})
         found.model_copy(update={"complete": False, "first_tracklet": int(unused)}).write(folder)
         (folder / layout.NAMING).unlink(missing_ok=True)
-        for name in (CHUNKS, layout.MEDIA, layout.CACHE):
+        for name in (layout.CHUNKS, layout.MEDIA, layout.CACHE, layout.DETECTOR):
             shutil.rmtree(folder / name, ignore_errors=True)
     wanted.write(folder)
     return wanted
@@ -164,12 +156,15 @@ def _run(work: ChunkWork, chunks: list[Chunk], total: int, progress: Progress) -
 
 def _finish(footage: Footage, chunks: list[Chunk], manifest: Manifest, folder: Path, progress: Progress) -> None:
     folders = [_chunk_folder(folder, chunk) for chunk in chunks]
-    lost = join_chunks(folders, footage.times, manifest, folder, progress)
+    joints = join_chunks(folders, footage.times, manifest, folder, progress)
     times = np.split(footage.times, [chunk.first - 1 for chunk in chunks[1:]])
     with atomic(folder / layout.MEDIA / layout.VIDEO) as copy:
         join_copies(zip([part / layout.VIDEO for part in folders], times, strict=True), copy)
-    _report_damage(footage, lost)
-    manifest.model_copy(update={"complete": True}).write(folder)
+    _report_damage(footage, np.unique(np.concatenate([joint.lost for joint in joints])))
+    taught = Card.read(folder / layout.DETECTOR).taught_frames if (folder / layout.DETECTOR / CARD).exists() else []
+    looks = len(np.unique(np.concatenate([joint.looks for joint in joints])))
+    teacher_looks = len(taught) + len(np.unique(np.concatenate([joint.teacher_frames for joint in joints])))
+    manifest.model_copy(update={"complete": True, "looks": looks, "teacher_looks": teacher_looks}).write(folder)
 
 
 def _report_damage(footage: Footage, lost: Ints) -> None:

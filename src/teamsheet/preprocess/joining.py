@@ -13,8 +13,9 @@ from teamsheet.match import Crops, Settings, TeamsheetError, Timeline, Tracklets
 from teamsheet.match import folder as layout
 from teamsheet.match.arrays import Floats, Ints, offsets_of, ranges, spread
 from teamsheet.match.boxes import iou
-from teamsheet.match.files import atomic
+from teamsheet.match.files import row_writer
 from teamsheet.match.progress import Progress
+from teamsheet.preprocess.ball import track_ball
 from teamsheet.preprocess.pictures import draw_strip, most_telling
 from teamsheet.preprocess.pieces import Joints, Sights, is_worth_keeping
 
@@ -34,12 +35,16 @@ class _Part:
 
 def join_chunks(
     chunks: Sequence[Path], times: Floats, manifest: layout.Manifest, folder: Path, progress: Progress
-) -> Ints:
-    """Write the match's arrays and pictures. Returns the frames that could not be decoded."""
+) -> list[Joints]:
+    """Write the match's arrays and pictures."""
     joints = [Joints.load(chunk / "joints.npz") for chunk in chunks]
     steps = np.concatenate([joints[0].steps[:1], *(joint.steps[1:] for joint in joints)])
     cuts = np.concatenate([joint.cuts for joint in joints])
-    Timeline.from_steps(times, steps, cuts - 1).save(folder / layout.TIMELINE)
+    timeline = Timeline.from_steps(times, steps, cuts - 1)
+    timeline.save(folder / layout.TIMELINE)
+    if manifest.settings.ball:
+        balls = np.concatenate([joint.balls for joint in joints])
+        track_ball(balls[:, 0].astype(np.int64), balls[:, 1:], timeline).save(folder / layout.BALL)
 
     peopled = [chunk for chunk, joint in zip(chunks, joints, strict=True) if len(joint.scores)]
     pieces = [Tracklets.load(chunk / "tracklets.npz") for chunk in peopled]
@@ -56,8 +61,9 @@ def join_chunks(
     crops.save(folder / layout.CROPS)
     _write_features(parts, places, len(crops.frames), manifest.settings.adapt, folder / layout.FEATURES)
     _write_pictures(parts, tracklets, folder / layout.MEDIA, progress)
-    lost: Ints = np.unique(np.concatenate([joint.lost for joint in joints]))
-    return lost
+    if manifest.settings.masks:
+        _write_masks(parts, pieces, tracklets, folder / layout.MASKS)
+    return joints
 
 
 def _number(joints: list[Joints], pieces: list[Tracklets], settings: Settings) -> tuple[list[Ints], Ints, Ints]:
@@ -73,7 +79,7 @@ def _number(joints: list[Joints], pieces: list[Tracklets], settings: Settings) -
         heads[starts[n + 1] + new] = heads[starts[n] + old]
 
     first, last = np.concatenate([p.first for p in pieces]), np.concatenate([p.last for p in pieces])
-    scores = np.concatenate([joint.scores for joint in joints])
+    scores = np.concatenate([joint.scores * ~joint.spectators for joint in joints])
     np.maximum.at(last, heads, last.copy())
     np.maximum.at(scores, heads, scores.copy())
     kept = np.flatnonzero((heads == np.arange(len(heads))) & is_worth_keeping(last - first + 1, scores, settings))
@@ -111,18 +117,22 @@ def _join_crops(parts: list[_Part]) -> tuple[Crops, list[Ints]]:
 
 def _write_features(parts: list[_Part], places: list[Ints], total: int, adapt: bool, path: Path) -> None:
     whitening = _fit_whitening(parts, total) if adapt else None
-    with atomic(path) as scratch, scratch.open("wb") as file:
+    with row_writer(path, total) as write:
         for part, to in zip(parts, places, strict=True):
             features = Sights.load(part.folder / "sights.npz").features
-            features = (whitening(features) if whitening else features).astype("<f2")
-            if part is parts[0]:
-                header = {"descr": "<f2", "fortran_order": False, "shape": (total, features.shape[1])}
-                np.lib.format.write_array_header_1_0(file, header)
-                start = file.tell()
-            for piece in np.flatnonzero(part.rows >= 0):  # not mapped: a full disk would be a crash
+            features = (whitening(features) if whitening else features).astype(np.float16)
+            for piece in np.flatnonzero(part.rows >= 0):
                 low, high = part.crops.offsets[piece : piece + 2]
-                file.seek(start + int(to[low]) * features[0].nbytes)
-                file.write(features[low:high].tobytes())
+                write(to[low], features[low:high])
+
+
+def _write_masks(parts: list[_Part], pieces: list[Tracklets], tracklets: Tracklets, path: Path) -> None:
+    with row_writer(path, len(tracklets.boxes)) as write:
+        for part, own in zip(parts, pieces, strict=True):
+            masks = np.load(part.folder / layout.MASKS, allow_pickle=False)
+            for piece in np.flatnonzero(part.rows >= 0):
+                low, high = own.offsets[piece : piece + 2]
+                write(int(tracklets.box_index(part.rows[piece], own.first[piece])), masks[low:high])
 
 
 def _fit_whitening(parts: list[_Part], total: int) -> Whitening:

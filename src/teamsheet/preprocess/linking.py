@@ -6,28 +6,38 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from teamsheet.match.arrays import Floats, Ints, unit
-from teamsheet.match.boxes import areas, centres, intersection
+from teamsheet.match.boxes import areas, centres, intersection, iou
 from teamsheet.preprocess.watching import Look
 from teamsheet.video import Motion
 
 MAX_UNSEEN_SECONDS = 0.65
+ALIGNMENT_SPEED = 3.0
+"""Body heights a second."""
 _DISPUTED = 0.3
 """A tracklet that may have gone on with at least this chance, but not surely, ends."""
 _MISSED = (0.8, 0.15)
 """The chance of going undetected for a fifth of a second, when hidden and when in the open."""
 
 
-def link(looks: Sequence[Look], motions: Sequence[Motion], times: Floats, certainty: float) -> Ints:
+def link(
+    looks: Sequence[Look], motions: Sequence[Motion], times: Floats, certainty: float, method: str = "vectors"
+) -> Ints:
     """Number the tracklets of one shot. Returns the number of each detection, look after look."""
     numbers, count, index = [], 0, looks[0].index
     # The tracklets that may go on: number, time last seen, box as carried to here, colours, and prior odds.
     number, seen, prior = np.empty(0, np.int64), np.empty(0), np.empty(0)
     carried, colours = np.empty((0, 4)), looks[0].colours[:0]
+    speeds = np.empty((0, 2))
     for look in looks:
-        for motion in motions[index + 1 : look.index + 1]:
+        for motion in motions[index + 1 : look.index + 1] if method != "iou" else ():
             carried[:, :2] += motion.shifts(carried)
         now, elapsed, index = times[look.index], times[look.index] - times[index], look.index
-        chance = _chances(prior[:, None] * _odds(carried, colours, now - seen, look))
+        speed = _speeds(look, motions, times) if method == "motion-iou" else np.zeros((len(look.boxes), 2))
+        if method == "vectors":
+            odds = _odds(carried, colours, now - seen, look)
+        else:
+            odds = 1e4 * motion_iou(carried, speeds, look.boxes, speed) ** 4 * look.scores**4
+        chance = _chances(prior[:, None] * odds)
         old, new = np.nonzero(chance > certainty)
 
         found = np.full(len(look.boxes), -1)
@@ -46,8 +56,26 @@ def link(looks: Sequence[Look], motions: Sequence[Motion], times: Floats, certai
         seen = np.concatenate([np.full(len(found), now), seen[waiting]])
         prior = np.concatenate([look.scores**4, prior[waiting]])
         carried = np.concatenate([look.boxes, carried[waiting]])
+        speeds = np.concatenate([speed, speeds[waiting]])
         colours = np.concatenate([blended, colours[waiting]])
     return np.concatenate(numbers)
+
+
+def motion_iou(boxes: Floats, speeds: Floats, other_boxes: Floats, other_speeds: Floats) -> Floats:
+    """MV-Soccer's IoU times its motion alignment factor, which it leaves undefined.
+
+    Ours is a Gaussian of the difference in speed: unlike a cosine, it means something for people who stand still.
+    """
+    alignment = np.exp(-0.5 * ((speeds[:, None] - other_speeds) ** 2).sum(axis=-1) / ALIGNMENT_SPEED**2)
+    weighted: Floats = iou(boxes[:, None], other_boxes) * alignment
+    return weighted
+
+
+def _speeds(look: Look, motions: Sequence[Motion], times: Floats) -> Floats:
+    """In body heights a second. A chunk's first frame has no vectors, so it takes the next one's."""
+    index = max(look.index, 1)
+    speeds: Floats = motions[index].shifts(look.boxes) / look.boxes[:, 3:] / (times[index] - times[index - 1])
+    return speeds
 
 
 def _odds(carried: Floats, colours: Floats, seconds: Floats, look: Look) -> Floats:

@@ -1,24 +1,25 @@
 """What one chunk yields: the pieces of tracklets that lie in it, with their crops and pictures."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
-from teamsheet.appearance import Cutout
-from teamsheet.match import Crops, Settings, Tracklets
+from teamsheet.match import Crops, Settings, Timeline, Tracklets
+from teamsheet.match import folder as layout
 from teamsheet.match.arrays import Bools, Floats, Ints, offsets_of, spread
 from teamsheet.match.boxes import areas, clip, intersection
-from teamsheet.match.files import Arrays
+from teamsheet.match.files import Arrays, atomic
+from teamsheet.preprocess.crew import Crew
 from teamsheet.preprocess.linking import link
+from teamsheet.preprocess.outlining import outline_pieces
 from teamsheet.preprocess.pictures import draw_scene, draw_tile, most_telling
 from teamsheet.preprocess.sort import cut_overlaps, link_by_sort
+from teamsheet.preprocess.spectators import are_spectators
 from teamsheet.preprocess.tracing import trace
 from teamsheet.preprocess.watching import Look, Watched
 
-Describe = Callable[[Sequence[Cutout]], Floats]
 MAX_REACH_SECONDS = 0.2
 """How far a box is carried beyond its tracklet's first or last detection."""
 
@@ -37,6 +38,11 @@ class Joints(Arrays):
     """The same on its last frame."""
     scores: Floats
     """Each piece's surest detection."""
+    spectators: Bools
+    looks: Ints
+    teacher_frames: Ints
+    balls: Floats
+    """Rows of frame, box and score."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,10 +64,10 @@ def is_worth_keeping(lengths: Ints, scores: Floats, settings: Settings) -> Bools
 
 
 def write_pieces(
-    seen: Watched, first: int, size: tuple[int, int], settings: Settings, describe: Describe | None, folder: Path
+    seen: Watched, first: int, size: tuple[int, int], settings: Settings, crew: Crew, folder: Path
 ) -> None:
-    """Link a watched chunk that starts at frame `first`. Without `describe` the features are the colours."""
-    looks = seen.looks or [Look(0, np.empty((0, 4)), np.empty(0), np.empty((0, 0)))]
+    """Link a watched chunk that starts at frame `first`."""
+    looks = seen.looks or [Look(0, np.empty((0, 4)), np.empty(0), np.empty(0, np.int8), np.empty((0, 0)))]
     indices = np.concatenate([np.full(len(look.boxes), look.index) for look in looks])
     boxes = np.concatenate([look.boxes for look in looks])
     scores = np.concatenate([look.scores for look in looks])
@@ -70,17 +76,24 @@ def write_pieces(
     spans = _spans([indices[m] for m in members], seen)
     best = np.array([scores[m].max() for m in members])
     on_seam = (spans[:, 0] == 0) | (spans[:, 1] == len(seen.times) - 1)
-    kept = np.flatnonzero(on_seam | is_worth_keeping(spans[:, 1] - spans[:, 0] + 1, best, settings))
+    steps = np.stack([motion.camera for motion in seen.motions])
+    ground = Timeline.from_steps(seen.times, steps, np.array(seen.cuts, np.int64)).to_ground(indices + 1, boxes)
+    spectators = are_spectators(members, ground, seen.cutouts) & (not settings.spectators)
+    kept = np.flatnonzero(on_seam | (is_worth_keeping(spans[:, 1] - spans[:, 0] + 1, best, settings) & ~spectators))
     members, spans = [members[piece] for piece in kept], spans[kept]
 
     ends = np.array([(m[0], m[-1]) for m in members], np.int64).reshape(-1, 2)
     Joints(
-        steps=np.stack([motion.camera for motion in seen.motions]),
+        steps=steps,
         cuts=first + np.array(seen.cuts, np.int64),
         lost=first + np.array(seen.lost, np.int64),
         entries=boxes[ends[:, 0]] * (indices[ends[:, :1]] == 0),
         exits=boxes[ends[:, 1]] * (indices[ends[:, 1:]] == len(seen.times) - 1),
         scores=best[kept],
+        spectators=spectators[kept],
+        looks=first + np.array([look.index for look in seen.looks], np.int64),
+        teacher_frames=np.array(seen.teacher_frames, np.int64),
+        balls=np.concatenate([np.empty((0, 6)), *seen.balls]),
     ).save(folder / "joints.npz")
     if not members:
         return
@@ -91,9 +104,11 @@ def write_pieces(
     inside = clip(traced.boxes, *size)
     inside[:, 2:] = np.maximum(inside[:, 2:], 1)
     inside[:, :2] = np.minimum(inside[:, :2], size - inside[:, 2:])
-    Tracklets(traced.ids, first + traced.first, first + traced.last, inside, traced.detected).save(
-        folder / "tracklets.npz"
-    )
+    pieces = Tracklets(traced.ids, first + traced.first, first + traced.last, inside, traced.detected)
+    pieces.save(folder / "tracklets.npz")
+    if crew.outliner:
+        with atomic(folder / layout.MASKS) as scratch:
+            np.save(scratch, outline_pieces(pieces, first, folder / layout.VIDEO, size, crew.outliner))
 
     samples = [m[np.unique(spread(len(m), settings.crops_per_tracklet))] for m in members]
     chosen = np.concatenate(samples)
@@ -105,6 +120,7 @@ def write_pieces(
         visibility=np.concatenate([_visibility(look.boxes, size) for look in looks])[chosen],
         sharpness=np.array([cutout.sharpness() for cutout in cutouts]),
         scores=scores[chosen],
+        roles=np.concatenate([look.roles for look in looks])[chosen],
     )
     crops.save(folder / "crops.npz")
 
@@ -115,7 +131,7 @@ def write_pieces(
         clearest = chosen[start + crops.legibility[start:stop].argmax()]
         scene = seen.scenes[indices[clearest]]
         jpegs.append(draw_scene(scene, boxes[clearest] * scene.shape[1] / size[0]))
-    features = describe(cutouts) if describe else np.concatenate([look.colours for look in looks])[chosen]
+    features = crew.describe(cutouts) if crew.describe else np.concatenate([look.colours for look in looks])[chosen]
     Sights(
         features.astype(np.float16), np.frombuffer(b"".join(jpegs), np.uint8), offsets_of([len(j) for j in jpegs])
     ).save(folder / "sights.npz")
@@ -132,7 +148,7 @@ def _link(seen: Watched, settings: Settings) -> list[Ints]:
         if settings.linker == "sort":
             numbers = link_by_sort(looks)
         else:
-            numbers = link(looks, seen.motions, seen.times, settings.link_certainty)
+            numbers = link(looks, seen.motions, seen.times, settings.link_certainty, settings.linker)
         numbers = cut_overlaps(numbers, looks, settings.cut_iou)
         members += np.split(before + np.argsort(numbers, kind="stable"), np.cumsum(np.bincount(numbers))[:-1])
         before += len(numbers)

@@ -2,18 +2,27 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
+import numpy as np
+
 from teamsheet.appearance import Cutout, describe_colours
-from teamsheet.match.arrays import Floats, Picture
-from teamsheet.preprocess.detectors import Detector
+from teamsheet.match.arrays import Floats, Ints, Picture
+from teamsheet.match.boxes import iou
+from teamsheet.preprocess.crew import Crew
+from teamsheet.preprocess.detectors import Detections
+from teamsheet.preprocess.detectors.detections import SURE_SCORE
 from teamsheet.preprocess.pictures import thumbnail
 from teamsheet.preprocess.plan import Chunk
+from teamsheet.preprocess.scouting import Scout
 from teamsheet.video import Footage, Motion, WorkingCopy, to_picture
 
 CUT_NOVELTY = 0.3
 """A frame starts a new shot if this much more of it is new than of the frames before."""
+CROWD, CROWD_IOU = 4, 0.2
+"""So many people who each overlap somebody this much are a crowd."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +33,7 @@ class Look:
     """Of the frame, within its chunk."""
     boxes: Floats
     scores: Floats
+    roles: Ints
     colours: Floats
 
 
@@ -32,6 +42,7 @@ class Watched:
     """All that is kept of a chunk's frames. Indices count from the chunk's first frame."""
 
     times: Floats
+    teacher_frames: list[int]
     motions: list[Motion] = field(default_factory=list)
     cuts: list[int] = field(default_factory=list)
     lost: list[int] = field(default_factory=list)
@@ -40,11 +51,17 @@ class Watched:
     """One for each detection, look after look."""
     scenes: dict[int, Picture] = field(default_factory=dict)
     """A small picture of each look's frame."""
+    balls: list[Floats] = field(default_factory=list)
+    """Rows of the match's frame, box and score."""
 
 
-def watch(footage: Footage, chunk: Chunk, detector: Detector, copy: Path, tick: Callable[[], None]) -> Watched:
-    seen = Watched(footage.times[chunk.first - 1 : chunk.last])
-    looks = set((chunk.looks - chunk.first).tolist())
+def watch(
+    footage: Footage, chunk: Chunk, crew: Crew, crowd_looks: bool, copy: Path, tick: Callable[[], None]
+) -> Watched:
+    scout = Scout(crew.teacher, crew.student)
+    seen = Watched(footage.times[chunk.first - 1 : chunk.last], scout.asked)
+    planned = (chunk.looks - chunk.first).tolist()
+    looks, halfway = set(planned), {now: (now + then) // 2 for now, then in pairwise(planned)}
     with WorkingCopy(copy, footage.size, footage.fps) as working:
         for index, (frame, lost) in enumerate(footage.frames(chunk.first, chunk.last)):
             field = working.add(frame, seen.times[index] - seen.times[0])
@@ -52,15 +69,26 @@ def watch(footage: Footage, chunk: Chunk, detector: Detector, copy: Path, tick: 
             usual = median([earlier.novelty for earlier in seen.motions[1:][-5:]] or [0.15])
             if index and motion.novelty > usual + CUT_NOVELTY:
                 seen.cuts.append(index)
+                scout.new_shot()
             seen.motions.append(motion)
             if lost:
                 seen.lost.append(index)
             elif index in looks:
                 picture = to_picture(frame, footage.size)
-                found = detector(picture, chunk.first + index)
+                found = scout(picture, chunk.first + index, motion)
                 cutouts = [Cutout.of(picture, box) for box in found.boxes]
-                seen.looks.append(Look(index, found.boxes, found.scores, describe_colours(cutouts)))
+                seen.looks.append(Look(index, found.boxes, found.scores, found.roles, describe_colours(cutouts)))
                 seen.cutouts += cutouts
                 seen.scenes[index] = thumbnail(picture)
+                if crowd_looks and index in halfway and _is_crowded(found):
+                    looks.add(halfway[index])
+            if crew.ball_finder and not lost:
+                balls = crew.ball_finder.find_balls(to_picture(frame, crew.ball_finder.size), motion)
+                seen.balls.append(np.column_stack([np.full(len(balls), chunk.first + index), balls]))
             tick()
     return seen
+
+
+def _is_crowded(found: Detections) -> bool:
+    boxes = found.boxes[found.scores > SURE_SCORE]
+    return int(((iou(boxes[:, None], boxes) > CROWD_IOU).sum(axis=1) > 1).sum()) >= CROWD

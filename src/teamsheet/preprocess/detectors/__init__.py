@@ -3,16 +3,18 @@
 from pathlib import Path
 
 from teamsheet.preprocess.detectors.detections import Detections, Detector
+from teamsheet.preprocess.detectors.hub_model import HubModel
+from teamsheet.preprocess.detectors.tiles import Grid, Tiled, tile_size
 
-__all__ = ["Detections", "Detector", "load_detector"]
+__all__ = ["Detections", "Detector", "Grid", "load_detector"]
 
 
-def load_detector(name: str, size: tuple[int, int]) -> Detector:
-    """The detector of this name, ready for pictures of this size."""
+def load_detector(name: str, size: tuple[int, int], grid: Grid = (1, 1)) -> Detector:
+    """The detector of this name, ready for pictures of this size in so many columns and rows of tiles."""
+    if grid != (1, 1):
+        return Tiled(load_detector(name, tile_size(size, grid)), grid)
     if name.startswith("fasterrcnn") or Path(name).is_file():
         from teamsheet.preprocess.detectors.faster_rcnn import FasterRcnn
 
         return FasterRcnn(name)
-    from teamsheet.preprocess.detectors.hub_model import HubModel
-
     return HubModel.load(name, size)

@@ -1,34 +1,48 @@
 """What a detector is, and what it returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import cv2
 import numpy as np
 
-from teamsheet.match.arrays import Floats, Picture
+from teamsheet.match.arrays import Floats, Ints, Picture
 from teamsheet.match.boxes import clip
 
 WEAKEST_SCORE = 0.6
-"""Weaker detections of a network are not worth linking."""
+"""Weaker detections are not worth linking. All detectors' scores are on DETR's scale, where most are near 1."""
+SURE_SCORE = 0.85
 DUPLICATE_IOU = 0.7
 
 
 @dataclass(frozen=True, eq=False)
 class Detections:
+    """The people in a picture, one row each."""
+
     boxes: Floats
     scores: Floats
+    roles: Ints
+    """Indices into ROLES. Most detectors know only players."""
+    balls: Floats = field(default_factory=lambda: np.empty((0, 5)))
+    """Rows of box and score, for what might be the ball."""
 
     @classmethod
-    def tidy(cls, boxes: Floats, scores: Floats, picture: Picture, weakest: float) -> "Detections":
+    def tidy(
+        cls, boxes: Floats, scores: Floats, picture: Picture, roles: Ints | None = None, balls: Floats | None = None
+    ) -> "Detections":
         """Cut boxes to the picture, and drop the weak, the tiny and the duplicates."""
         boxes = clip(boxes.astype(np.float64), picture.shape[1], picture.shape[0])
-        usable = np.flatnonzero((scores >= weakest) & (boxes[:, 2:] >= 2).all(axis=1))
+        usable = np.flatnonzero((scores >= WEAKEST_SCORE) & (boxes[:, 2:] >= 2).all(axis=1))
         best = cv2.dnn.NMSBoxes(boxes[usable].tolist(), scores[usable].tolist(), 0, DUPLICATE_IOU)
         kept = usable[np.array(best, dtype=np.intp)]
-        return cls(boxes[kept], scores[kept].astype(np.float64))
+        roles = np.zeros(len(kept), np.int8) if roles is None else roles[kept].astype(np.int8)
+        return cls(boxes[kept], scores[kept].astype(np.float64), roles, np.empty((0, 5)) if balls is None else balls)
 
 
 class Detector(Protocol):
     def __call__(self, picture: Picture, frame: int) -> Detections:
-        """The people in a source picture. Several threads may call at once."""
+        """Search a source picture. Several threads may call at once."""
+
+
+def is_ball(name: str) -> bool:
+    return name.casefold().endswith("ball")

@@ -7,7 +7,7 @@ from torchvision.models import detection, get_model
 
 from teamsheet.appearance.networks import best_device, loading, read_weights
 from teamsheet.match.arrays import Picture
-from teamsheet.preprocess.detectors.detections import WEAKEST_SCORE, Detections
+from teamsheet.preprocess.detectors.detections import Detections
 
 PERSON = 1
 
@@ -31,4 +31,4 @@ class FasterRcnn:
         people = found["labels"] == PERSON
         boxes = found["boxes"][people].cpu().numpy()
         boxes[:, 2:] -= boxes[:, :2]
-        return Detections.tidy(boxes, found["scores"][people].cpu().numpy(), picture, WEAKEST_SCORE)
+        return Detections.tidy(boxes, found["scores"][people].cpu().numpy(), picture)

@@ -1,73 +1,52 @@
 """An object-detection model of the transformers library, DETR-R50 by default."""
 
-import hashlib
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
-import platformdirs
-from pydantic import BaseModel
 
 from teamsheet.match.arrays import Picture
+from teamsheet.match.roster import ROLES
 from teamsheet.preprocess.detectors import runtime
-from teamsheet.preprocess.detectors.detections import WEAKEST_SCORE, Detections
+from teamsheet.preprocess.detectors.detections import Detections, is_ball
 
 PIXELS = 1280 * 720
-
-
-class Layout(BaseModel, frozen=True):
-    """What must be known of a converted model to use it."""
-
-    size: tuple[int, int]
-    person: int
+_WEAKEST_BALL = 0.5
 
 
 @dataclass(frozen=True, eq=False)
 class HubModel:
     network: runtime.Network
-    layout: Layout
+    size: list[int]
+    classes: list[str]
+    scores_alone: bool
+    """It scores each class alone, as DETR's successors do, and is never as sure as DETR."""
 
     @classmethod
     def load(cls, name: str, size: tuple[int, int]) -> "HubModel":
-        """On a CPU the model is converted once and cached, so that later runs need no torch and no hub."""
         scale = (PIXELS / (size[0] * size[1])) ** 0.5
         size = round(size[0] * scale), round(size[1] * scale)
-        if runtime.has_cuda():
+
+        def build() -> Any:
             from teamsheet.preprocess.detectors.hub_module import load_module
 
-            module, layout = load_module(name, size)
-            return cls(runtime.on_torch(module), layout)
-        folder = _cache_folder(name, size)
-        if not folder.exists():
-            _convert(name, size, folder)
-        layout = Layout.model_validate_json((folder / "layout.json").read_bytes())
-        return cls(runtime.on_openvino(folder / "model.xml"), layout)
+            return load_module(name, size)
+
+        files = sorted(Path(name).iterdir()) if Path(name).is_dir() else []
+        network, facts = runtime.load_network((name, size, [(f.resolve(), f.stat().st_mtime_ns) for f in files]), build)
+        return cls(network, **facts)
 
     def __call__(self, picture: Picture, frame: int) -> Detections:
-        shrinking = picture.shape[0] > self.layout.size[1]
-        small = cv2.resize(picture, self.layout.size, None, 0, 0, cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC)
-        scores, boxes = (output[0] for output in self.network(small[None]))
+        method = cv2.INTER_AREA if picture.shape[0] > self.size[1] else cv2.INTER_CUBIC
+        scores, boxes = (x[0] for x in self.network([cv2.resize(picture, self.size, interpolation=method)[None]]))
+        if self.scores_alone:
+            scores = np.interp(scores, (0, 0.25, 0.45, 0.7, 1), (0, 0.6, 0.87, 0.99, 1))
         boxes = boxes * np.tile(picture.shape[1::-1], 2)
         boxes[:, :2] -= boxes[:, 2:] / 2
-        return Detections.tidy(boxes, scores[:, self.layout.person], picture, WEAKEST_SCORE)
-
-
-def _cache_folder(name: str, size: tuple[int, int]) -> Path:
-    files = sorted(Path(name).iterdir()) if Path(name).is_dir() else []
-    key = (name, size, [(file.resolve(), file.stat().st_mtime_ns) for file in files], runtime.VERSION)
-    return platformdirs.user_cache_path("teamsheet") / hashlib.sha256(repr(key).encode()).hexdigest()[:16]
-
-
-def _convert(name: str, size: tuple[int, int], folder: Path) -> None:
-    from teamsheet.preprocess.detectors.hub_module import load_module
-
-    module, layout = load_module(name, size)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-        made = Path(scratch, "model")
-        runtime.convert(module, np.zeros((1, *layout.size[::-1], 3), np.uint8), made / "model.xml")
-        (made / "layout.json").write_text(layout.model_dump_json())
-        if not folder.exists():
-            made.rename(folder)
+        names = ["player" if name == "person" else name for name in self.classes]
+        people = np.stack([scores[:, [n == role for n in names]].max(axis=1, initial=0) for role in ROLES], axis=1)
+        ball = scores[:, list(map(is_ball, names))].max(axis=1, initial=0)
+        balls = np.column_stack([boxes, ball])[ball > _WEAKEST_BALL]
+        return Detections.tidy(boxes, people.max(axis=1), picture, people.argmax(axis=1), balls)

@@ -7,7 +7,7 @@ import numpy as np
 
 from teamsheet.match.arrays import Picture
 from teamsheet.match.mot import MotBoxes, read_mot
-from teamsheet.preprocess.detectors.detections import WEAKEST_SCORE, Detections
+from teamsheet.preprocess.detectors.detections import Detections
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,4 +24,4 @@ class MotFile:
 
     def __call__(self, picture: Picture, frame: int) -> Detections:
         rows = self.found.at(frame)
-        return Detections.tidy(self.found.boxes[rows], self.found.scores[rows], picture, WEAKEST_SCORE)
+        return Detections.tidy(self.found.boxes[rows], self.found.scores[rows], picture)

@@ -1,14 +1,21 @@
 """Running a network as fast as this machine can: torch on CUDA, and otherwise OpenVINO."""
 
 import ctypes.util
+import functools
+import hashlib
+import json
 import os
 import sys
+import tempfile
 import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+import platformdirs
 from numpy.typing import NDArray
 
 # Importing OpenVINO reports usage unless its telemetry package is missing, so make it so.
@@ -18,14 +25,18 @@ import openvino  # noqa: E402
 if TYPE_CHECKING:
     import torch
 
-VERSION: str = openvino.__version__
-Network = Callable[[NDArray[Any]], list[NDArray[Any]]]
+Array = NDArray[Any]
+Network = Callable[[Sequence[Array]], list[Array]]
+Facts = dict[str, Any]
+Build = Callable[[], tuple["torch.nn.Module", Sequence[Array], Facts]]
+"""Makes a module, an example of its inputs, and what must be remembered of it, which JSON can hold."""
 
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+@functools.cache
 def has_cuda() -> bool:
     """Without a driver there is no need to spend seconds importing torch to ask."""
     if not any(ctypes.util.find_library(driver) for driver in ("cuda", "nvcuda")):
@@ -35,38 +46,77 @@ def has_cuda() -> bool:
     return torch.cuda.is_available()
 
 
-def on_torch(module: "torch.nn.Module", device: str = "cuda") -> Network:
+def load_network(key: object, build: Build) -> tuple[Network, Facts]:
+    """On a CPU it is converted once and cached under `key`, so that later runs need no torch and no hub."""
+    if has_cuda():
+        module, _, facts = build()
+        return OnTorch(module, "cuda"), facts
+    name = hashlib.sha256(repr((key, openvino.__version__)).encode()).hexdigest()[:16]
+    folder = platformdirs.user_cache_path("teamsheet") / name
+    if not folder.exists():
+        _convert(build, folder)
+    return _on_openvino(folder / "model.xml"), json.loads((folder / "facts.json").read_bytes())
+
+
+class OnTorch:
+    """Calls that arrive while the device is busy run as one batch, in half precision on a GPU."""
+
+    def __init__(self, module: "torch.nn.Module", device: str) -> None:
+        self._module, self._device = module.to(device), device
+        self._waiting: list[tuple[Sequence[Array], Future[list[Array]]]] = []
+        self._busy = threading.Lock()
+
+    def __call__(self, inputs: Sequence[Array]) -> list[Array]:
+        answer: Future[list[Array]] = Future()
+        self._waiting.append((inputs, answer))
+        with self._busy:
+            if not answer.done():
+                self._run([self._waiting.pop(0) for _ in range(len(self._waiting))])
+        return answer.result()
+
+    def _run(self, calls: list[tuple[Sequence[Array], Future[list[Array]]]]) -> None:
+        import torch
+
+        batches = [torch.from_numpy(np.concatenate(parts)) for parts in zip(*(x for x, _ in calls), strict=True)]
+        try:
+            with torch.inference_mode(), torch.autocast(self._device, enabled=self._device == "cuda"):
+                outputs = [
+                    x.float().cpu().chunk(len(calls)) for x in self._module(*(b.to(self._device) for b in batches))
+                ]
+        except Exception as error:
+            for _, answer in calls:
+                answer.set_exception(error)
+        else:
+            for place, (_, answer) in enumerate(calls):
+                answer.set_result([output[place].numpy() for output in outputs])
+
+
+def _convert(build: Build, folder: Path) -> None:
     import torch
 
-    module = module.to(device)
-
-    def run(batch: NDArray[Any]) -> list[NDArray[Any]]:
-        with torch.inference_mode(), torch.autocast(device, enabled=device == "cuda"):
-            return [output.float().cpu().numpy() for output in module(torch.tensor(batch, device=device))]
-
-    return run
-
-
-def convert(module: "torch.nn.Module", example: NDArray[Any], path: Path) -> None:
-    """Write the module as an OpenVINO model for inputs shaped like the example."""
-    import torch
-
+    module, example, facts = build()
     with torch.no_grad(), warnings.catch_warnings(action="ignore"):  # the tracer's, of shapes that are fixed
-        model = openvino.convert_model(module, example_input=torch.tensor(example), input=[example.shape])
-    openvino.save_model(model, path, compress_to_fp16=False)
+        inputs = tuple(map(torch.tensor, example))
+        model = openvino.convert_model(module, example_input=inputs, input=[x.shape for x in example])
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        made = Path(scratch, "model")
+        openvino.save_model(model, made / "model.xml", compress_to_fp16=False)
+        (made / "facts.json").write_text(json.dumps(facts))
+        if not folder.exists():
+            made.rename(folder)
 
 
-def on_openvino(path: Path) -> Network:
+def _on_openvino(path: Path) -> Network:
     """Each calling thread's request runs on one core, which gives the most pictures a second."""
-    streams = min(cores(), 8)
-    options = {"NUM_STREAMS": streams, "INFERENCE_NUM_THREADS": cores(), "ENABLE_CPU_PINNING": False}
+    options = {"NUM_STREAMS": min(cores(), 8), "INFERENCE_NUM_THREADS": cores(), "ENABLE_CPU_PINNING": False}
     model = openvino.Core().compile_model(path, "CPU", options)
     own = threading.local()
 
-    def run(batch: NDArray[Any]) -> list[NDArray[Any]]:
+    def run(inputs: Sequence[Array]) -> list[Array]:
         if not hasattr(own, "request"):
             own.request = model.create_infer_request()
-        own.request.start_async([batch], share_inputs=True)
+        own.request.start_async(list(inputs), share_inputs=True)
         own.request.wait()
         return [output.data.copy() for output in own.request.output_tensors]
 

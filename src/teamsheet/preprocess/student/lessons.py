@@ -36,6 +36,11 @@ class Lesson:
         return jpeg
 
 
+def outline(picture: Picture, mask: Bools, box: Floats) -> Cutout:
+    pixels, inside = Cutout.of(picture, box), Cutout.of(mask.view(np.uint8) * np.uint8(255), box)
+    return Cutout(np.dstack([pixels.pixels, inside.pixels]), pixels.box)
+
+
 @dataclass(frozen=True, eq=False)
 class Batch:
     """Patches, and for each of their cells what it should say."""
@@ -114,7 +119,7 @@ def _targets(boxes: Floats, classes: Ints, sure: Bools) -> tuple[Floats, Floats,
     return (
         (best * sure[owner]).astype(np.float32),
         (sure[owner] | (best < 0.02)).astype(np.float32),
-        np.maximum(sides, 0.5).transpose(2, 0, 1).astype(np.float32),
+        sides.transpose(2, 0, 1).astype(np.float32),
         classes[owner],
     )
 

@@ -39,7 +39,7 @@ class Network(nn.Module):
         with torch.no_grad():
             assert self.outputs.bias is not None
             self.outputs.weight *= 0.1
-            self.outputs.bias[:5] = torch.tensor([-4.0, 0.3, 1.2, 0.3, 1.2])  # rare, and shaped like a person
+            self.outputs.bias[:5] = torch.tensor([-4.0, 0, 0, 1, 1.9])  # rare, and shaped like a person
 
         self.mask_coarse = nn.Sequential(_block(128 + 2, 48, kernel=1), _block(48, 48), _block(48, 48))
         self.mask_fine = nn.Sequential(_block(48 + 64, 32, kernel=1), _block(32, 32), _block(32, 16))
@@ -52,7 +52,9 @@ class Network(nn.Module):
         mixed = self.mix(torch.cat([features, self.fine(fine), motion.permute(0, 3, 1, 2).to(features.dtype)], dim=1))
         coarse = self.coarse(mixed)
         found = self.outputs(self.head(mixed + _doubled(self.blend(coarse + _doubled(self.coarser(coarse)))))).float()
-        return found[:, 0], STRIDE * found[:, 1:5].clamp(max=6).exp(), found[:, 5:]
+        size = STRIDE * found[:, 3:5].clamp(max=6).exp()
+        off = found[:, 1:3] * (STRIDE + size.detach() / 8)
+        return found[:, 0], torch.cat([size / 2 - off, size / 2 + off], dim=1), found[:, 5:]
 
     def masks(self, crops: torch.Tensor) -> torch.Tensor:
         """The mask logits of whoever fills each crop. It takes any box, so carried boxes get masks too."""

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from teamsheet.appearance.networks import best_device
+from teamsheet.appearance.networks import best_device, mixed_precision
 from teamsheet.match.progress import Progress
 from teamsheet.preprocess.student.lessons import Batch, Lesson, draw_batch, draw_outlines
 from teamsheet.preprocess.student.network import Network
@@ -43,10 +43,12 @@ def train(lessons: Sequence[Lesson], classes: int, course: Course, progress: Pro
     )
     outlines = [outline for lesson in lessons for outline in lesson.outlines]
     for step in range(course.steps):
-        with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
+        with mixed_precision():
             loss = _detection_loss(network, draw_batch(lessons, PATCHES, course.variety, random), device)
             if outlines:
-                crops, masks = (torch.from_numpy(x).to(device) for x in draw_outlines(outlines, OUTLINES, course.variety, random))
+                crops, masks = (
+                    torch.from_numpy(x).to(device) for x in draw_outlines(outlines, OUTLINES, course.variety, random)
+                )
                 loss = loss + MASK_WEIGHT * functional.binary_cross_entropy_with_logits(network.masks(crops), masks)
         optimiser.zero_grad()
         loss.backward()
@@ -61,27 +63,20 @@ def _detection_loss(network: Network, batch: Batch, device: torch.device) -> tor
     pictures, motion, heat, counted, sides, classes = (torch.from_numpy(x).to(device) for x in vars(batch).values())
     logits, reach, kinds = network(pictures, motion)
     # Cross-entropy times the squared error, so that the many easy empty cells do not drown the rest.
-    errors = functional.binary_cross_entropy_with_logits(logits, heat, reduction="none") * (logits.sigmoid() - heat) ** 2
+    errors = (
+        functional.binary_cross_entropy_with_logits(logits, heat, reduction="none") * (logits.sigmoid() - heat) ** 2
+    )
     objects = (heat == 1).sum().clamp(min=8)
-    weights = heat * (heat > 0.2)
+    weights = heat.sqrt() * (heat > 0.05)
     weights = weights / weights.sum().clamp(min=8)
     return (
         OBJECTNESS_WEIGHT * (errors * counted).sum() / objects
-        + COORDINATE_WEIGHT * (weights * (1 - _iou(reach, sides))).sum()
+        + COORDINATE_WEIGHT * (weights * _box_error(reach, sides)).sum()
         + CLASS_WEIGHT * (weights * functional.cross_entropy(kinds, classes, reduction="none")).sum()
     )
 
 
-def _iou(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
-    """Of boxes given as distances from one point to their sides."""
-
-    def area(sides: torch.Tensor) -> torch.Tensor:
-        return (sides[:, 0] + sides[:, 2]) * (sides[:, 1] + sides[:, 3])
-
-    shared = area(torch.minimum(a, b))
-    return shared / (area(a) + area(b) - shared)
-
-
-def _has_bfloat16(device: torch.device) -> bool:
-    """Emulated, it is many times slower than single precision."""
-    return torch.cuda.is_bf16_supported() if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
+def _box_error(found: torch.Tensor, true: torch.Tensor) -> torch.Tensor:
+    """How far each side is off, as a share of the true box. Boxes are distances from one point to their sides."""
+    size = (true[:, :2] + true[:, 2:]).repeat(1, 2, 1, 1)
+    return ((found - true).abs() / (size + 2)).log1p().sum(dim=1)

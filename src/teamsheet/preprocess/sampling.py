@@ -1,0 +1,46 @@
+"""Frames from all through the footage, decoded as cheaply as its key frames allow."""
+
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from teamsheet.match.arrays import Ints, Picture, spread
+from teamsheet.video import Footage, Motion, WorkingCopy, to_picture
+
+_LEAD = 2
+"""Frames before a sample that are encoded with it, to give it motion vectors."""
+_APART_SECONDS = 1.5
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    frame: int
+    picture: Picture
+    motion: Motion
+
+
+def sample_frames(footage: Footage, count: int, allowed: Ints | None = None) -> Iterator[Sample]:
+    """About `count` frames, evenly spread. With `allowed`, only frames among those."""
+    keys = np.union1d(footage.key_frames, [1])
+    wanted = 1 + spread(len(footage), count)
+    group = np.searchsorted(keys, wanted, side="right") - 1
+    if len(keys) >= count / 4:  # stay close behind key frames
+        place = np.arange(count) - np.searchsorted(group, group)
+        wanted = np.minimum(wanted, keys[group] + _LEAD + place * round(_APART_SECONDS * footage.fps))
+    if allowed is not None:
+        wanted = allowed[np.minimum(np.searchsorted(allowed, wanted), len(allowed) - 1)]
+    wanted = np.unique(wanted)
+    with tempfile.TemporaryDirectory() as scratch:
+        for run in np.split(wanted, 1 + np.flatnonzero(np.diff(np.searchsorted(keys, wanted, side="right")))):
+            first = max(1, int(run[0]) - _LEAD)
+            with WorkingCopy(Path(scratch, "copy.mp4"), footage.size, footage.fps) as copy:
+                for number, (frame, lost) in enumerate(footage.frames(first, int(run[-1])), first):
+                    ahead = run[np.searchsorted(run, number)] - number
+                    if ahead <= _LEAD:
+                        field = copy.add(frame, (number - first) / footage.fps)
+                        if ahead == 0 and not lost:
+                            motion = Motion.measure(field, footage.size[0] / copy.size[0])
+                            yield Sample(number, to_picture(frame, footage.size), motion)
