@@ -18,7 +18,13 @@ from teamsheet.preprocess.student.taught import Card
 from teamsheet.video import Encoder, Footage, to_picture
 
 ALONE = Settings(teach="always", spot_checks=False, ball=True)
-PARTS = ["soccer-broadcast/video", "soccer-retouched/video", "clips/soccer-406p", "clips/soccer-60fps", "basketball-4k/video"]
+PARTS = [
+    "soccer-broadcast/video",
+    "soccer-retouched/video",
+    "clips/soccer-406p",
+    "clips/soccer-60fps",
+    "basketball-4k/video",
+]
 
 
 def naming():
@@ -60,7 +66,9 @@ def joined():
         for part in PARTS:
             footage = Footage.open([DATA / f"{part}.mp4"])
             shown = np.bincount(np.searchsorted(footage.times, np.arange(0, footage.times[-1], 0.04) + 1e-6) - 1)
-            repeated = (f for (f, _), times in zip(footage.frames(1, len(footage)), shown, strict=False) for _ in range(times))
+            repeated = (
+                f for (f, _), times in zip(footage.frames(1, len(footage)), shown, strict=False) for _ in range(times)
+            )
             for index, frame in enumerate(repeated, starts[-1] - 1):
                 encoder.write(frame, index / 25)
             starts.append(starts[-1] + int(shown.sum()))

@@ -8,11 +8,11 @@ from teamsheet.match import Player
 
 
 def choices(roster):
-    return list(ElementTree.fromstring(labelling_config(roster)).iter("Choice"))
+    return list(ElementTree.fromstring(labelling_config(roster, "media")).iter("Choice"))
 
 
 def test_label_studio_accepts_the_config_and_a_task_and_a_result_for_it(original, roster):
-    interface = LabelInterface(labelling_config(roster))
+    interface = LabelInterface(labelling_config(roster, "media"))
     interface.validate()
     assert interface.validate_task({"data": task_data(original, 0, "media")})
     assert interface.validate_prediction({"task": 1, "result": to_result("7"), "score": 1.0, "model_version": "a"})

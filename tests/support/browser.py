@@ -22,7 +22,7 @@ def chromium():
 class Screen:
     def __init__(self, browser, url, email, password, roster):
         self.url, self.requests = url, []
-        choices = ElementTree.fromstring(labelling_config(roster)).iter("Choice")
+        choices = ElementTree.fromstring(labelling_config(roster, "")).iter("Choice")
         self.keys = {choice.get("value"): choice.get("hotkey") for choice in choices}
         self.page = browser.new_context(viewport={"width": 1440, "height": 900}).new_page()
         self.page.on("request", lambda request: self.requests.append(request.url))

@@ -9,17 +9,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from teamsheet.cli import display
 from teamsheet.cli import options as opt
-from teamsheet.cli.display import (
-    say,
-    show_detector_scores,
-    show_evaluation,
-    show_serving,
-    show_status,
-    showing_progress,
-)
+from teamsheet.cli.display import say, showing_progress
+from teamsheet.export import FORMATS
 from teamsheet.match import Match, Roster, Settings, TeamsheetError
 from teamsheet.match import folder as layout
+from teamsheet.match.times import parse_time
 
 if TYPE_CHECKING:
     from teamsheet.workflows.serving import Venue
@@ -44,7 +40,9 @@ def run(
     detector: opt.DetectorName = None,
     ball: opt.Ball = False,
     masks: opt.Masks = False,
+    ranges: opt.Ranges = None,
     port: opt.Port = opt.DEFAULT_PORT,
+    share: opt.Share = False,
     media_root: opt.MediaRoot = None,
     backend_url: opt.BackendUrl = None,
     preset: opt.Preset = None,
@@ -52,11 +50,11 @@ def run(
 ) -> None:
     """Preprocess a match, then serve it for labelling. Run it again to go on."""
     people = opt.read_roster(roster, players)
-    adjust = opt.adjuster(preset, overrides, detector=detector, ball=ball, masks=masks)
+    adjust = opt.adjuster(preset, overrides, detector=detector, ball=ball, masks=masks, ranges=opt.read_ranges(ranges))
     folder = opt.match_folder(match, videos)
     if people is None and not (folder / layout.ROSTER).exists():
         raise TeamsheetError("Say who is to be named, with --roster FILE or --players N.")
-    venue = _venue(port, media_root, backend_url)
+    venue = _venue(port, media_root, backend_url, share)
     _preprocess(videos, folder, adjust, detections)
     _serve([folder], people, venue, adjust)
 
@@ -66,6 +64,7 @@ def demo(
     seconds: Annotated[float, typer.Option(min=1, help="The length of the match.")] = 30,
     match: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: under TEAMSHEET_HOME.")] = None,
     port: opt.Port = opt.DEFAULT_PORT,
+    share: opt.Share = False,
     media_root: opt.MediaRoot = None,
     backend_url: opt.BackendUrl = None,
     preset: opt.Preset = None,
@@ -75,7 +74,7 @@ def demo(
     from teamsheet.evaluation.synthetic import SyntheticMatch
     from teamsheet.ml_backend.home import home
 
-    adjust, venue = opt.adjuster(preset, overrides), _venue(port, media_root, backend_url)
+    adjust, venue = opt.adjuster(preset, overrides), _venue(port, media_root, backend_url, share)
     files = home() / "demo" / f"{seconds:g}s"
     with showing_progress() as progress:
         made = SyntheticMatch.generate(files, seconds, progress=progress)
@@ -94,11 +93,12 @@ def preprocess(
     detector: opt.DetectorName = None,
     ball: opt.Ball = False,
     masks: opt.Masks = False,
+    ranges: opt.Ranges = None,
     preset: opt.Preset = None,
     overrides: opt.Overrides = None,
 ) -> None:
     """Find the people in a match and build their tracklets. Run it again to resume."""
-    adjust = opt.adjuster(preset, overrides, detector=detector, ball=ball, masks=masks)
+    adjust = opt.adjuster(preset, overrides, detector=detector, ball=ball, masks=masks, ranges=opt.read_ranges(ranges))
     _preprocess(videos, opt.match_folder(match, videos), adjust, detections)
 
 
@@ -108,6 +108,7 @@ def serve(
     roster: opt.RosterFile = None,
     players: opt.Players = None,
     port: opt.Port = opt.DEFAULT_PORT,
+    share: opt.Share = False,
     media_root: opt.MediaRoot = None,
     backend_url: opt.BackendUrl = None,
     preset: opt.Preset = None,
@@ -117,7 +118,7 @@ def serve(
     people, adjust = opt.read_roster(roster, players), opt.adjuster(preset, overrides)
     for folder in folders:
         Match.open(folder)
-    _serve(folders, people, _venue(port, media_root, backend_url), adjust)
+    _serve(folders, people, _venue(port, media_root, backend_url, share), adjust)
 
 
 @app.command()
@@ -137,21 +138,52 @@ def status(folder: opt.Folder, as_json: opt.AsJson = False) -> None:
     from teamsheet.workflows.status import status
 
     found = status(Match.open(folder))
-    say(json.dumps(found, indent=1)) if as_json else show_status(found)
+    say(json.dumps(found, indent=1)) if as_json else display.show_status(found)
 
 
 @app.command()
 def export(
     folder: opt.Folder,
-    format: Annotated[str, typer.Option(metavar="NAME", help="csv or mot.")] = "csv",
+    format: Annotated[str, typer.Option(metavar="NAME", help=f"One of: {', '.join(FORMATS)}.")] = "csv",
     out: Annotated[Path | None, typer.Option(metavar="PATH", help="Default: named after the match.")] = None,
+    player: Annotated[list[str] | None, typer.Option(metavar="ID", help="Only this player. Repeatable.")] = None,
+    ranges: opt.Ranges = None,
+    video: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="The source video, if it has moved.")] = None,
 ) -> None:
     """Write the named tracks."""
     from teamsheet.workflows import exporting
 
+    match, times = Match.open(folder), opt.read_ranges(ranges)
     with showing_progress() as progress:
-        result, path = exporting.export(Match.open(folder), format.lower(), out, progress)
-    say(f"{path}: {sum(len(t.frames) for t in result.tracks.values())} boxes of {len(result.tracks)} players.")
+        result, path = exporting.export(match, format.lower(), out, player or (), times, video or (), progress)
+    say(f"{path}: {sum(len(t.frames) for t in result.tracks.values())} named boxes of {len(result.tracks)} players.")
+
+
+@app.command()
+def report(
+    folder: opt.Folder,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: report.html in the match folder.")] = None,
+) -> None:
+    """Write a page for reviewing: a column of pictures a player, a timeline, and time on screen."""
+    from teamsheet.workflows import reviewing
+
+    with showing_progress() as progress:
+        path = reviewing.report(Match.open(folder), out, progress)
+    say(f"Open {path}")
+
+
+@app.command()
+def find(
+    folder: opt.Folder,
+    time: Annotated[str, typer.Option(metavar="MM:SS", help="As a video player shows it.")],
+    player: Annotated[str | None, typer.Option(metavar="ID", help="Only what carries this player's name.")] = None,
+    as_json: opt.AsJson = False,
+) -> None:
+    """List who is on screen at a time, from left to right, each with a link to the task."""
+    from teamsheet.workflows import reviewing
+
+    found = reviewing.find(Match.open(folder), parse_time(time), player)
+    say(json.dumps(list(map(asdict, found)), indent=1)) if as_json else display.show_sightings(found)
 
 
 @app.command()
@@ -184,7 +216,7 @@ def evaluate(
     known = Truth.read(truth, match.manifest.frames, opt.read_roster(roster, None))
     with showing_progress() as progress:
         result = curve.evaluate(match, known, settings, budget or curve.BUDGETS, seeds, slips, skip_below, progress)
-    say(json.dumps(asdict(result), indent=1)) if as_json else show_evaluation(result)
+    say(json.dumps(asdict(result), indent=1)) if as_json else display.show_evaluation(result)
     if plot:
         plot_curve(result, plot)
 
@@ -218,20 +250,21 @@ def train_detector(
 
     with showing_progress() as progress:
         scores = from_dataset.train_detector(data, out, steps or from_dataset.STEPS, progress)
-    say(json.dumps(asdict(scores), indent=1)) if as_json else show_detector_scores(scores)
+    say(json.dumps(asdict(scores), indent=1)) if as_json else display.show_detector_scores(scores)
 
 
-def _venue(port: int, media_root: Path | None, backend_url: str | None) -> "Venue":
+def _venue(port: int, media_root: Path | None, backend_url: str | None, share: bool) -> "Venue":
     from teamsheet.workflows.serving import Venue
 
-    return Venue.choose(port, media_root, backend_url)
+    return Venue.choose(port, media_root, backend_url, share)
 
 
 def _preprocess(videos: list[Path], folder: Path, adjust: Adjust, detections: Path | None) -> None:
     from teamsheet.preprocess import preprocess
+    from teamsheet.workflows.syncing import fetch_labels_if_any_may_be_missing
 
     with showing_progress() as progress:
-        match = preprocess(videos, folder, adjust(Settings()), detections, progress)
+        match = preprocess(videos, folder, adjust(Settings()), detections, progress, fetch_labels_if_any_may_be_missing)
     say(f"{folder}: {len(match.tracklets)} tracklets in {match.manifest.frames} frames.")
 
 
@@ -242,6 +275,6 @@ def _serve(folders: Sequence[Path], roster: Roster | None, venue: "Venue", adjus
         with showing_progress() as progress:
             running = stack.enter_context(serving.serve(folders, roster, venue, adjust, progress))
         with suppress(KeyboardInterrupt):
-            show_serving(running)
+            display.show_serving(running)
             running.wait()
     say("Stopped. The same command goes on where you left off.")

@@ -13,11 +13,12 @@ from rich.progress import Progress as Bars
 from rich.table import Column, Table
 
 from teamsheet.match.progress import Progress
-from teamsheet.match.timeline import clock
+from teamsheet.match.times import clock
 
 if TYPE_CHECKING:
     from teamsheet.evaluation.curve import Evaluation
     from teamsheet.preprocess.student.scoring import Scores
+    from teamsheet.workflows.reviewing import Sighting
     from teamsheet.workflows.serving import Serving
 
 _LOG_SECONDS = 10
@@ -73,6 +74,8 @@ def show_serving(serving: "Serving") -> None:
         say(f"{served.match.manifest.name}: open {served.link.url}/projects/{served.link.project}/data")
     if login := serving.login:
         say(f"Email:    {login.email}\nPassword: {login.password}")
+    for invitation in serving.embedded.invitations() if serving.embedded else ():
+        say(f"Invite:   {invitation}")
     folder = serving.matches[0].match.folder
     say(f'Click "Label All Tasks". Export at any time with: teamsheet export {folder}\nCtrl-C stops; labels are kept.')
 
@@ -97,6 +100,15 @@ def show_status(status: dict[str, Any]) -> None:
         say(f"Predictions waiting to be refreshed: {studio['backlog']}")
     else:
         say("Label Studio: not being served")
+
+
+def show_sightings(found: list["Sighting"]) -> None:
+    for each in found:
+        sure = "labelled" if each.labelled else f"{each.confidence:.0%} sure" if each.player else "-"
+        place = f"x={each.box[0]:.0f} y={each.box[1]:.0f}"
+        say(f"{each.title:24} {sure:9} {place:14} tracklet {each.tracklet:<6} {each.url or ''}".rstrip())
+    if not found:
+        say("Nobody is tracked then.")
 
 
 def show_evaluation(evaluation: "Evaluation") -> None:

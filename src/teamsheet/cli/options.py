@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from teamsheet.match import Roster, Settings, TeamsheetError
+from teamsheet.match.times import Range, parse_range
 
 Videos = Annotated[list[Path], typer.Argument(metavar="VIDEO...", help="One match: one file, or its parts in order.")]
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A match folder.")]
@@ -37,6 +38,10 @@ Preset = Annotated[str | None, typer.Option("--preset", metavar="NAME", help="`p
 Overrides = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one setting. Repeatable.")
 ]
+Ranges = Annotated[
+    list[str] | None, typer.Option("--range", metavar="START-END", help="Only this, such as 3:10-50:00. Repeatable.")
+]
+Share = Annotated[bool, typer.Option("--share", help="Open the embedded server to the local network, by invitation.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 DEFAULT_PORT = 8080
@@ -61,5 +66,9 @@ def adjuster(preset: str | None, overrides: list[str] | None, **flags: object) -
     return lambda settings: settings.changed(preset, values)
 
 
+def read_ranges(ranges: list[str] | None) -> tuple[Range, ...]:
+    return tuple(sorted(map(parse_range, ranges or ())))
+
+
 def match_folder(folder: Path | None, videos: list[Path]) -> Path:
-    return folder or Path(f"{videos[0].stem}.match")
+    return folder or Path(f"{videos[0].absolute().stem}.match")

@@ -1,16 +1,36 @@
-"""Named tracks to files. Each format is one file here, and one line in FORMATS."""
+"""Named tracks to files, videos and the report. Each format is one file here, and one line in FORMATS."""
 
+import importlib
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
-from teamsheet.export.mot import write_mot
 from teamsheet.export.result import Result
-from teamsheet.export.table import write_csv
 
-__all__ = ["FORMATS", "Result"]
+__all__ = ["FORMATS", "Format", "Result"]
 
-FORMATS: dict[str, tuple[Callable[[Result, Path], None], str]] = {
-    "csv": (write_csv, ".csv"),
-    "mot": (write_mot, ".txt"),
+
+class Format(NamedTuple):
+    module: str
+    """It has a function `write(result, path)`, and is imported only when needed."""
+    suffix: str
+    """Empty if the path is a folder."""
+    needs_names: bool = True
+
+    @property
+    def write(self) -> Callable[[Result, Path], None]:
+        write: Callable[[Result, Path], None] = importlib.import_module(f"{__name__}.{self.module}").write
+        return write
+
+
+FORMATS = {
+    "csv": Format("csv_table", ".csv"),
+    "parquet": Format("parquet", ".parquet"),
+    "mot": Format("mot", ".txt"),
+    "coco": Format("coco", ".json", needs_names=False),
+    "cvat": Format("cvat", ".xml"),
+    "label-studio": Format("label_studio", ".json"),
+    "sportscode": Format("sportscode", ".xml"),
+    "video": Format("video", ".mp4"),
+    "reel": Format("reel", ""),
 }
-"""Each format's writer and usual suffix."""

@@ -1,33 +1,30 @@
-"""MOTChallenge text, with a table of who each number is."""
+"""MOTChallenge text, with seqinfo.ini and a table of who each number is."""
 
 from pathlib import Path
 
+from teamsheet.export.csv_table import csv_cells
 from teamsheet.export.result import Result
-from teamsheet.export.table import csv_cells
-from teamsheet.match import Roster
 from teamsheet.match.files import atomic, write_text
 
 
-def track_numbers(roster: Roster) -> list[int]:
-    """The roster's ids if they are all plain numbers, and otherwise each player's place in it."""
-    if all(player.isdecimal() and player == str(int(player)) for player in roster.ids):
-        return [int(player) for player in roster.ids]
-    return list(range(1, len(roster) + 1))
-
-
-def write_mot(result: Result, path: Path) -> None:
-    numbers = track_numbers(result.roster)
+def write(result: Result, path: Path) -> None:
+    """The last three columns are -1, since TrackEval takes the eighth for a class. So the source has no room."""
+    numbers = [result.numbers[player] for player in result.tracks]
     with atomic(path) as scratch, scratch.open("w", encoding="ascii", newline="") as file:
-        for rows in result.batches():
-            columns = (rows.frames, rows.players, *rows.boxes.T, rows.confidences)
+        for _, owners, rows in result.batches():
+            columns = (rows.frames, owners, *rows.boxes.T, rows.confidences)
             file.writelines(
-                f"{frame},{numbers[player]},{left:.1f},{top:.1f},{width:.1f},{height:.1f},{sure:.3f},-1,-1,-1\n"
-                for frame, player, left, top, width, height, sure in zip(
-                    *(column.tolist() for column in columns), strict=True
-                )
+                f"{frame},{numbers[owner]},{left:.1f},{top:.1f},{width:.1f},{height:.1f},{sure:.3f},-1,-1,-1\n"
+                for frame, owner, left, top, width, height, sure in zip(*(c.tolist() for c in columns), strict=True)
             )
-    people = [
-        csv_cells([str(number), player.id, player.number, player.name, player.team, player.role])
-        for number, player in zip(numbers, result.roster, strict=True)
-    ]
+    people = [csv_cells([str(result.numbers[p.id]), p.id, p.number, p.name, p.team, p.role]) for p in result.roster]
     write_text(path.with_suffix(".players.csv"), "\n".join(["track,player,number,name,team,role", *people, ""]))
+
+    manifest, info = result.match.manifest, path.with_name("seqinfo.ini")
+    if not info.exists() or "teamsheet" in info.read_text(errors="replace"):  # never a data set's own
+        write_text(
+            info,
+            f"; Written by teamsheet\n[Sequence]\nname={' '.join(path.stem.split())}\nimDir=img1\n"
+            f"frameRate={manifest.fps:g}\nseqLength={manifest.frames}\nimWidth={manifest.width}\n"
+            f"imHeight={manifest.height}\nimExt=.jpg\n",
+        )

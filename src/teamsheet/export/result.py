@@ -1,26 +1,19 @@
 """What every format is written from."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
-from teamsheet.match import Match, Roster, Track
-from teamsheet.match.arrays import Floats, Ints
+from teamsheet.match import Match, Player, Roster, Track
+from teamsheet.match.arrays import Ints
+from teamsheet.match.progress import Progress, silently
+from teamsheet.match.tracks import Source
 
 BATCH_FRAMES = 2000
-
-
-@dataclass(frozen=True, eq=False)
-class Rows:
-    """Boxes in order of frame, and then of the roster."""
-
-    frames: Ints
-    players: Ints
-    """Rows of the roster."""
-    boxes: Floats
-    sources: Ints
-    confidences: Floats
+SOURCES = [source.name.lower() for source in Source]
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,18 +21,44 @@ class Result:
     match: Match
     roster: Roster
     tracks: dict[str, Track]
+    """Of the chosen players, on the chosen frames, in the roster's order."""
+    frames: Ints
+    """The chosen frames."""
+    nameless: Ints
+    """The rows of the tracklets that are nobody on the roster. Empty if players were chosen."""
+    videos: Sequence[Path] = ()
+    """Where the source videos are, if they have moved."""
+    media: str | None = None
+    """The folder under Label Studio's document root from which a clip will be served."""
+    progress: Progress = field(default=silently)
 
-    def batches(self) -> Iterator[Rows]:
-        """All boxes, a stretch of the match at a time."""
-        tracks = [(row, self.tracks[player]) for row, player in enumerate(self.roster.ids) if player in self.tracks]
-        for first in range(1, self.match.manifest.frames + 1, BATCH_FRAMES) if tracks else ():
-            parts = []
-            for row, track in tracks:
-                own = slice(*np.searchsorted(track.frames, [first, first + BATCH_FRAMES]))
-                frames = track.frames[own]
-                parts.append(
-                    (frames, np.full(len(frames), row), track.boxes[own], track.sources[own], track.confidences[own])
-                )
-            columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
-            order = np.argsort(columns[0], kind="stable")
-            yield Rows(*(column[order] for column in columns))
+    @cached_property
+    def players(self) -> list[Player]:
+        """Who each track is."""
+        by_id = {player.id: player for player in self.roster}
+        return [by_id[player] for player in self.tracks]
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        """For formats that number tracks: the ids if all are plain numbers, and otherwise the place in the roster."""
+        ids = self.roster.ids
+        plain = all(player.isdecimal() and player == str(int(player)) and len(player) < 9 for player in ids)
+        return {player: int(player) if plain else place for place, player in enumerate(ids, 1)}
+
+    def batches(self) -> Iterator[tuple[Ints, Ints, Track]]:
+        """A stretch at a time: its frames, and all its boxes in order of frame with each one's index in `players`."""
+        for start in range(0, len(self.frames), BATCH_FRAMES):
+            frames = self.frames[start : start + BATCH_FRAMES]
+            parts = [
+                t.take(slice(*np.searchsorted(t.frames, [frames[0], frames[-1] + 1]))) for t in self.tracks.values()
+            ]
+            owners = np.repeat(np.arange(len(parts)), [len(part.frames) for part in parts])
+            boxes = Track.join(parts)
+            order = np.argsort(boxes.frames, kind="stable")
+            yield frames, owners[order], boxes.take(order)
+            self.progress("Exporting", start + len(frames), len(self.frames))
+
+    def spans(self, track: Track) -> list[Track]:
+        """The track, cut wherever a frame is missing."""
+        starts = [0, *(1 + np.flatnonzero(np.diff(track.frames) > 1)).tolist()]
+        return [track.take(slice(start, stop)) for start, stop in zip(starts, [*starts[1:], None], strict=True)]

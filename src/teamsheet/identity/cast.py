@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from teamsheet.identity.continuity import Continuity
-from teamsheet.match import Match
-from teamsheet.match.arrays import Floats, Ints, spread, unit
+from teamsheet.match import Match, Roster
+from teamsheet.match.arrays import Bools, Floats, Ints, spread, unit
 
 _ROWS_AT_ONCE = 2048
 
@@ -78,6 +78,14 @@ class Cast:
         two = np.minimum(one + np.resize(np.arange(1, 13), len(one)), len(rows) - 1)
         shared = (one < two) & (tracklets.first[rows[two]] < tracklets.last[rows[one]])
         return rows[one[shared]], rows[two[shared]]
+
+    def off_the_pitch(self, roster: Roster) -> Bools:
+        """(tracklet, player): whether the roster says that he is not playing in the middle of it."""
+        tracklets = self.match.tracklets
+        middles = self.match.timeline.times[(tracklets.first + tracklets.last) // 2 - 1, None]
+        on, off = np.array([(p.on or 0, np.inf if p.off is None else p.off) for p in roster]).T
+        absent: Bools = (middles < on) | (middles > off)
+        return absent
 
     def sampled_crops(self, rows: Ints, count: int) -> Ints:
         """So many crops of each of these tracklets, evenly spaced."""

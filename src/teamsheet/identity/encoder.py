@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
+import safetensors.torch
 import torch
 from torch import nn
 from torch.nn import functional
@@ -15,8 +16,8 @@ from torch.nn import functional
 from teamsheet.identity.cast import Cast
 from teamsheet.identity.seeding import seeded
 from teamsheet.match import folder as layout
-from teamsheet.match.arrays import Floats, Ints, spread, unit
-from teamsheet.match.files import Arrays
+from teamsheet.match.arrays import Ints, spread, unit
+from teamsheet.match.files import atomic
 
 WIDTH = 128
 QUERIES = 4
@@ -32,27 +33,39 @@ _MOMENTS, _BATCH = 12, 256
 
 
 @dataclass(frozen=True, eq=False)
-class Encoded(Arrays):
+class Encoded:
     """What the encoder made of each tracklet."""
 
-    tokens: Floats
+    tokens: torch.Tensor
     """(tracklet, sampled crop, width)"""
-    trust: Floats
+    trust: torch.Tensor
     """(tracklet, sampled crop): the log of each crop's weight before any attention."""
-    queries: Floats
+    queries: torch.Tensor
 
     @classmethod
+    @torch.no_grad()
     def of(cls, cast: Cast, seed: int) -> "Encoded":
-        """From the match folder's cache, or else trained now."""
-        path = cast.match.folder / layout.CACHE / f"encoded-{seed}.npz"
+        encoder, crops = _trained(cast, seed), cast.sampled_crops(np.arange(len(cast)), TOKENS)
+        tokens = torch.empty(*crops.shape, WIDTH)
+        for start in range(0, len(cast), _BATCH):
+            tokens[start : start + _BATCH] = encoder(_read(cast, crops[start : start + _BATCH])[0])
+        return cls(tokens, torch.from_numpy(np.log(cast.crop_weights[crops])), encoder.queries.detach())
+
+
+def _trained(cast: Cast, seed: int) -> "_Encoder":
+    """From the match folder's cache, or else trained now. It never depends on labels, so not on splits either."""
+    path = cast.match.folder / layout.CACHE / f"encoder-{seed}.safetensors"
+    with seeded(seed):
+        encoder = _Encoder(cast.match.features[:1].shape[1])
         if path.exists():
-            return cls.load(path)
-        with seeded(seed):
-            encoded = _encode(_train(cast, np.random.default_rng(seed)), cast)
-        with suppress(OSError):  # a read-only folder works too, only slower
-            path.parent.mkdir(exist_ok=True)
-            encoded.save(path)
-        return encoded
+            encoder.load_state_dict(safetensors.torch.load_file(path))
+        else:
+            _train(encoder, Cast(cast.match.with_parts(())) if cast.match.parts else cast, np.random.default_rng(seed))
+            with suppress(OSError):  # a read-only folder works too, only slower
+                path.parent.mkdir(exist_ok=True)
+                with atomic(path) as scratch:
+                    scratch.write_bytes(safetensors.torch.save(encoder.state_dict()))
+    return encoder.eval()
 
 
 def attend(queries: torch.Tensor, tokens: torch.Tensor, trust: torch.Tensor) -> torch.Tensor:
@@ -62,17 +75,19 @@ def attend(queries: torch.Tensor, tokens: torch.Tensor, trust: torch.Tensor) -> 
 
 
 class _Encoder(nn.Module):
-    def __init__(self, sample: torch.Tensor) -> None:
-        """It starts as a projection on the sample's principal axes, so that little training is needed."""
+    def __init__(self, features: int) -> None:
         super().__init__()
-        self.reduce = nn.Linear(sample.shape[1], WIDTH)
+        self.reduce = nn.Linear(features, WIDTH)
         self.layer = nn.TransformerEncoderLayer(WIDTH, 4, 2 * WIDTH, 0.0, "gelu", batch_first=True, norm_first=True)
         self.queries = nn.Parameter(0.01 * torch.randn(QUERIES, WIDTH))
-        with torch.no_grad():
-            axes = torch.linalg.svd(sample, full_matrices=False).Vh[:WIDTH]
-            for weights in (*self.reduce.parameters(), self.layer.self_attn.out_proj.weight, self.layer.linear2.weight):
-                weights.zero_()
-            self.reduce.weight[: len(axes)] = axes
+
+    @torch.no_grad()
+    def start_from(self, sample: torch.Tensor) -> None:
+        """Become a projection on the sample's principal axes, so that little training is needed."""
+        axes = torch.linalg.svd(sample, full_matrices=False).Vh[:WIDTH]
+        for weights in (*self.reduce.parameters(), self.layer.self_attn.out_proj.weight, self.layer.linear2.weight):
+            weights.zero_()
+        self.reduce.weight[: len(axes)] = axes
 
     def forward(self, crops: torch.Tensor) -> torch.Tensor:
         tokens: torch.Tensor = self.layer(self.reduce(crops))
@@ -84,12 +99,12 @@ def _read(cast: Cast, crops: Ints) -> tuple[torch.Tensor, torch.Tensor]:
     return 16 * functional.normalize(features, dim=-1), torch.from_numpy(np.log(cast.crop_weights[crops]))
 
 
-def _train(cast: Cast, random: np.random.Generator) -> _Encoder:
+def _train(encoder: _Encoder, cast: Cast, random: np.random.Generator) -> None:
     crops, tracklets = cast.match.crops, cast.match.tracklets
     some = np.unique(spread(len(cast), 1000))
     means = cast.looks[some] * cast.weights[some, None]
     singles = unit(cast.match.features[spread(len(crops.frames), 1000)].astype(np.float32))
-    encoder = _Encoder(torch.from_numpy(np.concatenate([means, 0.3 * (len(some) / 1000) ** 0.5 * singles])))
+    encoder.start_from(torch.from_numpy(np.concatenate([means, 0.3 * (len(some) / 1000) ** 0.5 * singles])))
     optimiser = torch.optim.AdamW(encoder.parameters(), _LEARNING_RATE, fused=True)
     usable = np.flatnonzero(crops.counts >= 2)
     steps = int(np.clip(len(usable) // 8, *_STEPS)) if len(usable) > 1 else 0
@@ -108,7 +123,6 @@ def _train(cast: Cast, random: np.random.Generator) -> _Encoder:
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
-    return encoder.eval()
 
 
 def _on_screen_at_random(cast: Cast, usable: Ints, random: np.random.Generator) -> Ints:
@@ -116,12 +130,3 @@ def _on_screen_at_random(cast: Cast, usable: Ints, random: np.random.Generator) 
     first, last = cast.match.tracklets.first[usable], cast.match.tracklets.last[usable]
     moments = random.choice((first + last) // 2, _MOMENTS)[:, None]
     return np.unique(usable[((first <= moments) & (last >= moments)).nonzero()[1][:_BATCH]])
-
-
-@torch.no_grad()
-def _encode(encoder: _Encoder, cast: Cast) -> Encoded:
-    crops = cast.sampled_crops(np.arange(len(cast)), TOKENS)
-    tokens = np.empty((*crops.shape, WIDTH), np.float32)
-    for start in range(0, len(cast), _BATCH):
-        tokens[start : start + _BATCH] = encoder(_read(cast, crops[start : start + _BATCH])[0]).numpy()
-    return Encoded(tokens, np.log(cast.crop_weights[crops]), encoder.queries.detach().numpy())

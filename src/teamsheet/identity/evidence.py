@@ -29,10 +29,10 @@ class Examples:
         classes = {answer: index for index, answer in enumerate([*roster.ids, OTHER])}
         named = [label for label in held if label.answer != MIXED]
         return cls(
-            np.searchsorted(tracklets.ids, [label.tracklet for label in named]),
+            tracklets.rows(label.tracklet for label in named),
             np.array([classes[label.answer] for label in named], np.int64),
             np.array([label.origin == "person" for label in named], bool),
-            np.searchsorted(tracklets.ids, [label.tracklet for label in held if label.answer == MIXED]),
+            tracklets.rows(label.tracklet for label in held if label.answer == MIXED),
             len(roster),
         )
 

@@ -25,7 +25,7 @@ from teamsheet.match import (
     build_tracks,
 )
 from teamsheet.match.arrays import Floats
-from teamsheet.match.labels import NOT_PLAYERS, digest, settle
+from teamsheet.match.labels import NOT_PLAYERS, digest, parts_called_for, settle
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,16 +41,17 @@ class Loop:
     undoes it. One thread at a time may use a Loop.
     """
 
-    def __init__(
-        self, match: Match, roster: Roster, settings: Settings | None = None, classifier: Classifier | None = None
-    ) -> None:
+    def __init__(self, match: Match, roster: Roster, settings: Settings | None = None) -> None:
         """`settings` default to those that the match was preprocessed with."""
-        self.match, self.roster = match, roster
-        self.settings = settings or match.manifest.settings
-        self._cast = Cast(match)
-        self._classify = classifier or CLASSIFIERS[self.settings.classifier](self._cast, self.settings)
+        self.roster, self.settings = roster, settings or match.manifest.settings
         self._labels: tuple[Label, ...] = ()
         self._outcome: _Outcome | None = None
+        self._prepare(match)
+
+    @property
+    def match(self) -> Match:
+        """With the parts of the tracklets that the labels have split."""
+        return self._cast.match
 
     @property
     def labels(self) -> tuple[Label, ...]:
@@ -60,7 +61,7 @@ class Loop:
         """Replace all labels. A tracklet may have several, from different annotators."""
         labels = tuple(labels)
         for label in set(labels) - set(self._labels):
-            self.match.tracklets.row(label.tracklet)
+            self.match.splitter.span(label.tracklet)
             if label.answer not in self.roster.ids and label.answer not in NOT_PLAYERS:
                 raise TeamsheetError(
                     f"{label.answer!r} is not on the roster. Answer with an id ({', '.join(self.roster.ids)}), "
@@ -68,9 +69,14 @@ class Loop:
                 )
         if labels != self._labels:
             self._labels, self._outcome = labels, None
+            if (match := self.match.with_parts(parts_called_for(labels, self.match.splitter))) is not self.match:
+                self._prepare(match)
 
     def label(self, tracklet: int, answer: str) -> None:
-        """Say who a tracklet is: a roster id, OTHER or MIXED. This replaces its earlier answers."""
+        """Say who a tracklet is: a roster id, OTHER or MIXED. This replaces its earlier answers.
+
+        MIXED splits it where the person changes, and its two parts can then be suggested and labelled.
+        """
         latest = max((label.time for label in self._labels), default=0)
         new = Label(int(tracklet), str(answer), max(time.time(), latest + 1e-3), self.match.anchors(tracklet))
         self.set_labels([*(label for label in self._labels if label.tracklet != tracklet), new])
@@ -81,7 +87,7 @@ class Loop:
 
     def unlabel(self, tracklet: int) -> None:
         """Take back a tracklet's answers or its skip."""
-        self.match.tracklets.row(tracklet)
+        self.match.splitter.span(tracklet)
         self.set_labels(label for label in self._labels if label.tracklet != tracklet)
 
     @property
@@ -91,9 +97,8 @@ class Loop:
     def suggest(self, count: int = 1) -> list[int]:
         """The most useful tracklets to label next, best first. Empty when none is left."""
         outcome, ids = self._think(), self.match.tracklets.ids
-        skipped = np.searchsorted(ids, [label.tracklet for label in self._labels if label.answer == SKIPPED])
-        askable = outcome.naming.ranks == 0
-        askable[skipped] = False
+        skipped = [label.tracklet for label in self._labels if label.answer == SKIPPED]
+        askable = (outcome.naming.ranks == 0) & ~np.isin(ids, skipped)
         rows = choose_questions(self._cast, outcome.belief, askable, max(count, 0), self.settings)
         return [int(tracklet) for tracklet in ids[rows]]
 
@@ -114,12 +119,23 @@ class Loop:
         tracks = build_tracks(self.match, self.naming, self.settings.max_gap_seconds)
         return {player: track.table() for player, track in tracks.items()}
 
+    def classify_with(self, classifier: Classifier) -> None:
+        """Use this one for the current tracklets, in place of the one that the settings name."""
+        self._classify, self._outcome = classifier, None
+
+    def _prepare(self, match: Match) -> None:
+        self._cast = Cast(match)
+        self._off_the_pitch = self._cast.off_the_pitch(self.roster)
+        self._classify = CLASSIFIERS[self.settings.classifier](self._cast, self.settings)
+
     def _think(self) -> _Outcome:
         if self._outcome is None:
-            held, conflicts = settle(self._labels, self.match.tracklets)
+            held, conflicts = settle(self._labels, self.match.tracklets, self.match.split)
             examples = Examples.of(held, self.roster, self.match.tracklets)
-            belief = ASSOCIATIONS[self.settings.association](self._cast, self._classify(examples), examples)
-            stamp = digest(self._labels, self.roster.ids)
+            evidence = self._classify(examples)
+            evidence.scores[:, :-1][self._off_the_pitch] = -np.inf
+            belief = ASSOCIATIONS[self.settings.association](self._cast, evidence, examples)
+            stamp = digest(self._labels, self.roster)
             naming = decide(
                 self._cast, belief, examples, held, conflicts, self.roster, self.settings.min_confidence, stamp
             )

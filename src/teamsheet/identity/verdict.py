@@ -33,7 +33,7 @@ def decide(
         confidences[new] = unknown[new] / examples.missing
     classes[examples.rows] = examples.classes
 
-    rows = np.searchsorted(ids, [label.tracklet for label in held])
+    rows = cast.match.tracklets.rows(label.tracklet for label in held)
     ranks = np.zeros(len(cast), np.int64)
     ranks[rows], named[rows], confidences[rows] = 1 + np.arange(len(rows)), True, 1
     answers = np.array([*roster.ids, OTHER])
@@ -49,7 +49,7 @@ def decide(
         player_estimates=dict(zip(roster.ids, each, strict=True)),
         conflicts=[*conflicts, *(doubt for doubt in doubts if doubt.tracklet not in listed)],
     )
-    return Naming(guesses, confidences, named, ranks, summary)
+    return Naming(ids, guesses, confidences, named, ranks, summary)
 
 
 def _estimate(cast: Cast, chances: Floats, classes: Ints) -> tuple[float, list[float]]:

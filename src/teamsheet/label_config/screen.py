@@ -5,6 +5,7 @@ from itertools import chain, groupby, repeat
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from teamsheet.label_config.results import CONTROL, PICTURE
+from teamsheet.label_config.tasks import media_url
 from teamsheet.match import MIXED, OTHER, Player, Roster
 
 # Label Studio keeps v for a tool; x and m are "other" and "mixed".
@@ -16,40 +17,63 @@ INSTRUCTIONS = """
 <ul>
 <li>The prediction is already selected. If it is right, press <b>Ctrl+Enter</b>.</li>
 <li>If it is wrong, press the right player's key, then <b>Ctrl+Enter</b>.</li>
-<li><b>x</b> is anybody who is not on the roster. <b>m</b> means that the crops show different people.</li>
+<li><b>x</b> is anybody who is not on the roster. <b>m</b> means that the crops show two people: the tracklet
+is split, and its parts are asked about.</li>
 <li>If you cannot tell, skip with <b>Ctrl+Space</b>. A skip is better than a guess.</li>
 </ul>
 <p>Each answer teaches the model. Stop when "Named right" is high enough for you.</p>
 """
 
 _STYLE = """
+.lsf-sidepanels__wrapper { display: none; }
+.lsf-sidepanels__content { padding: 0 !important; }
 .ts-line { display: flex; justify-content: space-between; gap: 16px; }
-.ts-line .lsf-htx-richtext { padding: 0; }
-.ts-pictures { display: flex; gap: 8px; align-items: flex-start; margin: 4px 0; }
-.ts-pictures [class*="ToolbarWrapper"], .ts-pictures .lsf-toolbar { display: none; }
-.ts-roster .lsf-choices { display: grid; grid-template-columns: repeat(auto-fill, minmax(170px, 1fr));
-  gap: 4px; margin: 0; }
-.ts-roster .lsf-choice { margin: 0; padding: 2px 6px; border: 2px solid #8884; border-radius: 6px;
-  overflow: hidden; }
+.ts-line .lsf-htx-richtext, .ts-pictures .lsf-htx-richtext { padding: 0; }
+.ts-line .lsf-richtext:nth-child(2) { color: #d1495b; }
+.ts-pictures { display: grid; grid-template-columns: 6fr 5fr; gap: 6px; margin: 4px 0 6px; }
+.ts-pictures > div { min-width: 0; }
+.ts-pictures .lsf-toolbar { display: none; }
+.ts-scene { max-width: 400px; margin-top: 6px; }
+.ts-clip, .ts-clip .lsf-htx-richtext { position: relative; line-height: 0; }
+.ts-clip video { width: 100%; aspect-ratio: 16 / 9; background: #202020; }
+.ts-clip object { position: absolute; width: 1px; height: 1px; opacity: 0; pointer-events: none; }
+.ts-mark { position: absolute; outline: 2px solid #ff00c8; outline-offset: 3px; }
+.ts-roster .lsf-choices { display: grid; grid-template-columns: repeat(auto-fill, minmax(150px, 1fr));
+  gap: 3px; margin: 0; }
+.ts-roster .lsf-choice { margin: 0; padding: 0; border: 2px solid #8884; border-radius: 6px; overflow: hidden; }
 .ts-roster .lsf-choice:has(.ts-first) { grid-column-start: 1; }
-.ts-roster .lsf-choice:has(input:checked) { border-color: #1a9e6a; background: #1a9e6a33; }
-.ts-player { display: inline-block; max-width: 100px; line-height: 1.15; vertical-align: middle; }
+.ts-roster .lsf-choice:has(input:checked) { border-color: #1a9e6a; background: #1a9e6a40; }
+.ts-roster label { position: relative; display: block; width: 100%; margin: 0; }
+.ts-roster label > span { display: block; padding: 0; }
+.ts-roster .ant-radio { position: absolute; opacity: 0; }
+.ts-roster label::after { display: none; }
+.ts-roster .lsf-hint { position: absolute; top: auto; right: 3px; bottom: 9px; font-size: 12px; font-weight: 700; }
+.ts-player { display: flex; gap: 5px; align-items: center; height: 44px; padding-left: 2px; font-size: 13px;
+  line-height: 1.1; white-space: normal; overflow-wrap: anywhere; }
+.ts-player img { flex: none; width: 26px; height: 44px; }
 .ts-player small { display: block; opacity: 0.7; }
 """
 
 
-def labelling_config(roster: Roster) -> str:
+def thumbnail_name(player: str) -> str:
+    return f"player-{player.encode().hex()[:200]}.png"
+
+
+def labelling_config(roster: Roster, media: str) -> str:
     """Choices have the ids as their values and names only for show, so that renaming keeps every label."""
     view = Element("View")
     SubElement(view, "Style").text = _STYLE
     line = SubElement(view, "View", className="ts-line")
-    SubElement(line, "Text", name="note", value="$note")
-    SubElement(line, "Text", name="when", value="$when")
+    for name in ("note", "review", "when"):
+        SubElement(line, "Text", name=name, value=f"${name}")
     pictures = SubElement(view, "View", className="ts-pictures")
-    for name, share in ((PICTURE, 2.05), ("scene", 1)):
-        frame = SubElement(pictures, "View", style=f"flex: {share}; min-width: 0")
-        plain = dict.fromkeys(("zoom", "zoomControl", "selectionControl"), "false")
-        SubElement(frame, "Image", plain, name=name, value=f"${name}", maxWidth="100%")
+    stills = SubElement(pictures, "View")
+    plain = dict.fromkeys(("zoom", "zoomControl", "selectionControl"), "false")
+    for name in (PICTURE, "scene"):
+        frame = SubElement(stills, "View", className=f"ts-{name}")
+        SubElement(frame, "Image", plain, name=name, value=f"${name}", maxWidth="100%", maxHeight="230px")
+    clip = SubElement(pictures, "View", className="ts-clip")
+    SubElement(clip, "HyperText", name="clip", value="$clip", inline="true", selectionEnabled="false")
 
     choices = SubElement(
         SubElement(view, "View", className="ts-roster"),
@@ -66,17 +90,19 @@ def labelling_config(roster: Roster) -> str:
     by_team = sorted(roster, key=lambda player: (not player.team, teams.index(player.team)))
     for _, team in groupby(by_team, key=lambda player: player.team):
         for place, player in enumerate(team):
-            _add_choice(choices, player, next(keys), starts_row=place == 0)
+            _add_choice(choices, player, next(keys), place == 0, media_url(media, thumbnail_name(player.id)))
     _add_choice(choices, Player(OTHER, name="Other", role="not on the roster"), "x", starts_row=True)
     _add_choice(choices, Player(MIXED, name="Mixed", role="several people"), "m", starts_row=False)
     indent(view)
     return tostring(view, encoding="unicode")
 
 
-def _add_choice(choices: Element, player: Player, key: str | None, starts_row: bool) -> None:
+def _add_choice(choices: Element, player: Player, key: str | None, starts_row: bool, picture: str = "") -> None:
     role = "" if player.role.casefold() == "player" else player.role
     detail = ", ".join(filter(None, (player.team, role)))
-    shown = f"{_as_text(player.title)}<small>{_as_text(detail)}</small>"
+    shown = f"<span>{_as_text(player.title)}<small>{_as_text(detail)}</small></span>"
+    if picture:
+        shown = f'<img src="{picture}" alt="">{shown}'
     classes = "ts-player ts-first" if starts_row else "ts-player"
     choice = SubElement(choices, "Choice", value=player.id, html=f'<span class="{classes}">{shown}</span>')
     if key:

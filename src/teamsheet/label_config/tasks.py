@@ -1,10 +1,30 @@
 """Tracklets as tasks."""
 
+import json
+from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
 
 from teamsheet.match import MIXED, OTHER, Match, Naming, Roster
 from teamsheet.match import folder as layout
-from teamsheet.match.timeline import clock
+from teamsheet.match.times import clock
+
+HELPER = "screen.html"
+"""A page in the media folder. Loaded unseen beside the video, it loops the clip and marks the person in it."""
+CLIP_SECONDS = 4.0
+_LEAD_SECONDS = 0.5
+_MARKS_A_SECOND = 5
+
+
+@dataclass(frozen=True)
+class Remarks:
+    """The part of a task's data that changes with the labels."""
+
+    note: str = ""
+    """On the next questions: how sure the prediction is, and how far the work has come."""
+    review: str = ""
+    """On conflicts: what is wrong."""
 
 
 def media_url(media: str, name: str) -> str:
@@ -12,7 +32,7 @@ def media_url(media: str, name: str) -> str:
     return f"/data/local-files/?d={media}/{name}"
 
 
-def task_data(match: Match, row: int, media: str, note: str = "") -> dict[str, Any]:
+def task_data(match: Match, row: int, media: str, remarks: Remarks | None = None) -> dict[str, Any]:
     tracklets = match.tracklets
     tracklet = int(tracklets.ids[row])
     start = float(match.timeline.times[tracklets.first[row] - 1])
@@ -21,18 +41,40 @@ def task_data(match: Match, row: int, media: str, note: str = "") -> dict[str, A
         "tracklet": tracklet,
         "strip": media_url(media, layout.strip_name(tracklet)),
         "scene": media_url(media, layout.scene_name(tracklet)),
+        "clip": _clip(match, row, media),
         "start": round(start, 2),
         "seconds": round(seconds, 2),
         "when": f"Tracklet {tracklet}, at {clock(start)} for {seconds:.1f} s",
-        "note": note,
+        **vars(remarks or Remarks()),
     }
 
 
 def screen_note(naming: Naming, row: int, roster: Roster, answers: int) -> str:
-    """What the screen says above a question: how sure the prediction is, and how far the work has come."""
-    titles = {player.id: player.title for player in roster} | {OTHER: "not on the roster", MIXED: MIXED}
+    titles = roster.titles | {OTHER: "not on the roster", MIXED: MIXED}
     guess, sure = titles[naming.guesses[row]], f"{naming.confidences[row]:.0%} sure"
     verdict = f"Predicted: {guess}, {sure}." if naming.named[row] else f"Only a guess: {guess}, {sure}."
-    conflicts = len(naming.summary.conflicts)
-    review = f", {conflicts} to review" if conflicts else ""
-    return f"{verdict} Labels: {answers}{review}. Named right: about {naming.summary.estimate:.0%}."
+    found = len(np.intersect1d(naming.guesses[naming.ranks > 0], roster.ids))
+    review = f", {len(naming.summary.conflicts)} to review" if naming.summary.conflicts else ""
+    progress = f"Labels: {answers}{review}. Found {found} of {len(roster)}."
+    return f"{verdict} {progress} Named right: about {naming.summary.estimate:.0%}."
+
+
+def _clip(match: Match, row: int, media: str) -> str:
+    """A few seconds of the working copy around the clearest crop, with rows of time and box in thousandths."""
+    tracklets, crops, fps = match.tracklets, match.crops, match.manifest.fps
+    own = slice(*crops.offsets[row : row + 2])
+    clearest, length = crops.frames[own][crops.legibility[own].argmax()], round(CLIP_SECONDS * fps)
+    last = min(max(clearest - length // 2, tracklets.first[row]) + length, tracklets.last[row])
+    frames = np.unique(
+        np.r_[max(last - length, tracklets.first[row]) : last : max(1, round(fps / _MARKS_A_SECOND)), last]
+    )
+    times = match.timeline.copy_times[frames - 1]
+    boxes = tracklets.boxes[tracklets.box_index(np.array(row), frames)] / np.tile(
+        [match.manifest.width, match.manifest.height], 2
+    )
+    marks = json.dumps((1000 * np.column_stack([times, boxes])).round().astype(int).tolist(), separators=(",", ":"))
+    span = f"{max(times[0] - _LEAD_SECONDS, 0):.2f},{times[-1] + _LEAD_SECONDS:.2f}"
+    return (
+        f'<video src="{media_url(media, layout.VIDEO)}#t={span}" data-marks="{marks}" autoplay loop muted playsinline>'
+        f'</video><object data="{media_url(media, HELPER)}" type="text/html" tabindex="-1"></object>'
+    )

@@ -20,6 +20,7 @@ from teamsheet.match.labels import Anchor, Label, digest
 from teamsheet.match.naming import Naming
 from teamsheet.match.roster import Roster
 from teamsheet.match.settings import NamingSettings, Settings
+from teamsheet.match.splits import Reordered, Splitter
 from teamsheet.match.timeline import Timeline
 from teamsheet.match.tracklets import Crops, Tracklets
 
@@ -39,6 +40,27 @@ MASKS: Final = "masks.npy"
 BALL: Final = "ball.npz"
 DETECTOR: Final = "detector"
 CHUNKS: Final = "chunks"
+UNPLACED: Final = "unplaced-labels.json"
+LINK: Final = "label-studio.json"
+TASKS: Final = "tasks.json"
+OWN_NAMES: Final = {
+    Path(name).stem
+    for name in (
+        MANIFEST,
+        TIMELINE,
+        TRACKLETS,
+        CROPS,
+        FEATURES,
+        ROSTER,
+        LABELS,
+        NAMING,
+        MASKS,
+        BALL,
+        UNPLACED,
+        LINK,
+        TASKS,
+    )
+}
 
 _LABELS = TypeAdapter(list[Label])
 _ROSTER = TypeAdapter(Roster)
@@ -53,6 +75,8 @@ class Manifest(BaseModel, frozen=True):
     name: str
     videos: list[str]
     """A fingerprint of each source video."""
+    video_paths: list[str] = []
+    """Where they were last seen, from the match folder."""
     detections: str | None
     """A fingerprint of the file that stood in for the detector."""
     width: int
@@ -113,6 +137,8 @@ class Match:
 
     folder: Path
     manifest: Manifest
+    parts: frozenset[int] = frozenset()
+    """The parts of split tracklets that `tracklets` has beside the whole ones."""
 
     @classmethod
     def open(cls, folder: str | Path) -> "Match":
@@ -134,13 +160,13 @@ class Match:
         return Crops.load(self.folder / CROPS)
 
     @cached_property
-    def features(self) -> Floats:
+    def features(self) -> Floats | Reordered:
         """One row a crop, mapped from disk."""
         features: Floats = np.load(self.folder / FEATURES, mmap_mode="r", allow_pickle=False)
         return features
 
     @cached_property
-    def masks(self) -> Ints | None:
+    def masks(self) -> Ints | Reordered | None:
         """One packed mask a box, mapped from disk, if masks were asked for."""
         return np.load(self.folder / MASKS, mmap_mode="r", allow_pickle=False) if self.manifest.settings.masks else None
 
@@ -148,10 +174,37 @@ class Match:
     def ball(self) -> Ball | None:
         return Ball.load(self.folder / BALL) if self.manifest.settings.ball else None
 
+    @cached_property
+    def splitter(self) -> Splitter:
+        return Splitter(self.tracklets, self.crops, np.asarray(self.features))
+
+    @cached_property
+    def split(self) -> list[int]:
+        """The tracklets that `parts` replace."""
+        return sorted({self.splitter.ancestors(part)[0] for part in self.parts})
+
+    def with_parts(self, tracklets: Iterable[int]) -> "Match":
+        """The match as it is with those of these tracklets that are parts, and no other part."""
+        last_whole = self.manifest.first_tracklet + len(self.tracklets) - len(self.parts) - 1
+        parts = frozenset(int(tracklet) for tracklet in tracklets if tracklet > last_whole)
+        if parts == self.parts:
+            return self
+        split = Match(self.folder, self.manifest, parts)
+        seen, crops, box_rows, crop_rows = self.splitter.with_parts(parts)
+        masks = split.masks
+        vars(split).update(  # as if they had been read
+            tracklets=seen,
+            crops=crops,
+            features=Reordered(self.splitter.features, crop_rows),
+            masks=Reordered(masks, box_rows) if isinstance(masks, np.ndarray) else None,
+            splitter=self.splitter,
+            timeline=self.timeline,
+        )
+        return split
+
     def boxes(self, tracklet: int) -> Floats:
-        """Rows of frame, left, top, width, height."""
-        _, frames, at = self.tracklets.unroll(np.array([self.tracklets.row(tracklet)]))
-        return np.column_stack([frames, self.tracklets.boxes[at]])
+        """Rows of frame, left, top, width, height. It may be a part of a split tracklet."""
+        return self.splitter.boxes(tracklet)
 
     def anchors(self, tracklet: int) -> tuple[Anchor, ...]:
         boxes = self.boxes(tracklet)
@@ -168,10 +221,10 @@ class Match:
         return Match(self.folder, changed)
 
     def read_labels(self) -> list[Label]:
-        return read_labels(self.folder)
+        return read_labels(self.folder / LABELS)
 
     def write_labels(self, labels: Iterable[Label]) -> None:
-        write_text(self.folder / LABELS, _LABELS.dump_json(list(labels)).decode())
+        write_labels(self.folder / LABELS, labels)
 
     def read_roster(self) -> Roster | None:
         path = self.folder / ROSTER
@@ -195,14 +248,21 @@ class Match:
         if roster is None or not path.exists():
             return None
         naming = Naming.load(path)
-        return naming if naming.summary.digest == digest(self.read_labels(), roster.ids) else None
+        return naming if naming.summary.digest == digest(self.read_labels(), roster) else None
+
+    def stored_digest(self) -> str | None:
+        """Of the labels and roster that the stored naming is for."""
+        return Naming.load(self.folder / NAMING).summary.digest if (self.folder / NAMING).exists() else None
 
     def write_naming(self, naming: Naming) -> None:
         naming.save(self.folder / NAMING)
 
 
-def read_labels(folder: Path) -> list[Label]:
-    path = folder / LABELS
+def write_labels(path: Path, labels: Iterable[Label]) -> None:
+    write_text(path, _LABELS.dump_json(list(labels)).decode())
+
+
+def read_labels(path: Path) -> list[Label]:
     try:
         return _LABELS.validate_json(path.read_bytes()) if path.exists() else []
     except ValidationError as error:

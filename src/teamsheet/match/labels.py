@@ -2,10 +2,12 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Final, Literal
 
+from teamsheet.match.roster import Roster
+from teamsheet.match.splits import Splitter
 from teamsheet.match.tracklets import Tracklets
 
 OTHER: Final = "other"
@@ -53,30 +55,46 @@ class Conflict:
 
     def __str__(self) -> str:
         why = {
-            "relabelled": "another answer for the same tracklet overrules it",
+            "relabelled": "another answer for the same boxes overrules it",
             "two places": f"tracklet {self.rival} has the same name at the same time, and keeps it",
             "looks wrong": "the other labels point to somebody else",
         }
         return f"Tracklet {self.tracklet}, labelled {self.answer}: {why[self.reason]}."
 
 
-def settle(labels: Iterable[Label], tracklets: Tracklets) -> tuple[list[Label], list[Conflict]]:
+def parts_called_for(labels: Iterable[Label], splitter: Splitter) -> frozenset[int]:
+    """A tracklet is split by "mixed" or by an answer for one of its parts, unless a stronger label names it whole."""
+    split: dict[int, bool] = {}
+    for label in sorted((label for label in labels if label.answer != SKIPPED), key=lambda x: x.precedence):
+        split |= dict.fromkeys(splitter.ancestors(label.tracklet), True) | {label.tracklet: label.answer == MIXED}
+    holds = [whole for whole in split if all(split[each] for each in (whole, *splitter.ancestors(whole)))]
+    return frozenset(part for whole in holds for part in splitter.parts(whole))
+
+
+def settle(
+    labels: Iterable[Label], tracklets: Tracklets, split: Collection[int] = ()
+) -> tuple[list[Label], list[Conflict]]:
     """The label that holds for each tracklet, weakest first, and the labels that lost.
 
-    A label that loses only some frames, to the same name on another tracklet, is in both lists.
+    A label that loses only some frames, to the same name on another tracklet, is in both lists. The tracklets in
+    `split` count as mixed, whatever their own labels say.
     """
     answers = sorted((label for label in labels if label.answer != SKIPPED), key=lambda x: x.precedence)
-    winners = {label.tracklet: label for label in answers}
+    winners = {label.tracklet: label for label in answers if label.tracklet in tracklets}
+    implied = [
+        Label(whole, MIXED, 0) for whole in sorted(split) if whole not in winners or winners[whole].answer != MIXED
+    ]
+    winners |= {label.tracklet: label for label in implied}
     conflicts = [
         Conflict(label.tracklet, label.answer, "relabelled", label.tracklet)
         for label in answers
-        if label.answer != winners[label.tracklet].answer
+        if label.tracklet not in winners or label.answer != winners[label.tracklet].answer
     ]
-    held = [label for label in answers if winners[label.tracklet] is label]
+    held = [label for label in implied + answers if winners.get(label.tracklet) is label]
 
     on_screen: dict[str, list[tuple[int, Label]]] = defaultdict(list)
     beaten_by: dict[Label, Label] = {}
-    for label in sorted(held, key=lambda x: x.tracklet):  # which is in order of first frame
+    for label in sorted(held, key=lambda x: tracklets.row(x.tracklet)):  # which is in order of first frame
         if label.answer in NOT_PLAYERS:
             continue
         row = tracklets.row(label.tracklet)
@@ -89,7 +107,9 @@ def settle(labels: Iterable[Label], tracklets: Tracklets) -> tuple[list[Label], 
     return held, conflicts
 
 
-def digest(labels: Iterable[Label], players: Iterable[str]) -> str:
+def digest(labels: Iterable[Label], roster: Roster) -> str:
     """A hash of all that names depend on, to tell whether a stored naming is current."""
     answers = [(x.tracklet, x.answer, x.origin) for x in sorted(labels, key=lambda x: x.precedence)]
-    return hashlib.sha256(repr((answers, list(players))).encode()).hexdigest()[:16]
+    return hashlib.sha256(
+        repr((answers, [(player.id, player.on, player.off) for player in roster])).encode()
+    ).hexdigest()[:16]

@@ -32,6 +32,8 @@ class Summary(BaseModel, frozen=True):
 class Naming:
     """One row a tracklet."""
 
+    ids: Ints
+    """The match's tracklets, and the parts of those that the labels have split."""
     guesses: Strings
     """The likeliest answer, however unlikely."""
     confidences: Floats

@@ -21,6 +21,17 @@ class Player:
     name: str = ""
     team: str = ""
     role: str = ""
+    on: float | None = None
+    """When a substitute comes on, in seconds of the video."""
+    off: float | None = None
+
+    @property
+    def kind(self) -> str:
+        """The role as one of ROLES."""
+        role = self.role.casefold()
+        if role in ("gk", "goalie") or "keeper" in role:
+            return "goalkeeper"
+        return "referee" if role in ("ref", "umpire", "linesman", "official") or "referee" in role else "player"
 
     @property
     def title(self) -> str:
@@ -37,7 +48,7 @@ class Roster:
 
     @classmethod
     def read(cls, path: str | Path) -> "Roster":
-        """Read a CSV or xlsx file with any of the columns id, number, name, team and role."""
+        """Read a CSV or xlsx file with any of the columns id, number, name, team, role, on and off."""
         from teamsheet.match.roster_file import read_players
 
         return cls.of(read_players(Path(path)))
@@ -64,6 +75,21 @@ class Roster:
     @cached_property
     def ids(self) -> tuple[str, ...]:
         return tuple(player.id for player in self)
+
+    @cached_property
+    def titles(self) -> dict[str, str]:
+        """By id, and no two alike."""
+        counts = Counter(player.title for player in self)
+        return {p.id: p.title if counts[p.title] == 1 else f"{p.title} ({f'{p.team} {p.id}'.strip()})" for p in self}
+
+    def find(self, wanted: str) -> Player:
+        """By id, or else by name."""
+        found = [p for p in self if p.id == wanted] or [
+            p for p in self if wanted.casefold() in (p.name.casefold(), p.title.casefold())
+        ]
+        if len(found) != 1:
+            raise TeamsheetError(f"{wanted!r} is not one player. The ids are: {', '.join(self.ids)}.")
+        return found[0]
 
     def succeeding(self, earlier: "Roster", labelled: Collection[str]) -> "Roster":
         """This roster as an edit of `earlier`: a player with no id of his own gets the one that he had."""

@@ -7,14 +7,18 @@ from teamsheet.match.errors import TeamsheetError
 from teamsheet.match.labels import NOT_PLAYERS
 from teamsheet.match.roster import MAX_PLAYERS, Player
 from teamsheet.match.tables import Rows, readings
+from teamsheet.match.times import parse_time
 
 LIMIT_MEGABYTES = 5
+_NO_MATCH_SECONDS = 5 * 3600
 _HEADINGS = {
     "id": ("id", "playerid"),
     "number": ("number", "no", "nr", "#", "shirt", "shirtnumber", "jersey", "jerseynumber"),
     "name": ("name", "playername", "fullname", "player"),
     "team": ("team", "teamname", "club"),
     "role": ("role",),
+    "on": ("on", "subon"),
+    "off": ("off", "suboff"),
 }
 
 
@@ -54,13 +58,28 @@ def _under_header(path: Path, rows: Rows, columns: dict[str, int]) -> dict[int, 
         fields = {"id": ""} | {field: cells[at] for field, at in columns.items() if at < len(cells)}
         for field in fields.keys() & {"id", "number"}:
             fields[field] = re.sub(r"^(\d+)[.,]0+$", r"\1", fields[field])  # a spreadsheet's 7.0
-        player = Player(**fields)
+        times = {key: _time(fields.pop(key, ""), f"{path}, line {line}, column {key}") for key in ("on", "off")}
+        if times["on"] and times["off"] is not None and times["on"] >= times["off"]:
+            raise TeamsheetError(f"{path}, line {line}: `off` is not later than `on`.")
+        player = Player(**fields, on=times["on"], off=times["off"])
         if not player.title:
             raise TeamsheetError(f"{path}, line {line}: this row has no id, number or name.")
         if player.number and not re.search(r"\d", player.number) and not player.name:
             raise TeamsheetError(f"{path}, line {line}: {player.number!r} is not a shirt number.")
         players[line] = player
     return players
+
+
+def _time(cell: str, where: str) -> float | None:
+    if re.fullmatch(r"[\d.,]*[1-9][\d.,]*", cell):
+        raise TeamsheetError(f"{where}: is {cell} minutes or seconds? Write the video's time, such as {cell}:00.")
+    try:
+        seconds = parse_time(cell) if cell.strip("-") else None
+    except TeamsheetError as error:
+        raise TeamsheetError(f"{where}: {error}") from None
+    if seconds and seconds >= _NO_MATCH_SECONDS:
+        raise TeamsheetError(f"{where}: {cell} is hours into the video. A spreadsheet takes 12:30 so; write 0:12:30.")
+    return seconds
 
 
 def _a_name_a_line(path: Path, tables: list[Rows]) -> dict[int, Player]:

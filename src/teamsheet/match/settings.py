@@ -7,11 +7,14 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from teamsheet.match.errors import TeamsheetError
+from teamsheet.match.times import Range
 
 
 class PreprocessSettings(BaseModel, frozen=True, extra="forbid", ser_json_inf_nan="strings"):
     """Changing one of these means preprocessing again."""
 
+    ranges: tuple[Range, ...] = ()
+    """The stretches to work on, in seconds. With none, all of the video."""
     detector: str = "facebook/detr-resnet-50"
     """A transformers model by name or folder, a taught detector, `fasterrcnn_resnet50_fpn` or its weights' file."""
     tiles: str = Field(default="auto", pattern="^(auto|[1-8]x[1-8])$")

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import zipfile
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from bs4.dammit import UnicodeDammit
 from teamsheet.match.errors import TeamsheetError
 
 SEPARATORS = ",;\t|"
+_CONTROLS = re.compile("[\x00-\x1f\x7f\ufeff\ufffe\uffff]")
+"""XML cannot hold these, and a terminal would obey some."""
 
 Rows = list[tuple[int, list[str]]]
 """The rows that are not empty, each with its line number."""
@@ -59,4 +62,8 @@ def _sheets(path: Path, limit_megabytes: int) -> list[Rows]:
 
 
 def _tidy(rows: Rows) -> Rows:
-    return [(line, [" ".join(c.split()) for c in cells]) for line, cells in rows if "".join(cells).strip()]
+    return [
+        (line, [" ".join(_CONTROLS.sub(" ", c).split()) for c in cells])
+        for line, cells in rows
+        if "".join(cells).strip()
+    ]

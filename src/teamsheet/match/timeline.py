@@ -1,11 +1,13 @@
 """What is known of each frame: its time, its shot and where the camera points."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from teamsheet.match.arrays import Floats, Ints
 from teamsheet.match.files import Arrays
+from teamsheet.match.times import Range
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,19 +20,29 @@ class Timeline(Arrays):
     """Goes up by one at each cut."""
     camera: Floats
     """Scale, x and y that take a frame's pixels to the ground: the picture of its shot's first frame."""
+    copy_times: Floats
+    """Seconds into the working copy, or NaN for a frame that was left out."""
 
     @classmethod
-    def from_steps(cls, times: Floats, steps: Floats, cuts: Ints) -> "Timeline":
+    def from_steps(cls, times: Floats, steps: Floats, cuts: Ints, copy_times: Floats | None = None) -> "Timeline":
         """`steps` has the scale, x and y that take each frame's pixels to those of the frame before."""
         camera = np.tile([1.0, 0.0, 0.0], (len(times), 1))
         for start, stop in zip([0, *cuts], [*cuts, len(times)], strict=True):
             moves = steps[start + 1 : stop].astype(np.float64)
             camera[start + 1 : stop, 0] = np.cumprod(moves[:, 0])
             camera[start + 1 : stop, 1:] = np.cumsum(camera[start : stop - 1, :1] * moves[:, 1:], axis=0)
-        return cls(times, np.searchsorted(cuts, np.arange(len(times)), side="right"), camera)
+        return cls(
+            times,
+            np.searchsorted(cuts, np.arange(len(times)), side="right"),
+            camera,
+            times if copy_times is None else copy_times,
+        )
 
     def __len__(self) -> int:
         return len(self.times)
+
+    def frames_in(self, ranges: Sequence[Range]) -> Ints:
+        return frames_in(self.times, ranges)
 
     def to_ground(self, frames: Ints, boxes: Floats) -> Floats:
         """Boxes as a camera that never moved would see them."""
@@ -46,7 +58,13 @@ class Timeline(Arrays):
         return boxes
 
 
-def clock(seconds: float) -> str:
-    """A time as a video player shows it, such as 12:31."""
-    minutes, rest = divmod(int(seconds), 60)
-    return f"{minutes}:{rest:02}"
+def frames_in(times: Floats, ranges: Sequence[Range]) -> Ints:
+    """The frames from each start up to each end. With no range, all."""
+    inside = [(times >= start - 1e-6) & (times < end - 1e-6) for start, end in ranges or [(0, np.inf)]]
+    return 1 + np.flatnonzero(np.any(inside, axis=0))
+
+
+def close_gaps(times: Floats, frames: Ints, fps: float) -> Floats:
+    """When each of these frames is shown in a video that has only them."""
+    steps = np.where(np.diff(frames) == 1, np.diff(times[frames - 1]), 1 / fps)
+    return np.cumsum(np.append(0.0, steps))

@@ -1,5 +1,6 @@
 """Tracklets, each an unbroken run of boxes on one person, and the crops sampled from them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,7 +16,7 @@ class Tracklets(Arrays):
     """One row a tracklet, in order of first frame. The boxes of all tracklets lie end to end."""
 
     ids: Ints
-    """The numbers that users and tasks know tracklets by. They rise, and a match never reuses one."""
+    """The numbers that users and tasks know tracklets by. A match never reuses one."""
     first: Ints
     last: Ints
     boxes: Floats
@@ -34,11 +35,20 @@ class Tracklets(Arrays):
     def offsets(self) -> Ints:
         return offsets_of(self.lengths)
 
+    @cached_property
+    def _rows(self) -> dict[int, int]:
+        return {tracklet: row for row, tracklet in enumerate(self.ids.tolist())}
+
+    def __contains__(self, tracklet: object) -> bool:
+        return isinstance(tracklet, int | np.integer) and tracklet in self._rows
+
     def row(self, tracklet: int) -> int:
-        row = int(np.searchsorted(self.ids, tracklet))
-        if row == len(self) or self.ids[row] != tracklet:
+        if tracklet not in self:
             raise TeamsheetError(f"This match has no tracklet {tracklet}.")
-        return row
+        return self._rows[tracklet]
+
+    def rows(self, tracklets: Iterable[int]) -> Ints:
+        return np.array([self._rows[tracklet] for tracklet in tracklets], np.int64)
 
     def unroll(self, rows: Ints) -> tuple[Ints, Ints, Ints]:
         """Every box of these rows, as (its row, its frame, its index in `boxes`)."""

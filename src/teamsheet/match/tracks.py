@@ -1,11 +1,12 @@
 """Tracks: all of one player's boxes, put together from the tracklets that carry his name."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
 
-from teamsheet.match.arrays import Floats, Ints, ranges
+from teamsheet.match.arrays import Bools, Floats, Ints, ranges
 from teamsheet.match.boxes import areas, centres, clip
 from teamsheet.match.folder import Match
 from teamsheet.match.labels import NOT_PLAYERS
@@ -31,6 +32,25 @@ class Track:
     boxes: Floats
     sources: Ints
     confidences: Floats
+    origins: Ints
+    """Each box's index among the tracklets' boxes. An interpolated one has that of the box before it."""
+
+    @classmethod
+    def join(cls, tracks: Sequence["Track"]) -> "Track":
+        none = np.empty(0, np.int64)
+        columns = zip(
+            (none, np.empty((0, 4), np.float32), none, np.empty(0), none),
+            *(vars(t).values() for t in tracks),
+            strict=True,
+        )
+        return cls(*map(np.concatenate, columns))
+
+    def take(self, rows: Ints | Bools | slice) -> "Track":
+        return Track(*(column[rows] for column in vars(self).values()))
+
+    def index(self, frame: int) -> int | None:
+        at = int(np.searchsorted(self.frames, frame))
+        return at if at < len(self.frames) and self.frames[at] == frame else None
 
     def table(self) -> Floats:
         """Rows of frame, left, top, width, height."""
@@ -39,7 +59,7 @@ class Track:
 
 def build_tracks(match: Match, naming: Naming, max_gap_seconds: float) -> dict[str, Track]:
     """The track of each player who has any box."""
-    tracks = {}
+    match, tracks = match.with_parts(naming.ids), {}
     for player in np.setdiff1d(naming.guesses[naming.named], NOT_PLAYERS):
         rows, frames, at = match.tracklets.unroll(np.flatnonzero(naming.named & (naming.guesses == player)))
         strongest_first = np.lexsort((-naming.confidences[rows], -naming.ranks[rows], frames))
@@ -49,6 +69,7 @@ def build_tracks(match: Match, naming: Naming, max_gap_seconds: float) -> dict[s
             match.tracklets.boxes[at[kept]],
             np.where(naming.ranks[rows[kept]] > 0, Source.LABELLED, Source.PREDICTED),
             naming.confidences[rows[kept]],
+            at[kept],
         )
         tracks[str(player)] = _fill_gaps(track, match, max_gap_seconds)
     return tracks
@@ -73,12 +94,6 @@ def _fill_gaps(track: Track, match: Match, max_gap_seconds: float) -> Track:
     boxes = clip(whole, match.manifest.width, match.manifest.height)
     in_view = areas(boxes) > 0.5 * areas(whole)
     confidences = np.minimum(track.confidences[before], track.confidences[before + 1])
-
-    all_frames = np.concatenate([frames, new_frames[in_view]])
-    order = np.argsort(all_frames)
-    return Track(
-        all_frames[order],
-        np.concatenate([track.boxes, boxes[in_view]])[order],
-        np.concatenate([track.sources, np.full(in_view.sum(), Source.INTERPOLATED)])[order],
-        np.concatenate([track.confidences, confidences[in_view]])[order],
-    )
+    bridges = Track(new_frames, boxes, np.full(len(boxes), Source.INTERPOLATED), confidences, track.origins[before])
+    both = Track.join([track, bridges.take(in_view)])
+    return both.take(np.argsort(both.frames))

@@ -46,9 +46,7 @@ def create_app(matches: Sequence[ServedMatch], secret: str) -> Flask:
     def predict() -> Json:
         body = request.get_json()
         match = served(body["project"])
-        known = match.match.tracklets.ids
-        tracklets = [task["data"].get("tracklet") for task in body["tasks"]]
-        return {"results": [match.predict(t) if isinstance(t, int) and t in known else [] for t in tracklets]}
+        return {"results": [match.predict(int(t["id"]), t["data"].get("tracklet")) or [] for t in body["tasks"]]}
 
     @app.post("/webhook")
     def webhook() -> Json:

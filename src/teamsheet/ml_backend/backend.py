@@ -14,6 +14,8 @@ from teamsheet.identity import Loop
 from teamsheet.match import TeamsheetError
 from teamsheet.match.progress import Progress
 from teamsheet.ml_backend.app import MAX_REQUEST_BYTES, create_app
+from teamsheet.ml_backend.board import DrawParts
+from teamsheet.ml_backend.connection import Address
 from teamsheet.ml_backend.home import Credentials, backend_address_file
 from teamsheet.ml_backend.link import Link
 from teamsheet.ml_backend.served import ServedMatch
@@ -48,7 +50,7 @@ class Listener:
 
 @contextmanager
 def running_backend(
-    loops: Sequence[Loop], studio: Studio, listener: Listener, progress: Progress
+    loops: Sequence[Loop], studio: Studio, listener: Listener, draw_parts: DrawParts, progress: Progress
 ) -> Iterator[list[ServedMatch]]:
     """Set up each match's project, and keep it in step until the block ends."""
     secret = Credentials.load().secret
@@ -58,7 +60,10 @@ def running_backend(
         link.project = None  # until it is found again: another project may have its number by now
         is_copy = any(link.key == other.key for other in links)
         links.append(Link(match=link.match) if is_copy else link)
-    matches = [ServedMatch(loop, link, studio, listener.url, secret) for loop, link in zip(loops, links, strict=True)]
+    matches = [
+        ServedMatch(loop, link, studio, Address(listener.url, secret), draw_parts)
+        for loop, link in zip(loops, links, strict=True)
+    ]
 
     logging.getLogger("waitress").setLevel(logging.ERROR)
     address = f"http://127.0.0.1:{listener.socket.getsockname()[1]}"

@@ -9,6 +9,7 @@ import time
 from typing import Self
 
 import filelock
+import psutil
 
 from teamsheet.match import TeamsheetError
 from teamsheet.ml_backend.home import Credentials, home
@@ -21,14 +22,15 @@ START_SECONDS = 600
 class EmbeddedStudio:
     """Checks that it can start when made, runs inside `with`, and never outlives this process."""
 
-    def __init__(self, port: int) -> None:
-        """Port 0 is any free one."""
+    def __init__(self, port: int, share: bool = False) -> None:
+        """Port 0 is any free one. `share` opens it to the local network, where an invitation gives an account."""
         if importlib.util.find_spec("label_studio") is None:
             raise TeamsheetError(
                 "Label Studio is not installed. Install teamsheet with its `studio` extra, or set "
                 "LABEL_STUDIO_URL to use an existing server."
             )
-        self.port = _claim_port(port)
+        self._host = "0.0.0.0" if share else HOST
+        self.port = _claim_port(self._host, port)
         self.url = f"http://{HOST}:{self.port}"
         self.credentials = Credentials.load()
         self._data, self._media = home() / "label-studio", home() / "media"
@@ -55,6 +57,15 @@ class EmbeddedStudio:
             self._process.kill()
             self._process.communicate()
 
+    def invitations(self) -> list[str]:
+        """A link for each of this machine's addresses, if it is shared."""
+        if self._host == HOST:
+            return []
+        token = self.studio.get("api/invite").json()["token"]
+        hosts = [a.address for card in psutil.net_if_addrs().values() for a in card if a.family == socket.AF_INET]
+        outward = [host for host in hosts if not host.startswith("127.")] or [HOST]
+        return [f"http://{host}:{self.port}/user/signup/?token={token}" for host in outward]
+
     def revive(self) -> None:
         """Start it again if it has died."""
         if self._process.poll() is not None:
@@ -62,7 +73,7 @@ class EmbeddedStudio:
 
     def _start(self) -> None:
         command = [sys.executable, "-P", "-m", "teamsheet.ml_backend.embedded_main", "start", "--no-browser"]
-        command += ["--internal-host", HOST, "--port", str(self.port), "--enable-legacy-api-token"]
+        command += ["--internal-host", self._host, "--port", str(self.port), "--enable-legacy-api-token"]
         with self._log.open("wb") as log:
             # In a session of its own, Ctrl-C reaches it only after the last labels have been fetched.
             self._process = subprocess.Popen(
@@ -103,7 +114,7 @@ class EmbeddedStudio:
             "HOST": "",
             "DEBUG": "false",
             "LOG_LEVEL": "WARNING",
-            "ALLOWED_HOSTS": f"{HOST},localhost",
+            "ALLOWED_HOSTS": f"{HOST},localhost" if self._host == HOST else "*",
             "CORS_ALLOW_ALL_ORIGINS": "false",
             "USERNAME": self.credentials.email,
             "PASSWORD": self.credentials.password,
@@ -133,10 +144,10 @@ class EmbeddedStudio:
         )
 
 
-def _claim_port(port: int) -> int:
+def _claim_port(host: str, port: int) -> int:
     """Label Studio would quietly take the next port instead."""
     try:
-        with socket.create_server((HOST, port)) as probe:
+        with socket.create_server((host, port)) as probe:
             return int(probe.getsockname()[1])
     except OSError as error:
         raise TeamsheetError(

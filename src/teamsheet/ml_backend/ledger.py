@@ -2,10 +2,11 @@
 
 import logging
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 from teamsheet.label_config import Annotation
-from teamsheet.match import Label, Match, Roster
+from teamsheet.match import Label, Match, Roster, TeamsheetError
 from teamsheet.match.labels import NOT_PLAYERS
 
 log = logging.getLogger(__name__)
@@ -36,7 +37,8 @@ class Ledger:
             if annotation.answer not in self._answers:
                 log.warning("Task %d is labelled %r, who is not on the roster.", annotation.task, annotation.answer)
                 continue
-            self._linked[annotation.id] = self._merged(annotation, tracklets[annotation.task], bulk)
+            with suppress(TeamsheetError):  # a task that somebody added, with no tracklet of this match
+                self._linked[annotation.id] = self._merged(annotation, tracklets[annotation.task], bulk)
 
     def delete(self, annotations: Iterable[int]) -> None:
         for annotation in annotations:
@@ -48,7 +50,7 @@ class Ledger:
         gone = set(tracklets)
         self._unlinked += [replace(x, annotation=None) for x in self._linked.values() if x.tracklet in gone]
         self._linked = {annotation: x for annotation, x in self._linked.items() if x.tracklet not in gone}
-        if not self._linked:  # a wiped server counts from 1 again
+        if self._match.manifest.first_tracklet in gone and not self._linked:  # a wiped server counts from 1 again
             self._deleted.clear()
 
     def _merged(self, annotation: Annotation, tracklet: int, bulk: bool) -> Label:

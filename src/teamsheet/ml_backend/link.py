@@ -1,14 +1,15 @@
 """The match folder's record of its Label Studio project."""
 
 import secrets
-from typing import Final
+from collections.abc import Mapping
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, TypeAdapter
 
 from teamsheet.match import Match
 from teamsheet.match.files import write_text
+from teamsheet.match.folder import LINK, TASKS
 
-LINK: Final = "label-studio.json"
+_TASKS = TypeAdapter(dict[int, int])
 
 
 class Link(BaseModel):
@@ -16,7 +17,7 @@ class Link(BaseModel):
     """The id of the tracklets that the project's tasks show."""
     key: str = Field(default_factory=lambda: secrets.token_hex(6), pattern="^[0-9a-f]{12}$")
     """Marks the project's description and names its media folder. It is saved before either is made."""
-    url: str | None = None
+    url: str | None = Field(default=None, pattern=r"^https?://\S+$")
     project: int | None = None
     embedded: bool = True
     ready: bool = False
@@ -38,3 +39,15 @@ class Link(BaseModel):
     @property
     def mark(self) -> str:
         return f"teamsheet-{self.key}"
+
+
+def write_tasks(match: Match, tracklets: Mapping[int, int]) -> None:
+    """Record each task's tracklet, so that links to tasks can be made while Label Studio is stopped."""
+    write_text(match.folder / TASKS, _TASKS.dump_json(dict(tracklets)).decode())
+
+
+def task_urls(match: Match) -> dict[int, str]:
+    """By tracklet."""
+    link, path = Link.read(match), match.folder / TASKS
+    tracklets = _TASKS.validate_json(path.read_bytes()) if link.project and path.exists() else {}
+    return {tracklet: f"{link.url}/projects/{link.project}/data?task={task}" for task, tracklet in tracklets.items()}

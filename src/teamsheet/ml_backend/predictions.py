@@ -5,133 +5,138 @@ get negative scores, lower with each label. A prediction is changed in place whe
 one is deleted while a screen shows it, that screen's submit fails.
 """
 
+import math
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
-import numpy as np
-
 from teamsheet.label_config import read_answer, to_result
 from teamsheet.match import Naming
-from teamsheet.match.arrays import Ints
-from teamsheet.ml_backend.project import TITLE, Project
+from teamsheet.ml_backend.connection import TITLE
+from teamsheet.ml_backend.project import Project
 from teamsheet.ml_backend.studio import StudioError
 
 SCORE_TOLERANCE = 0.1
 IN_PLACE_BACKLOG = 300
-"""Changing in place does about twenty a second. A longer backlog is deleted and imported in batches."""
+"""Changing in place does a few dozen a second. A longer backlog is deleted and imported in batches."""
 BATCH = 100
+Stored = tuple[str, float]
+"""An answer and a score."""
 
 
 class StoredPredictions:
-    """Mirrors what Label Studio has, so that only changed tasks are written. One row a tracklet."""
+    """Mirrors what Label Studio has, so that only changed tasks are written. Everything is by task."""
 
     def __init__(self, project: Project) -> None:
-        self._project, tracklets = project, project.match.tracklets
-        self.tasks = np.zeros(len(tracklets), np.int64)
-        self.tasks[np.searchsorted(tracklets.ids, list(project.tracklets.values()))] = list(project.tracklets)
-        self._rows = {task: row for row, task in enumerate(self.tasks.tolist())}
+        self._project = project
         self._ids: dict[int, list[int]] = {}
-        """Each row's predictions, oldest first. A row is left out if Label Studio must be asked."""
-        self._answers = np.full(len(tracklets), "", object)
-        self._scores = np.full(len(tracklets), np.nan)
+        """Oldest first. A task is left out if Label Studio must be asked."""
+        self._stored: dict[int, Stored] = {}
         self._untidy: set[int] = set()
-        """Rows with a second prediction, or with one that was pulled live."""
+        """With a second prediction, or with one that was pulled live."""
         self._questions: dict[int, float] = {}
-        self._load(range(len(tracklets)), project=project.id)
-        self._lowest = min(0.0, float(np.nanmin(self._scores, initial=0)))
+        self._named: dict[int, Stored] = {}
+        self._load(project.tracklets, project=project.id)
+        self._lowest = min([0.0, *(score for _, score in self._stored.values() if score < 0)])
 
-    def pulled(self, row: int) -> None:
-        """Label Studio is storing a live prediction for this row."""
-        self._untidy.add(row)
+    def aim_at(self, naming: Naming) -> None:
+        guesses = zip(naming.guesses.tolist(), naming.confidences.round(3).tolist(), strict=True)
+        by_tracklet = dict(zip(naming.ids.tolist(), guesses, strict=True))
+        self._named = {task: by_tracklet[t] for task, t in self._project.tracklets.items() if t in by_tracklet}
+        self._questions = {}
 
-    def ask(self, rows: Sequence[int], naming: Naming, at_once: int) -> None:
+    def pulled(self, task: int) -> None:
+        """Label Studio is storing a live prediction for this task."""
+        self._untidy.add(task)
+
+    def ask(self, tasks: Sequence[int], at_once: int) -> None:
         """Make these the next questions. The first `at_once` are written now, and the rest with the backlog."""
-        self._lowest = np.floor(self._lowest) - 1
-        self._questions = {row: self._lowest + rank / len(rows) for rank, row in enumerate(rows)}
-        for row in rows[:at_once]:
-            self._write(row, naming)
+        self._lowest = math.floor(self._lowest) - 1
+        self._questions = {task: self._lowest + rank / len(tasks) for rank, task in enumerate(tasks)}
+        for task in tasks[:at_once]:
+            self._write(task)
 
-    def backlog(self, naming: Naming) -> Ints:
-        """The rows that are out of date: the questions, then wrong names, then the rest."""
-        wanted = naming.confidences.copy()
-        wanted[list(self._questions)] = list(self._questions.values())
-        tolerance = np.where((wanted < 0) | (self._scores < 0), 1e-6, SCORE_TOLERANCE)
-        renamed = self._answers != naming.guesses
-        stale = renamed | ~(np.abs(self._scores - wanted) <= tolerance)
-        stale[list(self._untidy)] = True
-        urgency = 4 * (wanted < 0) + 2 * (self._scores < 0) + (renamed & naming.named)
-        rows = np.flatnonzero(stale)
-        return rows[np.argsort(-urgency[rows], kind="stable")]
+    def backlog(self) -> list[int]:
+        """The tasks that are out of date: the questions, former questions, then the surest names."""
+        stale = [task for task in self._named if task in self._untidy or not self._is_current(task)]
+        return sorted(
+            stale, key=lambda t: (self._questions.get(t, 0), self._stored.get(t, ("", 0))[1] >= 0, -self._named[t][1])
+        )
 
-    def catch_up(self, naming: Naming, on_screen: Collection[int], interrupted: Callable[[], bool]) -> None:
+    def catch_up(self, backlog: list[int], on_screen: Collection[int], interrupted: Callable[[], bool]) -> None:
         """Work off a small part of the backlog."""
-        rows = self.backlog(naming).tolist()
-        plain = [row for row in rows if row not in self._questions and row not in on_screen]
-        if empty := [row for row in plain if self._ids.get(row) == [] and row not in self._untidy][: 5 * BATCH]:
-            self._import(empty, naming)
-        elif len(plain) > IN_PLACE_BACKLOG and rows[0] == plain[0]:
-            self._replace(plain[:BATCH], naming)
+        plain = [task for task in backlog if task not in self._questions and task not in on_screen]
+        if empty := [task for task in plain if self._ids.get(task) == [] and task not in self._untidy][: 5 * BATCH]:
+            self._import(empty)
+        elif len(plain) > IN_PLACE_BACKLOG and backlog[0] == plain[0]:
+            self._replace(plain[:BATCH])
         else:
-            for row in rows[:10]:
+            for task in backlog[:10]:
                 if interrupted():
                     return
-                self._tidy(row)
-                self._write(row, naming)
+                self._tidy(task)
+                self._write(task)
 
-    def _load(self, rows: Collection[int], **query: int) -> None:
+    def _wanted(self, task: int) -> Stored:
+        answer, confidence = self._named[task]
+        return answer, self._questions.get(task, confidence)
+
+    def _is_current(self, task: int) -> bool:
+        (answer, score), (stored_answer, stored_score) = self._wanted(task), self._stored.get(task, ("", 0))
+        return answer == stored_answer and abs(score - stored_score) <= (
+            SCORE_TOLERANCE if min(score, stored_score) >= 0 else 1e-6
+        )
+
+    def _load(self, tasks: Collection[int], **query: int) -> None:
         found = self._project.studio.get("api/predictions/", **query).json()
-        self._ids.update({row: [] for row in rows})
-        self._scores[list(rows)] = np.nan
+        self._ids.update({task: [] for task in tasks})
         for prediction in sorted(found, key=lambda prediction: prediction["id"]):
-            if (row := self._rows.get(prediction["task"])) is not None:
-                self._ids[row].append(prediction["id"])
-                self._answers[row] = read_answer(prediction["result"])
-                self._scores[row] = prediction["score"] if prediction["model_version"] == TITLE else None
-                if len(self._ids[row]) > 1:
-                    self._untidy.add(row)
+            task, ours = prediction["task"], prediction["model_version"] == TITLE
+            self._ids.setdefault(task, []).append(prediction["id"])
+            self._stored[task] = read_answer(prediction["result"]) if ours else "", prediction["score"] or 0
+            if len(self._ids[task]) > 1:
+                self._untidy.add(task)
 
-    def _tidy(self, row: int) -> None:
+    def _tidy(self, task: int) -> None:
         """Keep the newest, which is the one that a screen would be showing."""
-        if row in self._untidy:
-            self._load([row], task=int(self.tasks[row]))
+        if task in self._untidy:
+            self._load([task], task=task)
             with self._project.studio.talking() as client:
-                while len(self._ids[row]) > 1:
-                    client.predictions.delete(self._ids[row].pop(0))
-            self._untidy.discard(row)
+                while len(self._ids[task]) > 1:
+                    client.predictions.delete(self._ids[task].pop(0))
+            self._untidy.discard(task)
 
-    def _body(self, row: int, naming: Naming) -> dict[str, Any]:
-        score = self._questions.get(row, round(naming.confidences[row], 3))
-        result = to_result(str(naming.guesses[row]))
-        return {"task": int(self.tasks[row]), "result": result, "score": float(score), "model_version": TITLE}
+    def _body(self, task: int) -> dict[str, Any]:
+        answer, score = self._wanted(task)
+        return {"task": task, "result": to_result(answer), "score": score, "model_version": TITLE}
 
-    def _write(self, row: int, naming: Naming) -> None:
-        if row not in self._ids:
-            self._load([row], task=int(self.tasks[row]))
-        body, ids = self._body(row, naming), self._ids.pop(row)  # unknown again, should the request fail
+    def _write(self, task: int) -> None:
+        if task not in self._ids:
+            self._load([task], task=task)
+        ids = self._ids.pop(task)  # unknown again, should the request fail
         try:
             with self._project.studio.talking() as client:
                 if ids:
-                    client.predictions.update(ids[-1], **body)
+                    client.predictions.update(ids[-1], **self._body(task))
                 else:
-                    ids.append(client.predictions.create(project=self._project.id, **body).id)
+                    ids.append(client.predictions.create(project=self._project.id, **self._body(task)).id)
         except StudioError as error:
             if error.status != 404 or not ids:
                 raise
-            return self._write(row, naming)  # somebody deleted it
-        self._ids[row], self._answers[row], self._scores[row] = ids, naming.guesses[row], body["score"]
-        return None
+            self._write(task)  # somebody deleted it
+        else:
+            self._ids[task], self._stored[task] = ids, self._wanted(task)
 
-    def _import(self, rows: list[int], naming: Naming) -> None:
-        bodies: list[Any] = [self._body(row, naming) for row in rows]
-        for row in rows:
-            self._ids.pop(row, None)  # an import does not tell the ids
+    def _import(self, tasks: list[int]) -> None:
+        bodies: list[Any] = list(map(self._body, tasks))
+        for task in tasks:
+            self._ids.pop(task, None)  # an import does not tell the ids
         with self._project.studio.talking() as client:
             client.projects.import_predictions(self._project.id, request=bodies)
-        self._answers[rows], self._scores[rows] = naming.guesses[rows], [body["score"] for body in bodies]
+        self._stored |= {task: self._wanted(task) for task in tasks}
 
-    def _replace(self, rows: list[int], naming: Naming) -> None:
-        selected: Any = {"all": False, "included": self.tasks[rows].tolist()}
+    def _replace(self, tasks: list[int]) -> None:
+        selected: Any = {"all": False, "included": tasks}
         with self._project.studio.talking() as client:
             client.actions.create(id="delete_tasks_predictions", project=self._project.id, selected_items=selected)
-        self._untidy.difference_update(rows)
-        self._import(rows, naming)
+        self._untidy.difference_update(tasks)
+        self._import(tasks)

@@ -10,6 +10,7 @@ from teamsheet.match import folder as layout
 from teamsheet.match.arrays import Floats
 from teamsheet.match.files import write_text
 from teamsheet.match.progress import Progress, stage
+from teamsheet.match.timeline import frames_in
 from teamsheet.preprocess.apart import run_apart
 from teamsheet.preprocess.detectors import Detector, Grid, load_detector
 from teamsheet.preprocess.detectors.detections import is_ball
@@ -98,7 +99,9 @@ def _grid(footage: Footage, settings: Settings, memo: Path) -> Grid:
     elif memo.exists():
         text = memo.read_text()
     else:
-        pictures = [sample.picture for sample in sample_frames(footage, _PROBES)]
+        pictures = [
+            sample.picture for sample in sample_frames(footage, _PROBES, frames_in(footage.times, settings.ranges))
+        ]
         grid = choose_grid(pictures, lambda grid: load_detector(settings.detector, footage.size, grid))
         memo.parent.mkdir(exist_ok=True)
         write_text(memo, text := "{}x{}".format(*grid))

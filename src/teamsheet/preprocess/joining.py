@@ -15,6 +15,7 @@ from teamsheet.match.arrays import Floats, Ints, offsets_of, ranges, spread
 from teamsheet.match.boxes import iou
 from teamsheet.match.files import row_writer
 from teamsheet.match.progress import Progress
+from teamsheet.match.timeline import close_gaps
 from teamsheet.preprocess.ball import track_ball
 from teamsheet.preprocess.pictures import draw_strip, most_telling
 from teamsheet.preprocess.pieces import Joints, Sights, is_worth_keeping
@@ -38,9 +39,7 @@ def join_chunks(
 ) -> list[Joints]:
     """Write the match's arrays and pictures."""
     joints = [Joints.load(chunk / "joints.npz") for chunk in chunks]
-    steps = np.concatenate([joints[0].steps[:1], *(joint.steps[1:] for joint in joints)])
-    cuts = np.concatenate([joint.cuts for joint in joints])
-    timeline = Timeline.from_steps(times, steps, cuts - 1)
+    timeline = _join_timelines(joints, times, manifest.fps)
     timeline.save(folder / layout.TIMELINE)
     if manifest.settings.ball:
         balls = np.concatenate([joint.balls for joint in joints])
@@ -66,6 +65,19 @@ def join_chunks(
     return joints
 
 
+def _join_timelines(joints: list[Joints], times: Floats, fps: float) -> Timeline:
+    """What is left out between two ranges is a shot of its own."""
+    steps, copy_times = np.tile([1.0, 0, 0], (len(times), 1)), np.full(len(times), np.nan)
+    for joint in joints:
+        steps[joint.frames[1:] - 1] = joint.steps[1:]
+    frames = np.unique(np.concatenate([joint.frames for joint in joints]))
+    copy_times[frames - 1] = close_gaps(times, frames, fps)
+    edges = 1 + np.flatnonzero(np.diff(np.isnan(copy_times)))
+    return Timeline.from_steps(
+        times, steps, np.union1d(edges, np.concatenate([j.cuts for j in joints]) - 1), copy_times
+    )
+
+
 def _number(joints: list[Joints], pieces: list[Tracklets], settings: Settings) -> tuple[list[Ints], Ints, Ints]:
     """The tracklet row of each piece, chunk by chunk, and each tracklet's first and last frame."""
     if not pieces:
@@ -73,7 +85,7 @@ def _number(joints: list[Joints], pieces: list[Tracklets], settings: Settings) -
     starts = offsets_of([len(joint.scores) for joint in joints])
     heads = np.arange(starts[-1])
     for n, (before, after) in enumerate(pairwise(joints)):
-        same = iou(before.exits[:, None], after.entries)
+        same = iou(before.exits[:, None], after.entries) * (before.frames[-1] == after.frames[0])
         best = (same == same.max(axis=0, initial=0)) & (same == same.max(axis=1, initial=0)[:, None])
         old, new = np.nonzero(best & (same > SEAM_IOU))
         heads[starts[n + 1] + new] = heads[starts[n] + old]

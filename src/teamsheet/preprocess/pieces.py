@@ -28,8 +28,9 @@ MAX_REACH_SECONDS = 0.2
 class Joints(Arrays):
     """What it takes to join a chunk to its neighbours."""
 
+    frames: Ints
     steps: Floats
-    """The camera's move on each frame."""
+    """The camera's move on each of them."""
     cuts: Ints
     lost: Ints
     entries: Floats
@@ -84,6 +85,7 @@ def write_pieces(
 
     ends = np.array([(m[0], m[-1]) for m in members], np.int64).reshape(-1, 2)
     Joints(
+        frames=first + np.arange(len(steps)),
         steps=steps,
         cuts=first + np.array(seen.cuts, np.int64),
         lost=first + np.array(seen.lost, np.int64),
@@ -110,6 +112,8 @@ def write_pieces(
         with atomic(folder / layout.MASKS) as scratch:
             np.save(scratch, outline_pieces(pieces, first, folder / layout.VIDEO, size, crew.outliner))
 
+    # A seam's frame is the next chunk's too, and one crop of it is enough.
+    members = [m[:-1] if len(m) > 1 and indices[m[-1]] == len(seen.times) - 1 else m for m in members]
     samples = [m[np.unique(spread(len(m), settings.crops_per_tracklet))] for m in members]
     chosen = np.concatenate(samples)
     cutouts = [seen.cutouts[at] for at in chosen]

@@ -22,16 +22,15 @@ class Sample:
     motion: Motion
 
 
-def sample_frames(footage: Footage, count: int, allowed: Ints | None = None) -> Iterator[Sample]:
-    """About `count` frames, evenly spread. With `allowed`, only frames among those."""
+def sample_frames(footage: Footage, count: int, allowed: Ints) -> Iterator[Sample]:
+    """About `count` of the allowed frames, evenly spread."""
     keys = np.union1d(footage.key_frames, [1])
-    wanted = 1 + spread(len(footage), count)
+    wanted = allowed[spread(len(allowed), count)]
     group = np.searchsorted(keys, wanted, side="right") - 1
-    if len(keys) >= count / 4:  # stay close behind key frames
+    if len(np.unique(group)) >= count / 4:  # stay close behind key frames
         place = np.arange(count) - np.searchsorted(group, group)
-        wanted = np.minimum(wanted, keys[group] + _LEAD + place * round(_APART_SECONDS * footage.fps))
-    if allowed is not None:
-        wanted = allowed[np.minimum(np.searchsorted(allowed, wanted), len(allowed) - 1)]
+        near = np.minimum(wanted, keys[group] + _LEAD + place * round(_APART_SECONDS * footage.fps))
+        wanted = allowed[np.searchsorted(allowed, near)]
     wanted = np.unique(wanted)
     with tempfile.TemporaryDirectory() as scratch:
         for run in np.split(wanted, 1 + np.flatnonzero(np.diff(np.searchsorted(keys, wanted, side="right")))):

@@ -20,7 +20,9 @@ def are_spectators(members: Sequence[Ints], ground: Floats, cutouts: Sequence[Cu
 
     `members` has each piece's detections, and `ground` each detection's box with the camera's motion taken out.
     """
-    runs = np.array([np.ptp(centres(ground[m]), axis=0).max() > _RUN * np.median(ground[m, 3]) for m in members], bool)
+    runs: Bools = np.array(
+        [np.ptp(centres(ground[m]), axis=0).max() > _RUN * np.median(ground[m, 3]) for m in members], bool
+    )
     if runs.sum() < _MIN_RUNNERS:
         return np.zeros(len(members), bool)
     footing = np.array([[_footing(cutouts[at]) for at in m[[0, len(m) // 2, -1]]] for m in members])

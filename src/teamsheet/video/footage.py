@@ -11,6 +11,7 @@ import numpy as np
 
 from teamsheet.match import TeamsheetError
 from teamsheet.match.arrays import Floats, Ints, offsets_of
+from teamsheet.video.frame_folder import FrameFolder, pictures_in
 from teamsheet.video.video_file import VideoFile
 
 MAX_PIXELS = 8192 * 4320
@@ -21,14 +22,14 @@ MAX_HOURS = 12
 class Footage:
     """Frames count from 1 and run on from each video to the next, as do times."""
 
-    videos: tuple[VideoFile, ...]
+    videos: tuple[VideoFile | FrameFolder, ...]
 
     @classmethod
     def open(cls, paths: Sequence[Path]) -> "Footage":
         for path in paths:
-            if not path.is_file():
+            if not path.exists():
                 raise TeamsheetError(f"{path}: no such video file.")
-        footage = cls(tuple(VideoFile.open(path) for path in paths))
+        footage = cls(tuple(FrameFolder.open(path) if path.is_dir() else VideoFile.open(path) for path in paths))
         for video in footage.videos:
             size = f"{video.path} is {video.width}x{video.height}"
             if video.width * video.height > MAX_PIXELS:
@@ -89,6 +90,10 @@ class Footage:
 
 def fingerprint(path: Path) -> str:
     """Tell files apart by their size and a few samples, without reading gigabytes."""
+    if path.is_dir():
+        files = [file for _, file in sorted(pictures_in(path).items())]
+        some = "".join(map(fingerprint, files[:: 1 + len(files) // 8]))
+        return f"{len(files)}-{hashlib.sha256(some.encode()).hexdigest()[:16]}"
     size, digest = path.stat().st_size, hashlib.sha256()
     with path.open("rb") as file:
         for part in range(16):

@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -94,6 +95,14 @@ class VideoFile:
         """The upright frames from index `start` up to `stop`, less those that are damaged."""
         frames = self._numbered(start, stop)
         return self._filtered(frames) if self.filters else frames
+
+    def sound(self, rate: int) -> Iterator[tuple[float, Floats]]:
+        """Blocks of stereo samples, each with its seconds after the first frame."""
+        resampler, start = av.AudioResampler("fltp", "stereo", rate), float(self.stamps[0] * self.time_base)
+        with _open(self.path) as container, suppress(av.InvalidDataError):  # what follows damage is silent
+            for frame in container.decode(audio=0) if container.streams.audio else ():
+                for block in resampler.resample(frame):
+                    yield (block.time or 0) - start, block.to_ndarray().astype(np.float32)
 
     def _numbered(self, start: int, stop: int) -> Iterator[tuple[int, av.VideoFrame]]:
         waiting: list[int] = []

@@ -3,17 +3,17 @@
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from teamsheet.match import Match, Naming, Roster
+from teamsheet.match import Match, Naming, Roster, Settings
 
 if TYPE_CHECKING:
     from teamsheet.identity import Loop
 
 
-def open_loop(match: Match, roster: Roster) -> "Loop":
+def open_loop(match: Match, roster: Roster, settings: Settings | None = None) -> "Loop":
     """A Loop with the folder's labels."""
     from teamsheet.identity import Loop
 
-    loop = Loop(match, roster)
+    loop = Loop(match, roster, settings)
     loop.set_labels(match.read_labels())
     return loop
 

@@ -17,6 +17,7 @@ from teamsheet.ml_backend.home import Credentials
 from teamsheet.ml_backend.served import ServedMatch
 from teamsheet.ml_backend.studio import Studio
 from teamsheet.workflows.naming import open_loop
+from teamsheet.workflows.splitting import draw_parts
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,15 +28,19 @@ class Venue:
     listener: Listener
 
     @classmethod
-    def choose(cls, port: int, media_root: Path | None = None, backend_url: str | None = None) -> "Venue":
+    def choose(
+        cls, port: int, media_root: Path | None = None, backend_url: str | None = None, share: bool = False
+    ) -> "Venue":
         existing = Studio.from_environment(media_root)
         if existing is None and (media_root or backend_url):
             raise TeamsheetError("--media-root and --backend-url are for an existing server. Set LABEL_STUDIO_URL.")
+        if existing and share:
+            raise TeamsheetError(f"--share is for the embedded server. Invite people at {existing.url}/organization.")
         if existing and not media_root:
             raise TeamsheetError(
                 f"Give --media-root: the folder that {existing.url} has as its LOCAL_FILES_DOCUMENT_ROOT."
             )
-        return cls(existing or EmbeddedStudio(port), Listener.open(backend_url))
+        return cls(existing or EmbeddedStudio(port, share), Listener.open(backend_url))
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,4 +85,6 @@ def serve(
             studio = embedded.studio
         else:
             studio = venue.server
-        yield Serving(stack.enter_context(running_backend(loops, studio, venue.listener, progress)), embedded)
+        yield Serving(
+            stack.enter_context(running_backend(loops, studio, venue.listener, draw_parts, progress)), embedded
+        )

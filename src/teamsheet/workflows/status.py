@@ -13,8 +13,8 @@ from teamsheet.ml_backend.link import Link
 
 def status(match: Match) -> dict[str, Any]:
     """What `teamsheet status --json` prints. Estimates are None until the current labels have been named."""
-    manifest, tracklets = match.manifest, match.tracklets
     labels, roster, naming, link = (match.read_labels(), match.read_roster(), match.read_naming(), Link.read(match))
+    manifest, tracklets = match.manifest, match.with_parts(naming.ids if naming else ()).tracklets
     answers = Counter(label.answer for label in labels)
     seconds = tracklets.lengths / manifest.fps
     serving = link.ready and is_locked(match.folder)

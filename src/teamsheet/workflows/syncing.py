@@ -75,21 +75,20 @@ def _sync_directly(match: Match, link: Link, predictions: bool, progress: Progre
             studio = Studio.from_environment()
         if studio is None:
             raise TeamsheetError(f"Set LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY: the project is at {link.url}.")
-        project = Project.find(studio, match, link)
+        project = Project.find(studio, link)
         if project is None:
             raise TeamsheetError(f"{studio.url} has no project for {match.folder}. `teamsheet serve` rebuilds it.")
         roster = match.adopt_roster(None)
-        missing = project.read_tasks()
+        project.read_tasks()
         reconcile(project, Ledger(match, roster))
         link.in_step = True
         naming = current_naming(match, roster)
         if predictions:
-            if missing:
-                raise TeamsheetError(f"The project lacks {len(missing)} tasks. `teamsheet serve` restores them.")
             stored = StoredPredictions(project)
-            total = len(stored.backlog(naming))
-            while left := len(stored.backlog(naming)):
-                progress("Updating predictions", total - left, total)
-                stored.catch_up(naming, (), lambda: False)
+            stored.aim_at(naming)
+            total = len(stored.backlog())
+            while backlog := stored.backlog():
+                progress("Updating predictions", total - len(backlog), total)
+                stored.catch_up(backlog, (), lambda: False)
             link.backlog = 0
         link.write(match)

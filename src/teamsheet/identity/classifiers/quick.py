@@ -16,8 +16,8 @@ LEARNING_RATE = 0.3
 class Quick:
     def __init__(self, cast: Cast, settings: Settings) -> None:
         encoded = Encoded.of(cast, settings.seed)
-        self._tokens, self._trust = torch.from_numpy(encoded.tokens), torch.from_numpy(encoded.trust)
-        self._queries = torch.from_numpy(encoded.queries)
+        self._tokens, self._trust = encoded.tokens, encoded.trust
+        self._queries = encoded.queries
         self._weights = torch.from_numpy(cast.weights)
         self._likeness = Likeness.of(attend(self._queries, self._tokens, self._trust).numpy(), cast)
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from teamsheet.match.arrays import Picture
 from teamsheet.match.boxes import areas, intersection
@@ -34,7 +36,7 @@ class Tiled:
         lefts, tops = (
             np.linspace(0, free, count).astype(int) for free, count in zip(size - tile, self.grid, strict=True)
         )
-        parts = []
+        parts: list[tuple[NDArray[Any], ...]] = []
         for left, top in ((left, top) for left in lefts for top in tops):
             found = self.detector(picture[top : top + height, left : left + width], frame)
             low, high = found.boxes[:, :2], found.boxes[:, :2] + found.boxes[:, 2:]

@@ -27,8 +27,7 @@ def motion_map(motion: Motion | None, source: tuple[int, int], size: tuple[int, 
     if motion is None:
         return np.zeros((cells[1], cells[0], 2), np.float32)
     own = np.nan_to_num(motion.against_ground()) * (size[0] / source[0] * fps / 100)
-    resized: Floats = cv2.resize(np.clip(own, -3, 3).astype(np.float32), cells)
-    return resized
+    return np.asarray(cv2.resize(np.clip(own, -3, 3).astype(np.float32), cells), np.float32)
 
 
 def decode(objectness: Floats, sides: Floats, classes: Floats, weakest: float) -> tuple[Floats, Floats, Ints]:

@@ -53,14 +53,14 @@ def score(folder: Path, stills: Iterable[Still]) -> Scores:
         size = still.picture.shape[1], still.picture.shape[0]
         if size not in students:
             students[size] = Student.load(folder, size, fps=1)
-        boxes, scores, kinds = (column[:100] for column in students[size].search(still.picture, None))
-        boxes = np.maximum(clip(boxes, *size), (0, 0, 1, 1))
+        boxes, scores, kinds = students[size].search(still.picture, None)
+        boxes = np.maximum(clip(boxes[:100], *size), (0, 0, 1, 1))
         boxes[:, :2] = np.minimum(boxes[:, :2], size - boxes[:, 2:])
         images.append({"id": number, "width": size[0], "height": size[1]})
         for index, (box, kind) in enumerate(zip(still.boxes, still.classes, strict=True)):
             mask = rle.encode(np.asfortranarray(still.mask(index), np.uint8))
             true.append(_record(len(true), number, kind, box, mask) | {"plain": still.polygons[index] is None})
-        for box, sure, kind, grid in zip(boxes, scores, kinds, outliner(still.picture, boxes), strict=True):
+        for box, sure, kind, grid in zip(boxes, scores, kinds, outliner(still.picture, boxes), strict=False):
             found.append(_record(len(found), number, kind, box, paint(grid, box, size)) | {"score": float(sure)})
 
     def evaluate(kind: str, true: list[dict[str, Any]], found: list[dict[str, Any]]) -> Any:

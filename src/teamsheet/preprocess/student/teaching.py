@@ -10,8 +10,9 @@ import cv2
 import numpy as np
 
 from teamsheet.match import Settings
-from teamsheet.match.arrays import Ints, spread
+from teamsheet.match.arrays import spread
 from teamsheet.match.progress import Progress
+from teamsheet.match.timeline import frames_in
 from teamsheet.preprocess.detectors import Detections, Detector, Grid, load_detector
 from teamsheet.preprocess.detectors.detections import SURE_SCORE
 from teamsheet.preprocess.detectors.mot_file import MotFile
@@ -76,7 +77,9 @@ class Teaching:
             else load_detector(self.settings.detector, self.footage.size, self.grid)
         )
         count = int(np.clip(self.looks // 30, *LESSONS))
-        allowed: Ints | None = np.unique(self.given.found.frames) if self.given and own_boxes else None
+        allowed = frames_in(self.footage.times, self.settings.ranges)
+        if self.given and own_boxes:
+            allowed = np.intersect1d(allowed, self.given.found.frames)
         samples = sample_frames(self.footage, count, allowed)
         with_masks = set(spread(count, MASK_LESSONS).tolist()) if self.settings.masks else set()
         if with_masks:

@@ -32,11 +32,11 @@ def train(lessons: Sequence[Lesson], classes: int, course: Course, progress: Pro
     random, device = np.random.default_rng(course.seed), best_device()
     with torch.random.fork_rng():
         torch.manual_seed(course.seed)
-        network = Network(classes, pretrained=True).to(device).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        network = Network(classes, pretrained=True).to(device).to(memory_format=torch.channels_last)
     network.trunk.eval().requires_grad_(False)
-    network.trunk.layer2.requires_grad_(course.tune_trunk)
+    tunable = network.trunk.get_submodule("layer2").requires_grad_(course.tune_trunk)
     heads = [weights for name, weights in network.named_parameters() if not name.startswith("trunk.")]
-    groups = [{"params": heads}, {"params": list(network.trunk.layer2.parameters())}]
+    groups = [{"params": heads}, {"params": list(tunable.parameters())}]
     optimiser = torch.optim.AdamW(groups, weight_decay=0.05)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, [LEARNING_RATE, LEARNING_RATE / 4], course.steps + 2, pct_start=0.1, anneal_strategy="linear"
@@ -69,11 +69,12 @@ def _detection_loss(network: Network, batch: Batch, device: torch.device) -> tor
     objects = (heat == 1).sum().clamp(min=8)
     weights = heat.sqrt() * (heat > 0.05)
     weights = weights / weights.sum().clamp(min=8)
-    return (
+    loss: torch.Tensor = (
         OBJECTNESS_WEIGHT * (errors * counted).sum() / objects
         + COORDINATE_WEIGHT * (weights * _box_error(reach, sides)).sum()
         + CLASS_WEIGHT * (weights * functional.cross_entropy(kinds, classes, reduction="none")).sum()
     )
+    return loss
 
 
 def _box_error(found: torch.Tensor, true: torch.Tensor) -> torch.Tensor:

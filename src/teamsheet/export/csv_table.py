@@ -5,9 +5,8 @@ import io
 from collections.abc import Iterable
 from pathlib import Path
 
-from teamsheet.export.result import Result
+from teamsheet.export.result import SOURCES, Result
 from teamsheet.match.files import atomic
-from teamsheet.match.tracks import Source
 
 COLUMNS = "frame,time,player,left,top,width,height,source,confidence,number,name,team"
 
@@ -20,19 +19,18 @@ def csv_cells(texts: Iterable[str]) -> str:
     return line.getvalue()
 
 
-def write_csv(result: Result, path: Path) -> None:
-    ids = result.roster.ids
-    people = [csv_cells([player.number, player.name, player.team]) for player in result.roster]
-    sources = [source.name.lower() for source in Source]
+def write(result: Result, path: Path) -> None:
+    ids = list(result.tracks)
+    people = [csv_cells([player.number, player.name, player.team]) for player in result.players]
     with atomic(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         file.write(COLUMNS + "\n")
-        for rows in result.batches():
+        for _, owners, rows in result.batches():
             times = result.match.timeline.times[rows.frames - 1]
-            columns = (rows.frames, times, rows.players, *rows.boxes.T, rows.sources, rows.confidences)
+            columns = (rows.frames, times, owners, *rows.boxes.T, rows.sources, rows.confidences)
             file.writelines(
-                f"{frame},{time:.3f},{ids[player]},{left:.1f},{top:.1f},{width:.1f},{height:.1f},"
-                f"{sources[source]},{sure:.3f},{people[player]}\n"
-                for frame, time, player, left, top, width, height, source, sure in zip(
+                f"{frame},{time:.3f},{ids[owner]},{left:.1f},{top:.1f},{width:.1f},{height:.1f},"
+                f"{SOURCES[source]},{sure:.3f},{people[owner]}\n"
+                for frame, time, owner, left, top, width, height, source, sure in zip(
                     *(column.tolist() for column in columns), strict=True
                 )
             )

@@ -1,0 +1,50 @@
+"""Name tags for videos, in whichever installed font has the name's letters."""
+
+import functools
+import logging
+
+import numpy as np
+from matplotlib import font_manager
+from matplotlib.ft2font import FT2Font
+from PIL import Image, ImageDraw, ImageFont
+
+from teamsheet.export.colours import Colour
+from teamsheet.match.arrays import Picture
+
+log = logging.getLogger(__name__)
+
+
+def draw_tag(text: str, colour: Colour, height: int) -> Picture:
+    letters = [(letter, ImageFont.truetype(_font_with(letter), round(0.75 * height))) for letter in text]
+    if len({font.path for _, font in letters}) == 1:  # whole, so that scripts that join their letters can
+        letters = [(text, letters[0][1])]
+    lefts = height / 4 + np.cumsum([0, *(font.getlength(part) for part, font in letters)])
+    tag = Image.new("RGB", (round(lefts[-1] + height / 4), height), colour)
+    for left, (part, font) in zip(lefts.tolist(), letters, strict=False):
+        ImageDraw.Draw(tag).text((left, 0.77 * height), part, "white", font, anchor="ls")
+    return np.asarray(tag)
+
+
+def stamp(picture: Picture, tag: Picture, middle: float, bottom: float) -> None:
+    """Put the tag above a point, but inside the picture."""
+    tag = tag[: picture.shape[0], : picture.shape[1]]
+    left = int(np.clip(middle - tag.shape[1] / 2, 0, picture.shape[1] - tag.shape[1]))
+    top = int(np.clip(bottom - tag.shape[0], 0, picture.shape[0] - tag.shape[0]))
+    picture[top : top + tag.shape[0], left : left + tag.shape[1]] = tag
+
+
+@functools.cache
+def _font_with(letter: str) -> str:
+    for path in _fonts():
+        try:
+            if FT2Font(path).get_char_index(ord(letter)):
+                return path
+        except (OSError, RuntimeError):  # a font that FreeType cannot scale
+            continue
+    log.warning("No installed font has the letter %s. Install one, such as Noto Sans, and export again.", letter)
+    return _fonts()[0]
+
+
+@functools.cache
+def _fonts() -> list[str]:
+    return [str(font_manager.findfont("DejaVu Sans")), *sorted(font_manager.findSystemFonts())]

@@ -1,0 +1,24 @@
+"""The CSV's columns, typed and compressed."""
+
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from teamsheet.export.csv_table import COLUMNS
+from teamsheet.export.result import SOURCES, Result
+from teamsheet.match.files import atomic
+
+_TYPES = [pa.int32(), pa.float64(), pa.string(), *[pa.float32()] * 4, pa.string(), pa.float32(), *[pa.string()] * 3]
+
+
+def write(result: Result, path: Path) -> None:
+    schema = pa.schema(list(zip(COLUMNS.split(","), _TYPES, strict=True)))
+    ids, *about = (
+        pa.array([getattr(p, key) for p in result.players], pa.string()) for key in ("id", "number", "name", "team")
+    )
+    with atomic(path) as scratch, pq.ParquetWriter(scratch, schema) as file:
+        for _, owners, rows in result.batches():
+            times, sources = result.match.timeline.times[rows.frames - 1], pa.array(SOURCES).take(rows.sources)
+            columns = [rows.frames, times, ids.take(owners), *rows.boxes.T, sources, rows.confidences]
+            file.write_table(pa.table([*columns, *(text.take(owners) for text in about)], schema=schema))

@@ -1,0 +1,71 @@
+"""A video a player, that follows him under a spotlight for as long as he is on screen."""
+
+import re
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from teamsheet.export.colours import team_colours
+from teamsheet.export.lettering import draw_tag, stamp
+from teamsheet.export.result import Result
+from teamsheet.export.video import open_playback, pictures
+from teamsheet.match import Track
+from teamsheet.match.arrays import Floats, Picture
+from teamsheet.match.boxes import centres
+from teamsheet.match.files import atomic
+from teamsheet.match.timeline import close_gaps
+from teamsheet.match.times import clock
+from teamsheet.video import Encoder
+
+SIZE = (854, 480)
+VIEW_HEIGHTS = 4.5
+"""How many of the player's heights the view is high."""
+_STEADY_SECONDS = 0.4
+_SHADE = 0.5
+
+
+def write(result: Result, folder: Path) -> None:
+    """All reels are made in one pass over the match."""
+    playback, fps, times = open_playback(result), result.match.manifest.fps, result.match.timeline.times
+    size, colours = playback.footage.size, team_colours(result.roster)
+    folder.mkdir(exist_ok=True)
+    with ExitStack() as stack:
+        reels = []
+        for player, track in zip(result.players, result.tracks.values(), strict=True):
+            name = re.sub(r"[^\w.-]+", "-", f"{player.id} {player.name}".strip())[:60]
+            scratch = stack.enter_context(atomic(folder / f"{name}.mp4"))
+            encoder = stack.enter_context(Encoder(scratch, SIZE, fps, threads="1"))
+            views = np.concatenate([_views(span, playback.scale, size, fps) for span in result.spans(track)])
+            tag = draw_tag(player.title, colours[player.id], 26)
+            reels.append((encoder, track, views, close_gaps(times, track.frames, fps), tag))
+        busy = np.unique(np.concatenate([result.frames[:0], *(track.frames for track in result.tracks.values())]))
+        for frame, picture in pictures(replace(result, frames=busy), playback, size):
+            for encoder, track, views, shown, tag in reels:
+                if (at := track.index(frame)) is not None:
+                    view = _spotlight(picture, views[at], track.boxes[at] * playback.scale, tag)
+                    cv2.putText(
+                        view, clock(times[frame - 1]), (12, SIZE[1] - 14), 0, 0.7, (255, 255, 255), 2, cv2.LINE_AA
+                    )
+                    encoder.write(view, shown[at])
+
+
+def _views(span: Track, scale: Floats, size: tuple[int, int], fps: float) -> Floats:
+    """A steady camera's left, top and zoom for each box."""
+    boxes = gaussian_filter1d(span.boxes * scale, _STEADY_SECONDS * fps, axis=0, mode="nearest")
+    zoom = np.maximum(SIZE[1] / (VIEW_HEIGHTS * boxes[:, 3:]), np.divide(SIZE, size).max())
+    return np.column_stack([np.clip(centres(boxes) - SIZE / zoom / 2, 0, np.maximum(size - SIZE / zoom, 0)), zoom])
+
+
+def _spotlight(picture: Picture, view: Floats, box: Floats, tag: Picture) -> Picture:
+    corner, zoom = view[:2], view[2]
+    lit = cv2.warpAffine(picture, zoom * np.column_stack([np.eye(2), -corner]), SIZE)
+    middle, tall = (centres(box) - corner) * zoom, box[3] * zoom
+    beam = np.zeros(SIZE[::-1], np.uint8)
+    cv2.ellipse(beam, middle.astype(int).tolist(), (int(0.6 * tall), int(0.75 * tall)), 0, 0, 360, [255], cv2.FILLED)
+    shown: Picture = cv2.copyTo(lit, beam, cv2.convertScaleAbs(lit, alpha=_SHADE))
+    stamp(shown, tag, middle[0], middle[1] - 0.78 * tall)
+    return shown

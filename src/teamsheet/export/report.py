@@ -1,0 +1,80 @@
+"""One page to review a match: the paper's board, a timeline, and each player's time on screen."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import jinja2
+import numpy as np
+
+from teamsheet.export.colours import team_colours
+from teamsheet.export.result import Result
+from teamsheet.match import MIXED, OTHER, Naming
+from teamsheet.match import folder as layout
+from teamsheet.match.arrays import Bools, Ints
+from teamsheet.match.files import write_text
+from teamsheet.match.times import clock
+
+CELLS = 40
+"""In a column of the board. The rest are surer, and a whole match has a thousand."""
+_BINS = 1000
+
+
+def write_report(result: Result, naming: Naming, task_url: Callable[[int], str | None], path: Path) -> None:
+    match, titles, colours = result.match, result.roster.titles, team_colours(result.roster)
+    media = quote(Path(os.path.relpath(match.folder.resolve() / layout.MEDIA, path.resolve().parent)).as_posix())
+    times, duration = match.timeline.times, match.manifest.frames / match.manifest.fps
+
+    def column(title: str, chosen: Bools) -> dict[str, Any]:
+        rows = np.flatnonzero(chosen)
+        least_sure = rows[np.lexsort((-match.tracklets.lengths[rows], naming.confidences[rows].round(2)))]
+        cells = [
+            {
+                "tracklet": (tracklet := int(naming.ids[row])),
+                "picture": f"{media}/{layout.strip_name(tracklet)}",
+                "url": task_url(tracklet),
+                "time": clock(times[match.tracklets.first[row] - 1]),
+                "sure": "label" if naming.ranks[row] else f"{naming.confidences[row]:.0%}",
+                "doubtful": naming.confidences[row] < 0.8,
+            }
+            for row in least_sure[:CELLS]
+        ]
+        return {"title": title, "cells": cells, "more": len(rows) - len(cells)}
+
+    def player(id: str) -> dict[str, Any]:
+        frames = result.tracks[id].frames if id in result.tracks else result.frames[:0]
+        return {
+            "title": titles[id],
+            "colour": "rgb({}, {}, {})".format(*colours[id]),
+            "spells": _spells(frames, match.manifest.frames),
+            "time": clock(len(frames) / match.manifest.fps),
+            "share": f"{len(frames) / len(result.frames):.0%}",
+            "estimate": f"{naming.summary.player_estimates[id]:.0%}",
+        }
+
+    board = [column(titles[id], naming.named & (naming.guesses == id)) for id in result.roster.ids]
+    board += [column("No name", ~naming.named), column("Other", naming.named & np.isin(naming.guesses, [OTHER, MIXED]))]
+    pages = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True)
+    page = pages.get_template("report.html").render(
+        name=match.manifest.name,
+        estimate=f"{naming.summary.estimate:.0%}",
+        labels=int((naming.ranks > 0).sum()),
+        conflicts=[(str(conflict), task_url(conflict.tracklet)) for conflict in naming.summary.conflicts[:CELLS]],
+        players=[player(id) for id in result.roster.ids],
+        ticks=[clock(duration * part / 4) for part in range(5)],
+        bins=_BINS,
+        board=board,
+    )
+    write_text(path, page)
+
+
+def _spells(frames: Ints, total: int) -> str:
+    """An SVG path, which has no more detail than a screen can show."""
+    edges = np.linspace(0, total, _BINS + 1)
+    present = np.searchsorted(frames, np.ceil(edges[1:]), "right") > np.searchsorted(
+        frames, np.floor(edges[:-1]), "right"
+    )
+    changes = np.flatnonzero(np.diff(present, prepend=False, append=False)).reshape(-1, 2)
+    return "".join(f"M{start} 0H{stop}V1H{start}Z" for start, stop in changes)

@@ -1,0 +1,48 @@
+"""A Sportscode timeline: a row a player, and an instance for each spell on screen."""
+
+from pathlib import Path
+from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
+
+import numpy as np
+
+from teamsheet.export.colours import team_colours
+from teamsheet.export.result import Result
+from teamsheet.match.files import atomic
+from teamsheet.match.tracks import Source
+
+
+def write(result: Result, path: Path) -> None:
+    times, step = result.match.timeline.times, 1 / result.match.manifest.fps
+    titles, colours, root = result.roster.titles, team_colours(result.roster), Element("file")
+    instances, rows = SubElement(root, "ALL_INSTANCES"), SubElement(root, "ROWS")
+    spells = [
+        (span, p)
+        for p, track in zip(result.players, result.tracks.values(), strict=True)
+        for span in result.spans(track)
+    ]
+    for id, (span, player) in enumerate(sorted(spells, key=lambda spell: spell[0].frames[0]), 1):
+        start, end = times[span.frames[0] - 1], times[span.frames[-1] - 1] + step
+        instance = _add(instances, "instance", ID=id, start=f"{start:.3f}", end=f"{end:.3f}", code=titles[player.id])
+        source = "labelled" if (span.sources == Source.LABELLED).any() else "predicted"
+        about = {
+            "Player": player.id,
+            "Team": player.team,
+            "Source": source,
+            "Confidence": f"{np.mean(span.confidences):.2f}",
+        }
+        for group, text in about.items():
+            if text:
+                _add(instance, "label", group=group, text=text)
+    for player in result.players:
+        red, green, blue = (257 * part for part in colours[player.id])
+        _add(rows, "row", code=titles[player.id], R=red, G=green, B=blue)
+    indent(root)
+    with atomic(path) as scratch:
+        ElementTree(root).write(scratch, "utf-8", xml_declaration=True)
+
+
+def _add(parent: Element, tag: str, **children: object) -> Element:
+    element = SubElement(parent, tag)
+    for name, text in children.items():
+        SubElement(element, name).text = str(text)
+    return element

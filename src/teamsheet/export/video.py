@@ -1,0 +1,64 @@
+"""The match with names drawn on, and its sound."""
+
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from teamsheet.export.colours import team_colours
+from teamsheet.export.lettering import draw_tag, stamp
+from teamsheet.export.result import Result
+from teamsheet.match.arrays import Picture
+from teamsheet.match.files import atomic
+from teamsheet.match.timeline import close_gaps
+from teamsheet.match.tracks import Source
+from teamsheet.video import Encoder, fit, to_picture
+from teamsheet.video.playback import Playback
+from teamsheet.video.sound import Sound
+
+PIXELS = 3840 * 2160
+log = logging.getLogger(__name__)
+
+
+def write(result: Result, path: Path) -> None:
+    """A labelled box is bold, a predicted one thin, and an interpolated one white. Doubt shows as a percentage."""
+    playback = open_playback(result)
+    size, times, fps = fit(playback.footage.size, PIXELS), result.match.timeline.times, result.match.manifest.fps
+    frames = np.intersect1d(result.frames, playback.numbers)
+    scale = playback.scale * np.tile(np.divide(size, playback.footage.size), 2)
+    colours, height = team_colours(result.roster), max(14, round((size[0] * size[1]) ** 0.5 / 55))
+    tags: dict[str, Picture] = {}
+    shown = close_gaps(times, frames, fps)
+    with atomic(path) as scratch, Encoder(scratch, size, fps) as encoder:
+        sound = Sound(playback.footage, encoder)
+        for (frame, picture), start, end in zip(
+            pictures(result, playback, size), shown, [*shown[1:], shown[-1] + 1 / fps], strict=False
+        ):
+            for player, track in zip(result.players, result.tracks.values(), strict=True):
+                if (at := track.index(frame)) is not None:
+                    left, top, width, tall = (track.boxes[at] * scale).round().astype(int).tolist()
+                    colour = (255, 255, 255) if track.sources[at] == Source.INTERPOLATED else colours[player.id]
+                    bold = 2 if track.sources[at] == Source.LABELLED else 1
+                    cv2.rectangle(picture, (left, top), (left + width, top + tall), colour, bold * (1 + height // 24))
+                    text = player.title + (f" {track.confidences[at]:.0%}" if track.confidences[at] < 0.8 else "")
+                    if (key := f"{player.id} {text}") not in tags:
+                        tags[key] = draw_tag(text, colours[player.id], height)
+                    stamp(picture, tags[key], left + width / 2, top - 2)
+            encoder.write(picture, start)
+            sound.add(times[frame - 1], until=end)
+        sound.finish()
+
+
+def open_playback(result: Result) -> Playback:
+    playback = Playback.best(result.match, result.videos)
+    if not playback.is_source:
+        log.warning("The source video has moved, so the smaller, silent working copy is used. Give --video to find it.")
+    return playback
+
+
+def pictures(result: Result, playback: Playback, size: tuple[int, int]) -> Iterator[tuple[int, Picture]]:
+    for done, (frame, decoded) in enumerate(playback.frames(result.frames), 1):
+        yield frame, np.ascontiguousarray(to_picture(decoded, size))
+        result.progress("Exporting", done, len(result.frames))

@@ -1,0 +1,47 @@
+"""The Data Manager's saved views."""
+
+from typing import Any
+
+_NEVER_SHOWN = [
+    *(f"data.{name}" for name in ("clip", "note", "when")),
+    *("inner_id", "annotators", "annotations_results", "annotations_ids", "predictions_model_versions", "file_upload"),
+    *(
+        "storage_filename",
+        "created_at",
+        "updated_at",
+        "updated_by",
+        "avg_lead_time",
+        "draft_exists",
+        "total_predictions",
+    ),
+    "completed_at",
+]
+_BESIDE_THE_SCREEN = [
+    *(f"data.{name}" for name in ("scene", "start", "seconds", "review")),
+    *("id", "total_annotations", "cancelled_annotations", "predictions_score", "predictions_results"),
+]
+
+
+def saved_views() -> list[dict[str, Any]]:
+    """The first has no filter: "Label All Tasks" would follow one, instead of the backend's questions."""
+    unlabelled = {"filter": "filter:tasks:total_annotations", "operator": "equal", "type": "Number", "value": 0}
+    in_conflict = {"filter": "filter:tasks:data.review", "operator": "empty", "type": "String", "value": False}
+    return [
+        _view("All", [], []),
+        _view("Least sure", [unlabelled], ["tasks:predictions_score"]),
+        _view("Conflicts", [in_conflict], []),
+        _view("By player", [], ["tasks:predictions_results"]),
+    ]
+
+
+def _view(title: str, filters: list[dict[str, Any]], ordering: list[str]) -> dict[str, Any]:
+    hidden = {"explore": _NEVER_SHOWN, "labeling": _NEVER_SHOWN + _BESIDE_THE_SCREEN}
+    return {
+        "title": title,
+        "type": "list",
+        "target": "tasks",
+        "filters": {"conjunction": "and", "items": filters},
+        "ordering": ordering,
+        "hiddenColumns": {mode: [f"tasks:{name}" for name in names] for mode, names in hidden.items()},
+        "columnsWidth": {"tasks:data.strip": 260, "tasks:data.review": 300, "tasks:predictions_results": 260},
+    }

@@ -1,0 +1,75 @@
+"""A folder of numbered pictures as a video, in MOTChallenge's layout or plain."""
+
+import configparser
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+
+from teamsheet.match import TeamsheetError
+from teamsheet.match.arrays import Floats, Ints, Picture
+from teamsheet.match.tables import read_text
+
+SUFFIXES = (".jpg", ".jpeg", ".png")
+
+
+@dataclass(frozen=True, eq=False)
+class FrameFolder:
+    path: Path
+    width: int
+    height: int
+    fps: float
+    pictures: dict[int, Path]
+    """By index. A number that is missing is a lost frame."""
+    declared_seconds: float
+
+    @classmethod
+    def open(cls, path: Path) -> "FrameFolder":
+        info = next((ini for ini in (path / "seqinfo.ini", path.parent / "seqinfo.ini") if ini.is_file()), None)
+        if info is None:
+            raise TeamsheetError(f"{path} has no seqinfo.ini. Add one with the lines [Sequence] and frameRate=25.")
+        parser = configparser.ConfigParser(interpolation=None)
+        try:
+            parser.read_string(read_text(info, 1))
+            fps, length = parser.getfloat("Sequence", "frameRate"), parser.getint("Sequence", "seqLength", fallback=0)
+            declared = length / fps
+        except (configparser.Error, ValueError, ZeroDivisionError) as error:
+            raise TeamsheetError(f"{info} needs a section [Sequence] with a frameRate, such as 25.") from error
+        numbered = pictures_in(path)
+        first = _read(numbered[min(numbered)]) if len(numbered) > 1 else None
+        if first is None or not fps > 0 or max(numbered) - min(numbered) >= 2 * len(numbered):
+            raise TeamsheetError(f"{path} should hold pictures that are numbered one after the other, in img1.")
+        start = min(numbered)
+        return cls(path, first.shape[1], first.shape[0], fps, {n - start: p for n, p in numbered.items()}, declared)
+
+    @property
+    def key_frames(self) -> Ints:
+        return np.arange(max(self.pictures) + 1)
+
+    @property
+    def times(self) -> Floats:
+        return self.key_frames / self.fps
+
+    def frames(self, start: int, stop: int) -> Iterator[tuple[int, av.VideoFrame]]:
+        for index in range(start, stop):
+            picture = _read(self.pictures[index]) if index in self.pictures else None
+            if picture is not None:
+                yield index, av.VideoFrame.from_ndarray(picture, "rgb24")
+
+    def sound(self, rate: int) -> Iterator[tuple[float, Floats]]:
+        return iter(())
+
+
+def pictures_in(path: Path) -> dict[int, Path]:
+    """By the last number in their names."""
+    folder = path / "img1" if (path / "img1").is_dir() else path
+    files = [file for file in folder.iterdir() if file.suffix.lower() in SUFFIXES and not file.name.startswith(".")]
+    return {int(numbers[-1]): file for file in sorted(files) if (numbers := re.findall(r"\d+", file.stem))}
+
+
+def _read(path: Path) -> Picture | None:
+    return cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR_RGB) if path.stat().st_size else None

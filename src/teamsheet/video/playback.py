@@ -1,0 +1,49 @@
+"""A match's pictures after preprocessing: from its source videos if they are at hand, or its working copy."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+import numpy as np
+
+from teamsheet.match import Match, TeamsheetError
+from teamsheet.match import folder as layout
+from teamsheet.match.arrays import Floats, Ints
+from teamsheet.video.footage import Footage, fingerprint
+
+
+@dataclass(frozen=True, eq=False)
+class Playback:
+    footage: Footage
+    numbers: Ints
+    """The match's number for each frame of the footage."""
+    scale: Floats
+    """Takes the match's boxes to these pictures."""
+    is_source: bool
+
+    @classmethod
+    def of_copy(cls, match: Match) -> "Playback":
+        footage = Footage.open([match.folder / layout.MEDIA / layout.VIDEO])
+        scale = np.tile(np.divide(footage.size, (match.manifest.width, match.manifest.height)), 2)
+        return cls(footage, 1 + np.flatnonzero(~np.isnan(match.timeline.copy_times)), scale, is_source=False)
+
+    @classmethod
+    def best(cls, match: Match, videos: Sequence[Path] = ()) -> "Playback":
+        """`videos` says where the source videos are now, if they have moved."""
+        paths = list(videos) or [match.folder / path for path in match.manifest.video_paths]
+        if [path.exists() and fingerprint(path) for path in paths] == match.manifest.videos:
+            return cls(Footage.open(paths), np.arange(1, match.manifest.frames + 1), np.ones(4), is_source=True)
+        if videos:
+            raise TeamsheetError(f"{match.folder} was not made from {', '.join(map(str, videos))}.")
+        return cls.of_copy(match)
+
+    def frames(self, wanted: Ints) -> Iterator[tuple[int, av.VideoFrame]]:
+        """Those of these frames that it has, in order, each with its number."""
+        places = 1 + np.flatnonzero(np.isin(self.numbers, wanted))
+        skippable = np.diff(np.searchsorted(self.footage.key_frames, places, side="right")) * (np.diff(places) > 1)
+        for run in np.split(places, 1 + np.flatnonzero(skippable)) if len(places) else ():
+            own = set(run.tolist())
+            for place, (frame, _) in enumerate(self.footage.frames(run[0], run[-1]), run[0]):
+                if place in own:
+                    yield int(self.numbers[place - 1]), frame
