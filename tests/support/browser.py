@@ -54,7 +54,7 @@ class Screen:
         self.page.wait_for_function(
             """old => {
                 const shown = document.querySelector('.ts-line')?.innerText.match(/Tracklet (\\d+)/);
-                const pictures = [...document.querySelectorAll('.ts-pictures img')];
+                const pictures = [...document.querySelectorAll('.ts-columns .lsf-image img')];
                 return shown && shown[1] != old && pictures.length >= 2 && pictures.every(p => p.naturalWidth);
             }""",
             arg=other_than,

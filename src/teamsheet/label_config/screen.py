@@ -26,31 +26,32 @@ is split, and its parts are asked about.</li>
 
 _STYLE = """
 .lsf-sidepanels__wrapper { display: none; }
-.lsf-sidepanels__content { padding: 0 !important; }
+.lsf-sidepanels { padding: 0 !important; }
 .ts-line { display: flex; justify-content: space-between; gap: 16px; }
-.ts-line .lsf-htx-richtext, .ts-pictures .lsf-htx-richtext { padding: 0; }
+.ts-line .lsf-htx-richtext, .ts-clip .lsf-htx-richtext { padding: 0; }
 .ts-line .lsf-richtext:nth-child(2) { color: #d1495b; }
-.ts-pictures { display: grid; grid-template-columns: 6fr 5fr; gap: 6px; margin: 4px 0 6px; }
-.ts-pictures > div { min-width: 0; }
-.ts-pictures .lsf-toolbar { display: none; }
-.ts-scene { max-width: 400px; margin-top: 6px; }
+.ts-columns { display: grid; grid-template-columns: 2fr 1fr; gap: 6px; margin-top: 4px; }
+.ts-columns > div { display: flex; flex-direction: column; gap: 6px; min-width: 0; }
+.ts-columns .lsf-toolbar { display: none; }
 .ts-clip, .ts-clip .lsf-htx-richtext { position: relative; line-height: 0; }
 .ts-clip video { width: 100%; aspect-ratio: 16 / 9; background: #202020; }
 .ts-clip object { position: absolute; width: 1px; height: 1px; opacity: 0; pointer-events: none; }
 .ts-mark { position: absolute; outline: 2px solid #ff00c8; outline-offset: 3px; }
-.ts-roster .lsf-choices { display: grid; grid-template-columns: repeat(auto-fill, minmax(150px, 1fr));
+.ts-roster .lsf-choices { display: grid; grid-template-columns: repeat(auto-fill, minmax(128px, 1fr));
   gap: 3px; margin: 0; }
 .ts-roster .lsf-choice { margin: 0; padding: 0; border: 2px solid #8884; border-radius: 6px; overflow: hidden; }
 .ts-roster .lsf-choice:has(.ts-first) { grid-column-start: 1; }
 .ts-roster .lsf-choice:has(input:checked) { border-color: #1a9e6a; background: #1a9e6a40; }
 .ts-roster label { position: relative; display: block; width: 100%; margin: 0; }
-.ts-roster label > span { display: block; padding: 0; }
+.ts-roster label span { padding: 0; }
+.ts-roster label > span, .ts-roster label span:has(.ts-player) { display: block; }
 .ts-roster .ant-radio { position: absolute; opacity: 0; }
 .ts-roster label::after { display: none; }
-.ts-roster .lsf-hint { position: absolute; top: auto; right: 3px; bottom: 9px; font-size: 12px; font-weight: 700; }
-.ts-player { display: flex; gap: 5px; align-items: center; height: 44px; padding-left: 2px; font-size: 13px;
+.ts-roster .lsf-hint { position: absolute; top: auto; right: 3px; bottom: 7px; font-size: 12px; font-weight: 700; }
+.ts-player { display: flex; gap: 5px; align-items: center; height: 52px; font-size: 13px;
   line-height: 1.1; white-space: normal; overflow-wrap: anywhere; }
-.ts-player img { flex: none; width: 26px; height: 44px; }
+.ts-player img { flex: none; width: 31px; height: 52px; }
+.ts-roster .ts-player > span:first-child { padding-left: 6px; }
 .ts-player small { display: block; opacity: 0.7; }
 """
 
@@ -66,17 +67,18 @@ def labelling_config(roster: Roster, media: str) -> str:
     line = SubElement(view, "View", className="ts-line")
     for name in ("note", "review", "when"):
         SubElement(line, "Text", name=name, value=f"${name}")
-    pictures = SubElement(view, "View", className="ts-pictures")
-    stills = SubElement(pictures, "View")
-    plain = dict.fromkeys(("zoom", "zoomControl", "selectionControl"), "false")
-    for name in (PICTURE, "scene"):
-        frame = SubElement(stills, "View", className=f"ts-{name}")
-        SubElement(frame, "Image", plain, name=name, value=f"${name}", maxWidth="100%", maxHeight="230px")
-    clip = SubElement(pictures, "View", className="ts-clip")
+    columns = SubElement(view, "View", className="ts-columns")
+    left, right = SubElement(columns, "View"), SubElement(columns, "View")
+    clip = SubElement(right, "View", className="ts-clip")
     SubElement(clip, "HyperText", name="clip", value="$clip", inline="true", selectionEnabled="false")
+    plain = dict.fromkeys(("zoom", "zoomControl", "selectionControl"), "false")
+    for column, name in ((left, PICTURE), (right, "scene")):
+        SubElement(
+            SubElement(column, "View"), "Image", plain, name=name, value=f"${name}", maxWidth="100%", maxHeight="400px"
+        )
 
     choices = SubElement(
-        SubElement(view, "View", className="ts-roster"),
+        SubElement(left, "View", className="ts-roster"),
         "Choices",
         name=CONTROL,
         toName=PICTURE,

@@ -43,5 +43,5 @@ def _view(title: str, filters: list[dict[str, Any]], ordering: list[str]) -> dic
         "filters": {"conjunction": "and", "items": filters},
         "ordering": ordering,
         "hiddenColumns": {mode: [f"tasks:{name}" for name in names] for mode, names in hidden.items()},
-        "columnsWidth": {"tasks:data.strip": 260, "tasks:data.review": 300, "tasks:predictions_results": 260},
+        "columnsWidth": {"tasks:data.strip": 150, "tasks:data.review": 160, "tasks:predictions_results": 260},
     }

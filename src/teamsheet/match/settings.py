@@ -33,8 +33,8 @@ class PreprocessSettings(BaseModel, frozen=True, extra="forbid", ser_json_inf_na
     """Give every box a mask."""
     detections_per_second: float = Field(default=5.0, gt=0)
     """More follows crowds better and takes longer. `inf` is every frame."""
-    crowd_looks: bool = True
-    """Detect twice as often while people crowd."""
+    closer_look: bool = True
+    """Let the large detector search a crowd again at twice the size, which doubles its work on that frame."""
     spectators: bool = False
     """Keep people who stay put beside the field. They are rarely wanted, and each is a task."""
     min_score: float = Field(default=0.85, ge=0, le=1)
@@ -82,6 +82,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "detections_per_second": math.inf,
         "tiles": "1x1",
         "teach": "never",
+        "closer_look": False,
         "spectators": True,
         "linker": "sort",
         "cut_iou": 0.5,

@@ -13,6 +13,7 @@ from teamsheet.match.progress import Progress, stage
 from teamsheet.match.timeline import frames_in
 from teamsheet.preprocess.apart import run_apart
 from teamsheet.preprocess.detectors import Detector, Grid, load_detector
+from teamsheet.preprocess.detectors.crowds import CloserLook
 from teamsheet.preprocess.detectors.detections import is_ball
 from teamsheet.preprocess.detectors.mot_file import MotFile
 from teamsheet.preprocess.detectors.runtime import has_cuda
@@ -70,6 +71,8 @@ class Crew:
             teacher: Detector | None = given
             if teacher_name and not given and (settings.spot_checks or not studying):
                 teacher = load_detector(teacher_name, footage.size, grid)
+                if settings.closer_look and grid == (1, 1) and not studying:
+                    teacher = CloserLook(teacher)
             return cls(
                 teacher,
                 student if studying else None,

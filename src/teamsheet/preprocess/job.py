@@ -79,8 +79,7 @@ def preprocess(
             missing = [chunk for chunk in chunks if not _chunk_folder(folder, chunk).exists()]
             if missing:
                 crew = Crew.assemble(footage, settings, given, sum(len(c.looks) for c in chunks), folder, progress)
-                crowd_looks = settings.crowd_looks and not given
-                work = ChunkWork(footage, settings, crew, crowd_looks, folder)
+                work = ChunkWork(footage, settings, crew, folder)
                 _run(work, missing, sum(chunk.last - chunk.first + 1 for chunk in chunks), progress)
             _finish(footage, chunks, manifest, folder, progress)
         shutil.rmtree(folder / layout.CHUNKS, ignore_errors=True)
@@ -94,7 +93,6 @@ class ChunkWork:
     footage: Footage
     settings: Settings
     crew: Crew
-    crowd_looks: bool
     folder: Path
 
     def __call__(self, chunk: Chunk, tick: Callable[[], None]) -> None:
@@ -102,7 +100,7 @@ class ChunkWork:
         scratch = done.with_name(PARTIAL_PREFIX + secrets.token_hex(4))
         scratch.mkdir(parents=True)
         with atomic(scratch / layout.VIDEO) as copy:
-            seen = watch(self.footage, chunk, self.crew, self.crowd_looks, copy, tick)
+            seen = watch(self.footage, chunk, self.crew, copy, tick)
         write_pieces(seen, chunk.first, self.footage.size, self.settings, self.crew, scratch)
         scratch.rename(done)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
@@ -10,10 +9,7 @@ import numpy as np
 
 from teamsheet.appearance import Cutout, describe_colours
 from teamsheet.match.arrays import Floats, Ints, Picture
-from teamsheet.match.boxes import iou
 from teamsheet.preprocess.crew import Crew
-from teamsheet.preprocess.detectors import Detections
-from teamsheet.preprocess.detectors.detections import SURE_SCORE
 from teamsheet.preprocess.pictures import thumbnail
 from teamsheet.preprocess.plan import Chunk
 from teamsheet.preprocess.scouting import Scout
@@ -21,8 +17,6 @@ from teamsheet.video import Footage, Motion, WorkingCopy, to_picture
 
 CUT_NOVELTY = 0.3
 """A frame starts a new shot if this much more of it is new than of the frames before."""
-CROWD, CROWD_IOU = 4, 0.2
-"""So many people who each overlap somebody this much are a crowd."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,13 +49,10 @@ class Watched:
     """Rows of the match's frame, box and score."""
 
 
-def watch(
-    footage: Footage, chunk: Chunk, crew: Crew, crowd_looks: bool, copy: Path, tick: Callable[[], None]
-) -> Watched:
+def watch(footage: Footage, chunk: Chunk, crew: Crew, copy: Path, tick: Callable[[], None]) -> Watched:
     scout = Scout(crew.teacher, crew.student)
     seen = Watched(footage.times[chunk.first - 1 : chunk.last], scout.asked)
-    planned = (chunk.looks - chunk.first).tolist()
-    looks, halfway = set(planned), {now: (now + then) // 2 for now, then in pairwise(planned)}
+    looks = set((chunk.looks - chunk.first).tolist())
     with WorkingCopy(copy, footage.size, footage.fps) as working:
         for index, (frame, lost) in enumerate(footage.frames(chunk.first, chunk.last)):
             field = working.add(frame, seen.times[index] - seen.times[0])
@@ -80,15 +71,8 @@ def watch(
                 seen.looks.append(Look(index, found.boxes, found.scores, found.roles, describe_colours(cutouts)))
                 seen.cutouts += cutouts
                 seen.scenes[index] = thumbnail(picture)
-                if crowd_looks and index in halfway and _is_crowded(found):
-                    looks.add(halfway[index])
             if crew.ball_finder and not lost:
                 balls = crew.ball_finder.find_balls(to_picture(frame, crew.ball_finder.size), motion)
                 seen.balls.append(np.column_stack([np.full(len(balls), chunk.first + index), balls]))
             tick()
     return seen
-
-
-def _is_crowded(found: Detections) -> bool:
-    boxes = found.boxes[found.scores > SURE_SCORE]
-    return int(((iou(boxes[:, None], boxes) > CROWD_IOU).sum(axis=1) > 1).sum()) >= CROWD
