@@ -1,11 +1,14 @@
 """The peers' side, run in their own environment because they need opencv-python. It imports nothing of ours.
 
-peer_programs.py track NAME VIDEO DETECTIONS OUT      a tracker of the `trackers` package
+peer_programs.py track NAME VIDEO DETECTIONS OUT      a tracker of the `trackers` package; prints its seconds
 peer_programs.py score TRUTH OUTPUT                   TrackEval's figures, as JSON
+The others read our exports back, for the slow tests.
 """
 
 import json
 import sys
+import time
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -18,6 +21,7 @@ def track(name, video, detections, out):
     capture, boxes, rows = cv2.VideoCapture(video), np.loadtxt(detections, delimiter=","), []
     # DETR scores even doubtful boxes highly, so the peers get the same bar for a sure one as teamsheet.
     tracker = getattr(trackers, name)(frame_rate=capture.get(cv2.CAP_PROP_FPS), high_conf_det_threshold=0.85)
+    started = time.perf_counter()
     for frame in range(1, int(boxes[:, 0].max()) + 1):
         here = boxes[boxes[:, 0] == frame]
         found = supervision.Detections(np.c_[here[:, 2:4], here[:, 2:4] + here[:, 4:6]], confidence=here[:, 6])
@@ -25,6 +29,7 @@ def track(name, video, detections, out):
         for (left, top, right, bottom), number in zip(tracked.xyxy, tracked.tracker_id, strict=True):
             if number >= 0:
                 rows.append([frame, number, left, top, right - left, bottom - top])
+    print(time.perf_counter() - started)
     np.savetxt(out, rows, "%g", ",")
 
 
@@ -52,5 +57,35 @@ def score(truth, output):
     print(json.dumps({name: float(value) for name, value in figures.items()}))
 
 
+def read_sportscode(path):
+    from kloppy import sportscode
+
+    codes = sportscode.load(path).codes
+    print(json.dumps([[c.code, c.timestamp.total_seconds(), c.end_timestamp.total_seconds(), c.labels] for c in codes]))
+
+
+def read_cvat(path):
+    import datumaro
+
+    boxes = [(item, box) for item in datumaro.Dataset.import_from(path, "cvat") for box in item.annotations]
+    print(
+        json.dumps([[item.attributes["frame"], *box.get_bbox(), box.attributes] for item, box in boxes], default=float)
+    )
+
+
+def score_folder(truth, output):
+    """As a user would: TrackEval's own reader, on a sequence folder with seqinfo.ini and gt/gt.txt."""
+    import trackeval
+
+    sequence, tracker = Path(truth), Path(output)
+    layout = {"GT_FOLDER": sequence.parent, "SEQ_INFO": {sequence.name: None}, "SKIP_SPLIT_FOL": True}
+    layout |= {"TRACKERS_FOLDER": tracker.parent, "TRACKERS_TO_EVAL": [tracker.name], "TRACKER_SUB_FOLDER": ""}
+    data = trackeval.datasets.MotChallenge2DBox(layout | {"BENCHMARK": "MOT15", "PRINT_CONFIG": False})
+    prepared = data.get_preprocessed_seq_data(data.get_raw_seq_data(tracker.name, sequence.name), "pedestrian")
+    print(trackeval.metrics.Identity({"PRINT_CONFIG": False}).eval_sequence(prepared)["IDF1"])
+
+
 if __name__ == "__main__":
-    {"track": track, "score": score}[sys.argv[1]](*sys.argv[2:])
+    {each.__name__: each for each in (track, score, score_folder, read_sportscode, read_cvat)}[sys.argv[1]](
+        *sys.argv[2:]
+    )

@@ -1,4 +1,4 @@
-"""Speed, as ratios to baselines measured in the same run: python -m benchmarks.speed [clip] [label]
+"""Speed, as ratios to baselines measured in the same run: python -m benchmarks.speed [clip] [long] [label]
 
 Run it with nothing else on the machine.
 """
@@ -7,17 +7,21 @@ import shutil
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
+import av
 import numpy as np
 import psutil
 import torch
 import transformers
 
 from benchmarks.footage import BROADCAST, WORK, print_header, print_row
-from teamsheet import Loop, Settings
+from benchmarks.peers import run_peer
+from teamsheet import Loop, Match, Settings
 from teamsheet.appearance.networks import normalise
 from teamsheet.evaluation.annotator import Annotator
 from teamsheet.preprocess.detectors import load_detector
+from teamsheet.preprocess.detectors.runtime import cores
 from teamsheet.video import Footage, to_picture
 
 
@@ -58,6 +62,45 @@ def clip():
     print_row(BROADCAST.name, f"{baseline:.2f}", fps, fps / baseline, f"{memory:.2f}")
 
 
+def looped(minutes):
+    """The broadcast clip over and over, not encoded again."""
+    path = WORK / f"{minutes}-minutes.mp4"
+    with av.open(str(path), "w") as whole:
+        for repeat in range(2 * minutes):
+            with av.open(str(BROADCAST.video)) as part:
+                stream = whole.streams[0] if repeat else whole.add_stream_from_template(part.streams.video[0])
+                shift = round(30 * repeat / part.streams.video[0].time_base)
+                for packet in (packet for packet in part.demux(video=0) if packet.size):
+                    packet.stream, packet.pts, packet.dts = stream, packet.pts + shift, packet.dts + shift
+                    whole.mux(packet)
+    return path
+
+
+def peer_fps(frames=100):
+    """ByteTrack fed by DETR through OpenVINO on every frame, on all cores. Its own start-up is not counted."""
+    detector, rows, started = load_detector(Settings().detector, (1920, 1080)), [], time.perf_counter()
+    with ThreadPoolExecutor(cores()) as pool:
+        decoded = enumerate(Footage.open([BROADCAST.video]).frames(1, frames), 1)
+        for frame, found in enumerate(pool.map(lambda each: detector(to_picture(each[1][0]), each[0]), decoded), 1):
+            rows += [[frame, -1, *box, score] for box, score in zip(found.boxes, found.scores, strict=True)]
+    seconds = time.perf_counter() - started
+    np.savetxt(WORK / "peer-boxes.txt", rows, "%g", ",")
+    tracking = run_peer("track", "ByteTrackTracker", BROADCAST.video, WORK / "peer-boxes.txt", WORK / "peer-tracks.txt")
+    return frames / (seconds + float(tracking))
+
+
+def long():
+    peer, baseline = peer_fps(), baseline_fps()
+    print(f"\nBaseline: {baseline:.2f} frames/s. ByteTrack with DETR through OpenVINO: {peer:.2f} frames/s.")
+    print_header("Minutes", "Frames/s", "Times the baseline", "Times the peer", "Peak GB", "Teacher's share, %")
+    for minutes in (1, 10):
+        fps, memory = time_preprocess(looped(minutes))
+        manifest = Match.open(WORK / "timed").manifest
+        print_row(
+            minutes, fps, fps / baseline, fps / peer, f"{memory:.2f}", 100 * manifest.teacher_looks / manifest.looks
+        )
+
+
 def label():
     """From the thirtieth label to the next question. The default's time is the median of labels 21 to 30."""
     truth, paper = BROADCAST.truth(), Settings().changed("paper")
@@ -80,5 +123,5 @@ def label():
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("clip", "label"):
-        {"clip": clip, "label": label}[part]()
+    for part in sys.argv[1:] or ("clip", "long", "label"):
+        {"clip": clip, "long": long, "label": label}[part]()

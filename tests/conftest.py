@@ -1,6 +1,9 @@
 import os
 import shutil
+from dataclasses import replace
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -9,6 +12,7 @@ from teamsheet.evaluation.annotator import Annotator
 from teamsheet.evaluation.synthetic import SyntheticMatch
 from teamsheet.evaluation.truth import Truth
 from teamsheet.preprocess import preprocess
+from tests.support import NAMES
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
@@ -80,3 +84,29 @@ def labelled(match, roster, annotator):
     match.write_labels(loop.labels)
     match.write_naming(loop.naming)
     return match
+
+
+@pytest.fixture(scope="session")
+def swapped(original, annotator, tmp_path_factory):
+    """A match in which one tracklet goes over to another player halfway, as after a bad link."""
+    folder = shutil.copytree(original.folder, tmp_path_factory.mktemp("swapped") / "match")
+    tracklets, crops, features = original.tracklets, original.crops, np.array(original.features)
+    one, two = np.argsort(-tracklets.lengths)[:2]
+    frame = (max(tracklets.first[[one, two]]) + min(tracklets.last[[one, two]])) // 2
+    frames = np.arange(frame, tracklets.last[one] + 1)
+    boxes = tracklets.boxes.copy()
+    boxes[tracklets.box_index(one, frames)] = boxes[tracklets.box_index(two, np.minimum(frames, tracklets.last[two]))]
+    late = (crops.rows == one) & (crops.frames >= frame)
+    features[late] = np.resize(features[crops.rows == two], features[late].shape)
+    replace(tracklets, boxes=boxes).save(folder / "tracklets.npz")
+    np.save(folder / "features.npy", features)
+    return SimpleNamespace(match=Match.open(folder), tracklet=int(tracklets.ids[one]), frame=frame)
+
+
+@pytest.fixture
+def awkward(labelled, roster):
+    """A labelled match whose players have names that must stay text."""
+    labelled.adopt_roster(
+        Roster.of([replace(p, number="", name=name) for p, name in zip(roster, NAMES * 2, strict=True)])
+    )
+    return labelled

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -84,7 +86,7 @@ def test_skipped_and_mixed_tracklets_are_not_asked_again(loop):
     skipped, mixed = loop.suggest(2)
     loop.skip(skipped)
     loop.label(mixed, MIXED)
-    assert set(loop.suggest(1000)) == set(loop.match.tracklets.ids) - {skipped, mixed}
+    assert set(loop.suggest(1000)) == set(loop.match.tracklets.ids.tolist()) - {skipped, mixed}
     assert loop.prediction(mixed).name == MIXED
 
 
@@ -112,6 +114,15 @@ def test_a_label_that_looks_wrong_is_honoured_and_put_up_for_review(loop, origin
     loop.label(own[2], OTHER)
     assert loop.prediction(own[2]).name == OTHER
     assert [(c.tracklet, c.reason) for c in loop.conflicts()] == [(own[2], "looks wrong")]
+
+
+def test_a_substitute_is_named_only_while_the_roster_has_him_on(original, roster, annotator):
+    loop = Loop(original, Roster.of([replace(player, on=20.0) for player in roster]))
+    ask(loop, annotator, 12)
+    early = original.tracklets.ids[(original.tracklets.first + original.tracklets.last) / 2 < 19 * 25]
+    unlabelled = set(early.tolist()) - {label.tracklet for label in loop.labels}
+    assert len(unlabelled) > 3
+    assert {loop.prediction(tracklet).name for tracklet in unlabelled} <= {None, OTHER}
 
 
 def test_unknown_tracklets_and_players_are_refused(loop):

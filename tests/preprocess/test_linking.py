@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from teamsheet.preprocess.linking import link
+from teamsheet.preprocess.linking import link, motion_iou
 from teamsheet.preprocess.sort import cut_overlaps, link_by_sort
 from teamsheet.preprocess.tracing import trace
 from teamsheet.preprocess.watching import Look
@@ -17,6 +17,7 @@ def looks(*frames):
             index,
             np.array([[left, 100.0, 40, 100] for left, _ in people]).reshape(-1, 4),
             np.ones(len(people)),
+            np.zeros(len(people), int),
             np.array([colours for _, colours in people]).reshape(-1, 2),
         )
         for index, people in enumerate(frames)
@@ -45,6 +46,11 @@ def test_team_mates_who_meet_are_cut_but_opponents_are_not():
 
     assert meeting(RED) == [0, 1, 2, 3]
     assert meeting(BLUE) == [0, 1, 0, 1]
+
+
+def test_motion_iou_is_iou_for_the_same_motion_and_less_for_another():
+    box, half, still = np.array([[0.0, 0, 30, 10]]), np.array([[10.0, 0, 30, 10]] * 2), np.zeros((1, 2))
+    assert motion_iou(box, still, half, np.array([[0.0, 0], [3, 0]]))[0] == pytest.approx([0.5, 0.5 * np.exp(-0.5)])
 
 
 def test_sort_learns_a_speed_that_plain_overlap_would_lose():

@@ -1,0 +1,1 @@
+NAMES = ["O'Brien <b>", "=1+1", "$name", "Müller", "山田", 'A, "B" & C']

@@ -68,3 +68,18 @@ def write(
             container.mux(stream.encode(frame))
         container.mux(stream.encode(None))
     return path
+
+
+def write_boxes(path, frames, size=(320, 192)):
+    np.savetxt(path, [[frame, -1, *true_box(frame, size)] for frame in range(1, frames + 1)], "%g", ",")
+    return path
+
+
+def copy(source, path, earlier=0, **options):
+    """The same packets in a new file, so many seconds earlier."""
+    with av.open(str(source)) as old, av.open(str(path), "w", options=options) as new:
+        stream = new.add_stream_from_template(old.streams.video[0])
+        for packet in (packet for packet in old.demux() if packet.size):
+            shift = round(earlier / packet.time_base)
+            packet.stream, packet.pts, packet.dts = stream, packet.pts - shift, packet.dts - shift
+            new.mux(packet)

@@ -206,6 +206,12 @@ def _report_damage(footage: Footage, lost: Ints) -> None:
         first, last = (clock(footage.times[frame - 1]) for frame in lost[[0, -1]])
         log.warning("%d frames from %s to %s are damaged; the picture stands still there.", len(lost), first, last)
     for video in footage.videos:
+        steps = np.diff(video.times)
+        if len(gaps := np.flatnonzero(steps > max(0.3, 8 * float(np.median(steps))))):
+            seconds, first = steps[gaps].sum(), clock(video.times[gaps[0]])
+            log.warning(
+                "%s has no pictures for %.1f s in all, first at %s. It may be damaged.", video.path, seconds, first
+            )
         if video.declared_seconds > video.times[-1] + 1:
             ends, should = clock(video.times[-1]), clock(video.declared_seconds)
             log.warning("%s is cut off: it ends at %s, but should last %s.", video.path, ends, should)

@@ -13,6 +13,8 @@ from teamsheet.video import Motion
 # Over how many seconds the vectors are as good a witness as one detection.
 _PLACE_SECONDS = 0.1
 _SIZE_SECONDS = 0.4
+_USUAL_JITTER = 0.025
+"""Of a box's height from one detection to the next. Steadier boxes are smoothed less, and exact ones not at all."""
 
 
 def trace(
@@ -29,7 +31,8 @@ def trace(
     detected[at] = True
     # A box is tied to the one before it, unless that is another tracklet's.
     seconds = np.where(np.diff(rows, prepend=-1) == 0, np.diff(times[frames], prepend=0), np.inf)
-    tie = (1 if smooth else 1e-6) / seconds
+    jitter = np.median(np.abs(np.diff(np.log(boxes[:, 3])))) if smooth and len(boxes) > 1 else 0
+    tie = np.clip((jitter / _USUAL_JITTER) ** 2, 1e-6, 1) / seconds
 
     zoom = -np.log([[motion.camera[0]] * 2 for motion in motions])[frames]
     sizes = np.exp(_fit(at, np.log(boxes[:, 2:]), zoom, _SIZE_SECONDS * tie))

@@ -31,6 +31,9 @@ Facts = dict[str, Any]
 Build = Callable[[], tuple["torch.nn.Module", Sequence[Array], Facts]]
 """Makes a module, an example of its inputs, and what must be remembered of it, which JSON can hold."""
 
+_BINDINGS = threading.Lock()
+"""OpenVINO's Python bindings can deadlock when two threads first hand them an array at the same moment."""
+
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -114,10 +117,12 @@ def _on_openvino(path: Path) -> Network:
     own = threading.local()
 
     def run(inputs: Sequence[Array]) -> list[Array]:
-        if not hasattr(own, "request"):
-            own.request = model.create_infer_request()
-        own.request.start_async(list(inputs), share_inputs=True)
+        with _BINDINGS:
+            if not hasattr(own, "request"):
+                own.request = model.create_infer_request()
+            own.request.start_async(list(inputs), share_inputs=True)
         own.request.wait()
-        return [output.data.copy() for output in own.request.output_tensors]
+        with _BINDINGS:
+            return [output.data.copy() for output in own.request.output_tensors]
 
     return run

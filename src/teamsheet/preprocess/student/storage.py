@@ -8,6 +8,8 @@ from torch import nn
 
 from teamsheet.appearance.networks import loading
 from teamsheet.match.files import atomic, write_text
+from teamsheet.preprocess.detectors.runtime import has_cuda
+from teamsheet.preprocess.student.eight_bits import round_trunk
 from teamsheet.preprocess.student.network import Network
 from teamsheet.preprocess.student.taught import CARD, WEIGHTS, Card
 
@@ -37,4 +39,6 @@ def load_head(folder: Path, head: str) -> nn.Module:
     network = Network(len(Card.read(folder).classes), pretrained=False)
     with loading(str(folder)):
         network.load_state_dict(safetensors.torch.load_file(folder / WEIGHTS))
+    if not has_cuda():
+        round_trunk(network)
     return _Head(network, head).eval()

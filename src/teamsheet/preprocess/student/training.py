@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from teamsheet.appearance.networks import best_device, mixed_precision
 from teamsheet.match.progress import Progress
+from teamsheet.preprocess.student.eight_bits import measure_peaks
 from teamsheet.preprocess.student.lessons import Batch, Lesson, draw_batch, draw_outlines
 from teamsheet.preprocess.student.network import Network
 
@@ -56,6 +57,8 @@ def train(lessons: Sequence[Lesson], classes: int, course: Course, progress: Pro
         schedule.step()
         progress("Teaching the detector", step + 1, course.steps)
     trained: Network = network.cpu().eval()
+    sample = draw_batch(lessons, 4 * PATCHES, course.variety, random)
+    measure_peaks(trained, torch.from_numpy(sample.pictures), torch.from_numpy(sample.motion))
     return trained
 
 

@@ -1,0 +1,46 @@
+"""The trunk in 8-bit integers: a third faster on a CPU with bfloat16, twice as fast without, and as accurate."""
+
+import torch
+from torch import nn
+
+from teamsheet.preprocess.student.network import Network
+
+_WEIGHT_LIMIT = 63
+"""Seven bits, since the products of eight overflow on CPUs without VNNI."""
+
+
+class _Rounded(nn.Module):
+    """A convolution that rounds its input and weights, which OpenVINO turns into an integer one."""
+
+    def __init__(self, convolution: nn.Conv2d, peak: float) -> None:
+        super().__init__()
+        self.convolution, self.step = convolution, max(peak, 1e-3) / 255
+        self.steps = convolution.weight.detach().abs().amax(dim=(1, 2, 3)).clamp(min=1e-8) / _WEIGHT_LIMIT
+        self.zeros = torch.zeros(len(self.steps), dtype=torch.int32)
+
+    def forward(self, features: torch.Tensor) -> torch.Tensor:
+        own = self.convolution
+        weights = torch.fake_quantize_per_channel_affine(
+            own.weight, self.steps, self.zeros, 0, -_WEIGHT_LIMIT, _WEIGHT_LIMIT
+        )
+        rounded = torch.fake_quantize_per_tensor_affine(features, self.step, 0, 0, 255)
+        return nn.functional.conv2d(rounded, weights, None, own.stride, own.padding)
+
+
+@torch.no_grad()
+def measure_peaks(network: Network, pictures: torch.Tensor, motion: torch.Tensor) -> None:
+    """Record in the network how large each convolution's input gets on such pictures."""
+    peaks = {}
+    hooks = [
+        convolution.register_forward_pre_hook(lambda module, inputs: peaks.update({module: inputs[0].max()}))
+        for convolution in network.roundable().values()
+    ]
+    network(pictures, motion)
+    for hook in hooks:
+        hook.remove()
+    network.peaks[:] = torch.stack([peaks[convolution] for convolution in network.roundable().values()])
+
+
+def round_trunk(network: Network) -> None:
+    for (name, convolution), peak in zip(network.roundable().items(), network.peaks.tolist(), strict=True):
+        network.trunk.set_submodule(name, _Rounded(convolution, peak))

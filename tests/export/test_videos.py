@@ -1,0 +1,89 @@
+import json
+import shutil
+
+import av
+import numpy as np
+import pytest
+
+from teamsheet import Loop, Roster
+from teamsheet.export.lettering import draw_tag
+from teamsheet.preprocess import preprocess
+from teamsheet.video import Footage, to_picture
+from teamsheet.workflows.exporting import export
+from tests.support import numbered
+
+
+@pytest.fixture(scope="module")
+def match(tmp_path_factory):
+    """Four numbered seconds, with a tone during the third."""
+    folder = tmp_path_factory.mktemp("numbered")
+    with (
+        av.open(str(numbered.write(folder / "mute.mp4", frames=100))) as mute,
+        av.open(str(folder / "a.mp4"), "w") as both,
+    ):
+        video, sound = (
+            both.add_stream_from_template(mute.streams.video[0]),
+            both.add_stream("aac", 44100, layout="mono"),
+        )
+        for packet in (packet for packet in mute.demux() if packet.size):
+            packet.stream = video
+            both.mux(packet)
+        time = np.arange(4 * 44100) / 44100
+        frame = av.AudioFrame.from_ndarray(
+            (0.5 * np.sin(3000 * time) * (time // 1 == 2))[None].astype("f4"), "fltp", "mono"
+        )
+        frame.rate, frame.pts = 44100, 0
+        both.mux([*sound.encode(frame), *sound.encode(None)])
+    numbered.write_boxes(folder / "boxes.txt", 100)
+    made = preprocess([folder / "a.mp4"], folder / "match", detections=folder / "boxes.txt")
+    loop = Loop(made, made.adopt_roster(Roster.placeholders(1)))
+    loop.label(1, "p01")
+    made.write_labels(loop.labels)
+    return made
+
+
+def pictures(path):
+    footage = Footage.open([path])
+    return [to_picture(frame) for frame, _ in footage.frames(1, len(footage))]
+
+
+def test_the_video_has_the_chosen_frames_a_name_and_the_sound_in_step(match, tmp_path):
+    path = export(match, "video", tmp_path / "named.mp4", ranges=[(0, 0.4), (1.6, 3.6)])[1]
+    shown = pictures(path)
+    assert [numbered.read_number(picture) for picture in shown] == [*range(1, 11), *range(41, 91)]
+    assert np.abs(shown[0][45:65].astype(int) - numbered.draw(1, (320, 192))[45:65]).max() > 100  # the tag
+    with av.open(str(path)) as container:
+        assert container.streams.video[0].codec_context.name == "h264"
+        samples = np.concatenate([frame.to_ndarray()[0] for frame in container.decode(audio=0)])
+    assert np.flatnonzero(np.abs(samples) > 0.2)[[0, -1]] / 48000 == pytest.approx([0.8, 1.8], abs=0.03)
+
+
+def test_without_its_source_a_moved_match_still_gives_a_video(match, tmp_path, caplog):
+    moved = match.open(shutil.copytree(match.folder, tmp_path / "else" / "where"))
+    assert len(pictures(export(moved, "video", tmp_path / "named.mp4")[1])) == 100
+    assert "working copy" in caplog.text
+
+
+def test_a_reel_keeps_its_player_lit_and_the_rest_dim(match, tmp_path):
+    (path,) = export(match, "reel", tmp_path / "reels")[1].iterdir()
+    shown = pictures(path)
+    assert (path.name, len(shown)) == ("p01-Player-1.mp4", 100)
+    for picture in shown[::20]:
+        assert numbered.find_box(picture)[2:].min() > 100
+        assert picture[300:420, :20].max() < 70
+
+
+def test_the_label_studio_task_s_boxes_lie_on_its_clip(match, tmp_path):
+    (task,) = json.loads(export(match, "label-studio", tmp_path / "task.json", ranges=[(1, 3)])[1].read_text())
+    clip, (region,) = pictures(tmp_path / "task.clip.mp4"), task["annotations"][0]["result"]
+    assert [box["enabled"] for box in region["value"]["sequence"]] == [True] * 49 + [False]
+    for box in region["value"]["sequence"]:
+        shown = np.array([box[key] for key in ("x", "y", "width", "height")]) * (3.2, 1.92, 3.2, 1.92)
+        assert shown == pytest.approx(numbered.find_box(clip[box["frame"] - 1]), abs=2.5)
+
+
+def test_letters_that_the_first_font_lacks_come_from_another(caplog):
+    one, two = draw_tag("山田", (0, 0, 0), 30), draw_tag("田山", (0, 0, 0), 30)
+    if "No installed font" in caplog.text:
+        pytest.skip("no font with Japanese letters is installed")
+    assert not np.array_equal(one, two)

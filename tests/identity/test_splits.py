@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+
+from teamsheet import MIXED, Loop, TeamsheetError
+from teamsheet.evaluation.annotator import Annotator
+
+
+@pytest.fixture
+def loop(swapped, roster):
+    return Loop(swapped.match, roster)
+
+
+def test_mixed_splits_a_tracklet_where_the_person_changes(loop, swapped, truth):
+    before = set(loop.suggest(1000))
+    loop.label(swapped.tracklet, MIXED)
+    first, second = sorted(set(loop.suggest(1000)) - before)
+    match = swapped.match
+    assert np.array_equal(np.vstack([match.boxes(first), match.boxes(second)]), match.boxes(swapped.tracklet))
+    assert match.boxes(second)[0, 0] == pytest.approx(swapped.frame, abs=6)
+
+    annotator = Annotator(loop.match, truth)
+    for part in (first, second):
+        loop.label(part, annotator.true_answer(part))
+    assert len(loop.tracks()) == 2
+    assert loop.conflicts() == []
+
+
+def test_deleting_mixed_undoes_the_split(loop, swapped):
+    before = loop.suggest(1000)
+    loop.label(swapped.tracklet, MIXED)
+    loop.unlabel(swapped.tracklet)
+    assert loop.suggest(1000) == before
+
+
+def test_a_labelled_part_keeps_the_split_until_the_whole_is_named(loop, swapped):
+    loop.label(swapped.tracklet, MIXED)
+    part = min(loop.match.parts)
+    loop.label(part, "1")
+    loop.unlabel(swapped.tracklet)
+    assert loop.prediction(part).name == "1"
+    loop.label(swapped.tracklet, "2")
+    assert list(loop.tracks()) == ["2"]
+    assert (part, "relabelled") in [(conflict.tracklet, conflict.reason) for conflict in loop.conflicts()]
+
+
+def test_parts_can_be_split_again_but_not_for_ever(loop, swapped):
+    tracklet = swapped.tracklet
+    for _ in range(5):
+        loop.label(tracklet, MIXED)
+        tracklet = max(loop.match.parts)
+    assert 4 <= len(loop.match.parts) <= 6
+    with pytest.raises(TeamsheetError, match="no tracklet"):
+        loop.match.boxes(10**30)
