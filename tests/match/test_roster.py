@@ -92,3 +92,10 @@ def test_removing_a_labelled_player_is_refused(read):
     assert read("number,name\n8,Bea\n").succeeding(before, labelled=["p02"]).ids == ("p02",)
     with pytest.raises(TeamsheetError, match="7 Ada has labels"):
         read("number,name\n9,Cy\n8,Bea\n").succeeding(before, labelled=["p01"])
+
+
+def test_on_and_off_are_times_of_the_video(read):
+    roster = read("name,on,off\nAda,,63:10\nBea,1:03:10,\nCy,63',-\n")
+    assert [(player.on, player.off) for player in roster] == [(None, 3790), (3790, None), (3780, None)]
+    with pytest.raises(TeamsheetError, match="line 2, column on: is 63 minutes or seconds"):
+        read("name,on\nAda,63\n")

@@ -20,17 +20,19 @@ def chromium():
 
 
 class Screen:
-    def __init__(self, browser, url, email, password, roster):
+    def __init__(self, browser, url, email, password, roster, invitation=None):
         self.url, self.requests = url, []
         choices = ElementTree.fromstring(labelling_config(roster, "")).iter("Choice")
         self.keys = {choice.get("value"): choice.get("hotkey") for choice in choices}
         self.page = browser.new_context(viewport={"width": 1440, "height": 900}).new_page()
         self.page.on("request", lambda request: self.requests.append(request.url))
-        self.page.goto(url)
+        self.page.goto(invitation or url)
         self.page.fill("#email", email)
         self.page.fill("#password", password)
-        self.page.keyboard.press("Enter")
-        self.page.wait_for_url(lambda address: "/login" not in address)
+        if invitation:
+            self.page.select_option("select[name=how_find_us]", index=1)
+        self.page.locator("form button[type=submit]").click()
+        self.page.wait_for_url(lambda address: "/user/" not in address)
 
     def label_all_tasks(self):
         self.page.goto(self.url)

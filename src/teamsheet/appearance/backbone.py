@@ -10,7 +10,7 @@ from huggingface_hub import hf_hub_download
 from torch import nn
 
 from teamsheet.appearance.cutouts import Cutout
-from teamsheet.appearance.networks import best_device, loading, normalise, read_weights
+from teamsheet.appearance.networks import best_device, from_hub, loading, normalise, read_weights
 from teamsheet.match.arrays import Floats, Picture
 
 CROP_SIZE = (128, 256)
@@ -26,14 +26,14 @@ class Backbone(nn.Module):
     @classmethod
     def load(cls, name: str) -> "Backbone":
         """By timm name, or from a checkpoint: a file, or `hf:OWNER/REPO/FILE` on the Hugging Face hub."""
-        with loading(name):
-            if name.startswith("hf:"):
-                owner, repository, file = name.removeprefix("hf:").split("/", 2)
-                name = hf_hub_download(f"{owner}/{repository}", file)
-            if Path(name).is_file():
+        if name.startswith("hf:"):
+            *repository, file = name.removeprefix("hf:").split("/", 2)
+            name = from_hub(name, lambda: hf_hub_download("/".join(repository), file))
+        if Path(name).is_file():
+            with loading(name):
                 backbone = cls._from_checkpoint(read_weights(Path(name)))
-            else:
-                backbone = cls(timm.create_model(name, pretrained=True, num_classes=0), nn.Identity())
+        else:
+            backbone = cls(from_hub(name, lambda: timm.create_model(name, True, num_classes=0)), nn.Identity())
         return backbone.eval().to(best_device())
 
     @classmethod

@@ -1,15 +1,18 @@
 """What every pretrained torch network needs: a device, safe loading and ImageNet's input scale."""
 
 import pickle
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 import safetensors.torch
 import torch
+from huggingface_hub import constants as hub
 
 from teamsheet.match import TeamsheetError
 
+Loaded = TypeVar("Loaded")
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)
 
@@ -39,6 +42,19 @@ def read_weights(path: Path) -> dict[str, torch.Tensor]:
     stored = torch.load(path, map_location="cpu", weights_only=True)
     stored = stored.get("state_dict", stored.get("model", stored))
     return {key.removeprefix("module."): value for key, value in stored.items()}
+
+
+def from_hub(name: str, load: Callable[[], Loaded]) -> Loaded:
+    """Load a model that may be on the Hugging Face hub. If it is in the cache, the hub is not contacted."""
+    was_offline, hub.HF_HUB_DISABLE_TELEMETRY = hub.HF_HUB_OFFLINE, True
+    with loading(name):
+        try:
+            hub.HF_HUB_OFFLINE = True
+            with suppress(OSError):
+                return load()
+        finally:
+            hub.HF_HUB_OFFLINE = was_offline
+        return load()
 
 
 @contextmanager

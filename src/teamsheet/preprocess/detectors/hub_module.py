@@ -1,5 +1,6 @@
 """A transformers detector as one torch module, from a picture's bytes to scores and boxes."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import torch
 import transformers
 from torch import nn
 
-from teamsheet.appearance.networks import loading, normalise
+from teamsheet.appearance.networks import from_hub, normalise
 from teamsheet.match import TeamsheetError
 from teamsheet.match.arrays import Picture
 
@@ -28,9 +29,10 @@ def load_module(name: str, size: tuple[int, int]) -> tuple[nn.Module, list[Pictu
     """The model for pictures of this size, or of its own if it was trained at one size only."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    with loading(name):
-        model = transformers.AutoModelForObjectDetection.from_pretrained(name, trust_remote_code=False).eval()
-        processor = transformers.AutoImageProcessor.from_pretrained(name, trust_remote_code=False)
+    model, processor = (
+        from_hub(name, partial(kind.from_pretrained, name, trust_remote_code=False))
+        for kind in (transformers.AutoModelForObjectDetection, transformers.AutoImageProcessor)
+    )
     if processor.size.get("height"):
         size = processor.size["width"], processor.size["height"]
     example = np.zeros((1, size[1], size[0], 3), np.uint8)

@@ -9,7 +9,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from teamsheet.appearance.networks import normalise
+from teamsheet.appearance.networks import from_hub, normalise
 from teamsheet.preprocess.student.inputs import STRIDE
 
 TRUNK = "resnet18.a1_in1k"
@@ -28,7 +28,9 @@ def _doubled(features: torch.Tensor) -> torch.Tensor:
 class Network(nn.Module):
     def __init__(self, classes: int, pretrained: bool) -> None:
         super().__init__()
-        self.trunk = timm.create_model(TRUNK, pretrained, features_only=True, out_indices=(1, 2))
+        self.trunk = from_hub(
+            TRUNK, lambda: timm.create_model(TRUNK, pretrained, features_only=True, out_indices=(1, 2))
+        )
         self.peaks = nn.Buffer(torch.ones(len(self.roundable())))
         self.fine = _block(64, WIDTH // 2, stride=2)
         self.mix = _block(128 + WIDTH // 2 + 2, WIDTH, kernel=1)

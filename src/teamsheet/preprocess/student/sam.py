@@ -5,7 +5,7 @@ import torch
 import transformers
 from torch.nn import functional
 
-from teamsheet.appearance.networks import best_device, loading, mixed_precision
+from teamsheet.appearance.networks import best_device, from_hub, mixed_precision
 from teamsheet.match.arrays import Bools, Floats, Picture
 
 NAME = "facebook/sam2.1-hiera-tiny"
@@ -15,9 +15,8 @@ class Sam:
     def __init__(self) -> None:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
-        with loading(NAME):
-            self._processor = transformers.Sam2Processor.from_pretrained(NAME)
-            self._model = transformers.Sam2Model.from_pretrained(NAME).eval().to(best_device())
+        self._processor = from_hub(NAME, lambda: transformers.Sam2Processor.from_pretrained(NAME))
+        self._model = from_hub(NAME, lambda: transformers.Sam2Model.from_pretrained(NAME)).to(best_device())
 
     @torch.inference_mode()
     def __call__(self, picture: Picture, boxes: Floats) -> list[Bools]:
