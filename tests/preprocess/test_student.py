@@ -126,7 +126,7 @@ def test_the_teacher_takes_over_while_the_student_is_lost():
 
     scout = Scout(lambda picture, frame: found(people), Student())
     assert all(len(scout(picture, frame, frame).boxes) == 8 for frame in range(25))
-    assert scout.asked == [0, *range(10, 17)]
+    assert scout.asked == [0, *range(10, 18)]
     scout.new_shot()
     scout(picture, 25, 25)
     scout(picture + 40, 26, 26)

@@ -25,7 +25,7 @@ CASES = {
     "turned-back.mov": HEVC | {"rotation": 270, "times": UNEVEN},
     "uneven.mkv": {"times": UNEVEN},
     "odd.webm": {"codec": "libvpx-vp9", "size": (321, 193), "fps": 120},
-    "av1.mkv": {"codec": "libsvtav1", "pixels": "yuv420p10le", "fps": 30000 / 1001},
+    "av1.mkv": {"codec": "libsvtav1", "options": {"crf": "10"}, "pixels": "yuv420p10le", "fps": 30000 / 1001},
     "av1.mp4": {"codec": "libsvtav1", "fps": 50},
     "prores.mov": {"codec": "prores_ks", "pixels": "yuv422p10le", "aspect": Fraction(4, 3)},
     "b-frames.avi": {"fps": 50},

@@ -80,8 +80,7 @@ def test_mixed_makes_tasks_of_the_parts_and_the_roster_can_change(browser, swapp
         second = screen.tracklet
         screen.page.keyboard.press(screen.keys[screen.selected[0]])  # a slip, which unselects
         screen.page.keyboard.press("Control+Enter")
-        expect(screen.page.get_by_text("Nobody is selected")).to_be_visible()
-        screen.page.get_by_role("button", name="OK").click()
+        expect(screen.page.get_by_role("button", name="Submit current annotation")).to_be_disabled()
         screen.choose("40")
         screen.submit()
     assert answers(match) == {first: "3", second: "40"}
