@@ -37,6 +37,7 @@ def test_boxes_read_the_same_however_they_were_saved(tmp_path, saved):
         (CLEAN + "3,1,11,x,31,41,1,-1,-1,-1\n", "line 3"),
         (CLEAN + "3,1,11\n", "line 3"),
         (CLEAN + "3,1,11,nan,31,41,1,-1,-1,-1\n", "line 3"),
+        ("1,,10,20,30,40,1\n", "line 1: a cell is empty"),
         ("0,1,1,1,5,5\n", "count from 1"),
         ("9,1,1,1,5,5\n", "the video's are 1 to 5"),
         ("1,1,0.1,0.1,0.2,0.3\n", "in pixels"),

@@ -51,6 +51,11 @@ def test_a_workbook_is_read_from_the_sheet_that_has_the_roster(tmp_path):
     assert people(Roster.read(tmp_path / "roster.xlsx")) == PEOPLE
 
 
+@pytest.mark.parametrize("header", ["First name,Last name", "Name,Surname"])
+def test_a_name_may_be_in_two_columns(read, header):
+    assert people(read(f"No.,{header}\n7,Ada,Sato\n")) == [("7", "Ada Sato", "")]
+
+
 def test_a_name_a_line_is_a_roster(read):
     assert [player.name for player in read("Ada\n\nBea\nAda\n")] == ["Ada", "Bea", "Ada"]
 

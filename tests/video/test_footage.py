@@ -1,10 +1,9 @@
-import av
 import cv2
 import numpy as np
 import pytest
 
 from teamsheet import TeamsheetError
-from teamsheet.video import Footage, Motion, WorkingCopy, to_picture
+from teamsheet.video import Encoder, Footage, WorkingCopy, to_picture
 from tests.support import numbered
 
 
@@ -30,10 +29,14 @@ def test_the_working_copy_gives_the_camera_and_the_player_their_own_motion(tmp_p
     ground, player = (
         cv2.resize(random.integers(0, 255, (h // 6, w // 6, 3), np.uint8), (w, h)) for w, h in [(900, 360), (60, 120)]
     )
-    with WorkingCopy(tmp_path / "copy.mp4", (640, 360), 25) as copy:
+    with Encoder(tmp_path / "source.mp4", (640, 360), 25, crf="10") as source:
         for index in range(6):
             picture = ground[:, 3 * index : 3 * index + 640].copy()
             picture[100:220, 200 + 5 * index : 260 + 5 * index] = player
-            motion = Motion.measure(copy.add(av.VideoFrame.from_ndarray(picture), index / 25), scale=1)
+            source.write(picture, index / 25)
+    footage = Footage.open([tmp_path / "source.mp4"])
+    with WorkingCopy(tmp_path / "copy.mp4", footage) as copy:
+        for (frame, _), seconds in zip(footage.frames(1, 6), footage.times, strict=True):
+            motion = copy.add(frame, seconds)
     assert motion.camera == pytest.approx([1, 3, 0], abs=0.3)
     assert motion.shifts(np.array([[225.0, 100, 60, 120]]))[0] == pytest.approx([5, 0], abs=0.3)

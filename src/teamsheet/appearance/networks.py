@@ -23,7 +23,8 @@ def best_device() -> torch.device:
 
 def mixed_precision() -> torch.autocast:
     """bfloat16, unless it would be emulated, which is many times slower than single precision."""
-    native = torch.cuda.is_bf16_supported() if torch.cuda.is_available() else torch.cpu._is_avx512_bf16_supported()
+    on_cpu = torch.cpu._is_avx512_bf16_supported() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    native = torch.cuda.is_bf16_supported() if torch.cuda.is_available() else on_cpu
     return torch.autocast(best_device().type, torch.bfloat16, enabled=native)
 
 

@@ -1,5 +1,6 @@
 """Arguments, progress and messages. Commands import their work when called, so `--help` is quick."""
 
+import io
 import logging
 import signal
 import sys
@@ -9,6 +10,8 @@ from teamsheet.match import TeamsheetError
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a name that the terminal cannot show is no reason to fail
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("Warning: %(message)s"))
     log = logging.getLogger("teamsheet")

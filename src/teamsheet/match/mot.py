@@ -13,6 +13,7 @@ from teamsheet.match.tables import read_text
 
 LIMIT_MEGABYTES = 1000
 _ROW_START = re.compile(r'^[ \t,;|"]*\d[\d.,]*"?[ \t,;|"]+-?\d', re.MULTILINE)
+_EMPTY_CELL = re.compile(r"\d[,;\t] *[,;\t]+ *-?\d")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +39,10 @@ def read_mot(path: Path, frames: int) -> MotBoxes:
     if start is None:
         raise TeamsheetError(f"{path} has no boxes. Expected rows of frame,id,left,top,width,height.")
     heading_lines, body = text.count("\n", 0, start.start()), text[start.start() :]
+    if hole := _EMPTY_CELL.search(body):
+        raise TeamsheetError(
+            f"{path}, line {heading_lines + 1 + body.count(chr(10), 0, hole.start())}: a cell is empty."
+        )
     first_row = body[: body.find("\n")]
     decimal_comma = "." if re.search(r"[;\t|]", first_row) and "." not in first_row else " "
     body = body.translate(str.maketrans(',;|"', decimal_comma + "   "))

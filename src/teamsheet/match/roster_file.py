@@ -16,7 +16,9 @@ _HEADINGS = {
     "number": ("number", "no", "nr", "#", "shirt", "shirtnumber", "jersey", "jerseynumber"),
     "name": ("name", "playername", "fullname", "player"),
     "team": ("team", "teamname", "club"),
-    "role": ("role",),
+    "first": ("firstname", "forename", "givenname"),
+    "last": ("lastname", "surname", "familyname"),
+    "role": ("role", "position", "pos"),
     "on": ("on", "subon"),
     "off": ("off", "suboff"),
 }
@@ -30,7 +32,7 @@ def read_players(path: Path) -> list[Player]:
         raise TeamsheetError(f"{path} is empty. Give it a header such as number,name,team and a row a player.")
     rows, at = max(headers, key=lambda header: len(_columns(header[0][header[1]][1])))
     columns = _columns(rows[at][1])
-    if columns.keys() & {"id", "number", "name"}:
+    if columns.keys() & {"id", "number", "name", "first", "last"}:
         players = _under_header(path, rows[at:], columns)
     else:
         players = _a_name_a_line(path, tables)
@@ -58,6 +60,9 @@ def _under_header(path: Path, rows: Rows, columns: dict[str, int]) -> dict[int, 
         fields = {"id": ""} | {field: cells[at] for field, at in columns.items() if at < len(cells)}
         for field in fields.keys() & {"id", "number"}:
             fields[field] = re.sub(r"^(\d+)[.,]0+$", r"\1", fields[field])  # a spreadsheet's 7.0
+        first, last = fields.pop("first", ""), fields.pop("last", "")
+        if not (name := fields.get("name", "")) or last not in name:
+            fields["name"] = f"{first or name} {last}".strip()
         times = {key: _time(fields.pop(key, ""), f"{path}, line {line}, column {key}") for key in ("on", "off")}
         if times["on"] and times["off"] is not None and times["on"] >= times["off"]:
             raise TeamsheetError(f"{path}, line {line}: `off` is not later than `on`.")

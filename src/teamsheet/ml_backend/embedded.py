@@ -113,6 +113,7 @@ class EmbeddedStudio:
             "DJANGO_DB": "sqlite",
             "HOST": "",
             "DEBUG": "false",
+            "CI": "false",
             "LOG_LEVEL": "WARNING",
             "ALLOWED_HOSTS": f"{HOST},localhost" if self._host == HOST else "*",
             "CORS_ALLOW_ALL_ORIGINS": "false",

@@ -11,7 +11,7 @@ from teamsheet.video import fit
 
 TILES = 6
 TILE_SIZE = (150, 250)
-SCENE_PIXELS = 640 * 360
+SCENE_PIXELS = 480 * 270
 _MARK = (255, 0, 200)
 _BACKGROUND = (32, 32, 32)
 
@@ -46,7 +46,7 @@ def draw_scene(scene: Picture, box: Floats) -> bytes:
     marked = scene.copy()
     cv2.rectangle(marked, (left, top), (right, bottom), (255, 255, 255), 5)
     cv2.rectangle(marked, (left, top), (right, bottom), _MARK, 2)
-    return _jpeg(marked, 70)
+    return _jpeg(marked, 60)
 
 
 def draw_strip(tiles: Sequence[bytes]) -> bytes:
@@ -56,9 +56,9 @@ def draw_strip(tiles: Sequence[bytes]) -> bytes:
     for place, tile in enumerate(tiles):
         left = place * (width + 2)
         strip[:, left : left + width] = cv2.imdecode(np.frombuffer(tile, np.uint8), cv2.IMREAD_COLOR_RGB)
-    return _jpeg(strip, 85)
+    return _jpeg(strip, 75)
 
 
 def _jpeg(picture: Picture, quality: int) -> bytes:
     bgr = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
-    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
+    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality, cv2.IMWRITE_JPEG_OPTIMIZE, 1])[1].tobytes()

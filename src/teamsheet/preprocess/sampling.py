@@ -35,11 +35,10 @@ def sample_frames(footage: Footage, count: int, allowed: Ints) -> Iterator[Sampl
     with tempfile.TemporaryDirectory() as scratch:
         for run in np.split(wanted, 1 + np.flatnonzero(np.diff(np.searchsorted(keys, wanted, side="right")))):
             first = max(1, int(run[0]) - _LEAD)
-            with WorkingCopy(Path(scratch, "copy.mp4"), footage.size, footage.fps) as copy:
+            with WorkingCopy(Path(scratch, "copy.mp4"), footage) as copy:
                 for number, (frame, lost) in enumerate(footage.frames(first, int(run[-1])), first):
                     ahead = run[np.searchsorted(run, number)] - number
                     if ahead <= _LEAD:
-                        field = copy.add(frame, (number - first) / footage.fps)
+                        motion = copy.add(frame, (number - first) / footage.fps)
                         if ahead == 0 and not lost:
-                            motion = Motion.measure(field, footage.size[0] / copy.size[0])
                             yield Sample(number, to_picture(frame, footage.size), motion)

@@ -53,10 +53,9 @@ def watch(footage: Footage, chunk: Chunk, crew: Crew, copy: Path, tick: Callable
     scout = Scout(crew.teacher, crew.student)
     seen = Watched(footage.times[chunk.first - 1 : chunk.last], scout.asked)
     looks = set((chunk.looks - chunk.first).tolist())
-    with WorkingCopy(copy, footage.size, footage.fps) as working:
+    with WorkingCopy(copy, footage) as working:
         for index, (frame, lost) in enumerate(footage.frames(chunk.first, chunk.last)):
-            field = working.add(frame, seen.times[index] - seen.times[0])
-            motion = Motion.measure(field, footage.size[0] / working.size[0])
+            motion = working.add(frame, seen.times[index] - seen.times[0])
             usual = median([earlier.novelty for earlier in seen.motions[1:][-5:]] or [0.15])
             if index and motion.novelty > usual + CUT_NOVELTY:
                 seen.cuts.append(index)

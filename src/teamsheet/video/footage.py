@@ -65,6 +65,12 @@ class Footage:
         return round(float(1 / steps[steps < 1.5 * np.median(steps)].mean()), 3)
 
     @cached_property
+    def kilobits_a_second(self) -> float:
+        """Infinite for folders of pictures."""
+        sizes = [video.path.stat().st_size if video.path.is_file() else np.inf for video in self.videos]
+        return float(sum(sizes) / 125 / self.times[-1])
+
+    @cached_property
     def starts(self) -> Ints:
         """The first frame of each video, and the frame after the last."""
         return 1 + offsets_of([len(video.times) for video in self.videos])

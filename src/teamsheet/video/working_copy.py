@@ -13,18 +13,24 @@ from av.sidedata.motionvectors import MotionVectors
 
 from teamsheet.match.arrays import Floats
 from teamsheet.video.encoding import CLOCK, Encoder, fit
-from teamsheet.video.motion import BLOCK
+from teamsheet.video.footage import Footage
+from teamsheet.video.motion import BLOCK, Motion
 
 PIXELS = 1280 * 720
+_KILOBITS = (600, 8000)
 _CLEAN = "bframes=0:ref=1:weightp=0:keyint=infinite:scenecut=0:threads=1:sliced-threads=0"
 
 
 class WorkingCopy(Encoder):
     """One chunk of the working copy, which tells each frame's motion as it is written."""
 
-    def __init__(self, path: Path, source_size: tuple[int, int], fps: float) -> None:
-        self.size = fit(source_size, PIXELS)
-        super().__init__(path, self.size, fps, tune="zerolatency", crf="25", **{"x264-params": _CLEAN})
+    def __init__(self, path: Path, footage: Footage) -> None:
+        """It takes no more room than the source, unless that is too little for a picture."""
+        self.size = fit(footage.size, PIXELS)
+        self.scale = footage.size[0] / self.size[0]
+        rate = round(np.clip(footage.kilobits_a_second, *_KILOBITS))
+        options = {"tune": "zerolatency", "crf": "25", "x264-params": f"{_CLEAN}:vbv-maxrate={rate}:vbv-bufsize={rate}"}
+        super().__init__(path, self.size, footage.fps, **options)
         self.container.start_encoding()
         self._decoder = av.CodecContext.create("h264", "r")
         self._decoder.extradata = self.codec.extradata
@@ -32,8 +38,8 @@ class WorkingCopy(Encoder):
         # Only the vectors are wanted of it, so the picture may be rough.
         self._decoder.options = {"flags2": "+export_mvs", "flags": "+low_delay", "skip_loop_filter": "all"}
 
-    def add(self, frame: av.VideoFrame, seconds: float) -> Floats:
-        """Write a frame. Returns how far each block has moved since the last, or NaN where it is new."""
+    def add(self, frame: av.VideoFrame, seconds: float) -> Motion:
+        """Write a frame. Returns how it differs from the one before."""
         (packet,) = self.write(frame, seconds)
         (decoded,) = self._decoder.decode(av.Packet(packet))
         field = np.full((-(-self.size[1] // BLOCK), -(-self.size[0] // BLOCK), 2), np.nan, np.float32)
@@ -43,7 +49,7 @@ class WorkingCopy(Encoder):
             rows, columns = vectors["dst_y"] // BLOCK, vectors["dst_x"] // BLOCK
             field[rows, columns, 0] = -vectors["motion_x"] / vectors["motion_scale"]
             field[rows, columns, 1] = -vectors["motion_y"] / vectors["motion_scale"]
-        return field
+        return Motion.measure(field, self.scale)
 
 
 def join_copies(parts: Iterable[tuple[Path, Floats]], path: Path) -> None:
