@@ -16,7 +16,7 @@ from torch.nn import functional
 from teamsheet.identity.cast import Cast
 from teamsheet.identity.seeding import seeded
 from teamsheet.match import folder as layout
-from teamsheet.match.arrays import Ints, spread, unit
+from teamsheet.match.arrays import Bools, Ints, spread, unit
 from teamsheet.match.files import atomic
 
 WIDTH = 128
@@ -29,6 +29,7 @@ _TEMPERATURE = 0.15
 _LEARNING_RATE = 2e-3
 _STEPS = (100, 1500)
 """For a clip, and at most."""
+_FAR_APART_SECONDS = 60
 _MOMENTS, _BATCH = 12, 256
 
 
@@ -100,7 +101,7 @@ def _read(cast: Cast, crops: Ints) -> tuple[torch.Tensor, torch.Tensor]:
 
 
 def _train(encoder: _Encoder, cast: Cast, random: np.random.Generator) -> None:
-    crops, tracklets = cast.match.crops, cast.match.tracklets
+    crops = cast.match.crops
     some = np.unique(spread(len(cast), 1000))
     means = cast.looks[some] * cast.weights[some, None]
     singles = unit(cast.match.features[spread(len(crops.frames), 1000)].astype(np.float32))
@@ -108,11 +109,12 @@ def _train(encoder: _Encoder, cast: Cast, random: np.random.Generator) -> None:
     optimiser = torch.optim.AdamW(encoder.parameters(), _LEARNING_RATE, fused=True)
     usable = np.flatnonzero(crops.counts >= 2)
     steps = int(np.clip(len(usable) // 8, *_STEPS)) if len(usable) > 1 else 0
+    one, two = cast.together
+    team_mates = float(np.quantile((cast.looks[one] * cast.looks[two]).sum(axis=1), 0.75)) if len(one) else -1
     for step in range(steps):
         optimiser.param_groups[0]["lr"] = _LEARNING_RATE * min(1, 3 * (1 - step / steps))
         rows = usable if len(usable) <= _BATCH else _on_screen_at_random(cast, usable, random)
-        first, last = tracklets.first[rows], tracklets.last[rows]
-        comparable = (first[:, None] < last) & (last[:, None] > first) | np.eye(len(rows), dtype=bool)
+        comparable = _are_different(cast, rows, team_mates) | np.eye(len(rows), dtype=bool)
         twice = np.tile(rows, 2)[:, None]
         picked = crops.offsets[twice] + random.integers(crops.counts[twice], size=(len(twice), _VIEW))
         features, trust = _read(cast, picked)
@@ -123,6 +125,20 @@ def _train(encoder: _Encoder, cast: Cast, random: np.random.Generator) -> None:
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
+
+
+def _are_different(cast: Cast, rows: Ints, team_mates: float) -> Bools:
+    """The pairs that are taken for two people. `team_mates` is the usual cosine between two team-mates' looks.
+
+    A substitute never shares the screen with the player he replaces, and nothing else would keep the two apart.
+    So clear views that are far apart in time count too, if they are less alike than team-mates are.
+    """
+    first, last = cast.match.tracklets.first[rows], cast.match.tracklets.last[rows]
+    clear, looks = cast.weights[rows] > 0.6, cast.looks[rows]
+    apart = np.abs(first[:, None] - first) > _FAR_APART_SECONDS * cast.match.manifest.fps
+    together: Bools = (first[:, None] < last) & (last[:, None] > first)
+    unlike: Bools = apart & clear & clear[:, None] & (looks @ looks.T < team_mates)
+    return together | unlike
 
 
 def _on_screen_at_random(cast: Cast, usable: Ints, random: np.random.Generator) -> Ints:

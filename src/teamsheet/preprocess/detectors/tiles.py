@@ -73,7 +73,8 @@ def choose_grid(pictures: Sequence[Picture], load: Callable[[Grid], Detector]) -
         return [tall for each in found for tall in each.boxes[each.scores > SURE_SCORE, 3].tolist()]
 
     whole = sure_heights((1, 1))
-    if len(whole) >= len(pictures) and np.median(whole) / shrink > SMALL_PIXELS:
+    # Up to 1080p tiles add little, so most people must be small. Beyond that, the far ones are reason enough.
+    if len(whole) >= len(pictures) and np.quantile(whole, 0.5 if shrink < 2 else 0.15) / shrink > SMALL_PIXELS:
         return 1, 1
     tiles = min(shrink**2 * 1.3, MAX_TILES)
     rows = max(1, round((tiles * height / width * 16 / 9) ** 0.5))
