@@ -27,6 +27,7 @@ from teamsheet.video import Footage, to_picture
 
 def baseline_fps(frames=30):
     """DETR-R50 on every frame at 1280x720, in eager PyTorch and fp32."""
+    transformers.logging.set_verbosity_error()
     model = transformers.AutoModelForObjectDetection.from_pretrained(Settings().detector).eval()
     with torch.inference_mode():
         for index, (frame, _) in enumerate(Footage.open([BROADCAST.video]).frames(1, frames + 1)):

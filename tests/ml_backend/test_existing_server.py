@@ -93,7 +93,7 @@ def test_a_deleted_project_is_rebuilt_with_its_labels(serve, api_of, match, anno
         label_next(api, annotator, 3)
         before = [(label.tracklet, label.answer, label.time) for label in match.read_labels()]
         api("DELETE", f"projects/{api.project}/")
-        wait_until(lambda: (status(match.folder)["label_studio"] or {}).get("project", api.project) != api.project)
+        wait_until(lambda: status(match.folder)["label_studio"]["project"] not in (None, api.project))
         tasks = api_of(match).tasks()
         assert {(t["data"]["tracklet"], chosen(a)) for t in tasks for a in t["annotations"]} == answers(match)
         assert sorted((label.tracklet, label.answer, label.time) for label in match.read_labels()) == sorted(before)

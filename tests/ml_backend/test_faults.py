@@ -38,7 +38,7 @@ def test_lost_webhooks_and_an_interrupted_upload_mend_themselves(serve, api_of, 
         later_half = {"selectedItems": {"all": False, "included": [task["id"] for task in api.tasks()][::2]}}
         before = in_folder(match)
         api("POST", "dm/actions/", later_half, id="delete_tasks", project=api.project)
-        wait_until(lambda: len(api.tasks()) == len(match.tracklets) and status(match.folder)["label_studio"])
+        wait_until(lambda: len(api.tasks()) == len(match.tracklets) and status(match.folder)["label_studio"]["serving"])
         assert sorted(task["data"]["tracklet"] for task in api.tasks()) == match.tracklets.ids.tolist()
         assert in_studio(api) == in_folder(match) == before
 
@@ -72,12 +72,28 @@ def test_a_match_copied_to_another_machine_is_rebuilt_there_with_its_labels(serv
         assert in_studio(api_of(moved)) == in_folder(moved) == before
 
 
+def test_a_folder_that_comes_back_from_another_machine_keeps_the_labels_made_there(serve, api_of, match, tmp_path):
+    with serve(match.folder):
+        api = api_of(match)
+        api.answer(api.next_task()["id"], "1")
+    description = api("GET", f"projects/{api.project}/")["description"]
+    api("PATCH", f"projects/{api.project}/", {"description": "out of sight, as if on another machine"})
+    with serve(match.folder):
+        away = api_of(match)
+        away.answer(away.next_task()["id"], "2")
+    away("DELETE", f"projects/{away.project}/")
+    api("PATCH", f"projects/{api.project}/", {"description": description})
+    with serve(match.folder):
+        assert in_studio(api_of(match)) == in_folder(match)
+        assert len(in_folder(match)) == 2
+
+
 def test_only_task_media_is_served_and_only_after_a_login(serve, api_of, match, server, tmp_path):
     (tmp_path / "private.jpg").write_text("private")
     (match.folder / "media" / "link.jpg").symlink_to(tmp_path / "private.jpg")
     (match.folder / "media" / "page.html").write_text("<script>1</script>")
     with serve(match.folder) as running:
-        api, media = api_of(match), Link.read(match).mark
+        api, media = api_of(match), Link.read(match).media
 
         def fetch(client, name):
             return client.get(f"{server.url}/data/local-files/", params={"d": f"{media}/{name}"}).status_code

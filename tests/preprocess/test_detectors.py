@@ -15,6 +15,7 @@ from teamsheet.preprocess.detectors import Detections, load_detector, runtime
 from teamsheet.preprocess.detectors.crowds import CloserLook
 from teamsheet.preprocess.detectors.hub_model import HubModel
 from teamsheet.preprocess.detectors.hub_module import load_module
+from teamsheet.preprocess.detectors.mot_file import MotFile
 from teamsheet.preprocess.detectors.tiles import Tiled, choose_grid
 from teamsheet.video import Footage, to_picture
 
@@ -133,3 +134,12 @@ def test_a_crowd_is_searched_again_and_the_rest_of_the_picture_is_not():
         return Detections.tidy(np.vstack([crowd, alone]), np.ones(5), part) if part is picture else blobs(part, frame)
 
     assert sorted(CloserLook(detector)(picture, 1).boxes.tolist()) == [alone, [640, 330, 6, 12]]
+
+
+@pytest.mark.parametrize("scores", [(0.99, 0.9, 0.4), (0.9, 0.5, 0.1), (90, 50, 10)], ids=["DETR", "YOLO", "per cent"])
+def test_a_box_file_s_scores_mean_the_same_on_any_scale(tmp_path, scores):
+    (tmp_path / "a.txt").write_text(
+        "".join(f"1,-1,{50 * n},10,20,40,{s}\n" for n, s in enumerate([scores[0], *scores]))
+    )
+    found = MotFile.read(tmp_path / "a.txt", frames=1)(np.zeros((100, 300, 3), np.uint8), 1)
+    assert (found.scores > 0.85).tolist() == [True] * 3

@@ -64,3 +64,12 @@ def test_other_settings_keep_the_labels_by_time_and_box(synthetic, labelled, tru
     assert "The label other at 0:00 fits no tracklet" in caplog.text
     with pytest.raises(TeamsheetError, match="no tracklet"):
         match.boxes(before[0].tracklet)
+
+
+def test_a_forgotten_option_or_a_mistyped_detector_costs_no_finished_work(short, tmp_path):
+    teamsheet(*arguments(short, tmp_path), "--range", "0-1")
+    made = Match.open(tmp_path).manifest
+    teamsheet("preprocess", short.video, "--match", tmp_path)
+    typo = teamsheet("preprocess", short.video, "--match", tmp_path, "--detector", short.video.parent, check=False)
+    assert "could not be loaded" in typo.stderr
+    assert Match.open(tmp_path).manifest == made

@@ -261,10 +261,19 @@ def _venue(port: int, media_root: Path | None, backend_url: str | None, share: b
 
 def _preprocess(videos: list[Path], folder: Path, adjust: Adjust, detections: Path | None) -> None:
     from teamsheet.preprocess import preprocess
+    from teamsheet.preprocess.claiming import earlier_work
     from teamsheet.workflows.syncing import fetch_labels_if_any_may_be_missing
 
+    found = earlier_work(folder)  # its settings hold, so that a forgotten option costs no work
     with showing_progress() as progress:
-        match = preprocess(videos, folder, adjust(Settings()), detections, progress, fetch_labels_if_any_may_be_missing)
+        match = preprocess(
+            videos,
+            folder,
+            adjust(found.settings if found else Settings()),
+            detections,
+            progress,
+            fetch_labels_if_any_may_be_missing,
+        )
     say(f"{folder}: {len(match.tracklets)} tracklets in {match.manifest.frames} frames.")
 
 

@@ -95,7 +95,7 @@ def show_status(status: dict[str, Any]) -> None:
         say("The names are older than the labels. `teamsheet export` or `serve` brings them up to date.")
     for conflict in status["conflicts"]:
         say(f"To review: {conflict['message']}")
-    if studio := status["label_studio"]:
+    if (studio := status["label_studio"])["serving"]:
         say(f"Label Studio: {studio['url']}/projects/{studio['project']}/data")
         say(f"Predictions waiting to be refreshed: {studio['backlog']}")
     else:

@@ -1,5 +1,6 @@
 """The match with names drawn on, and its sound."""
 
+import functools
 import logging
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +14,7 @@ from teamsheet.export.result import Result
 from teamsheet.match.arrays import Picture
 from teamsheet.match.files import atomic
 from teamsheet.match.timeline import close_gaps
+from teamsheet.match.times import clock
 from teamsheet.match.tracks import Source
 from teamsheet.video import Encoder, fit, to_picture
 from teamsheet.video.playback import Playback
@@ -30,6 +32,7 @@ def write(result: Result, path: Path) -> None:
     scale = playback.scale * np.tile(np.divide(size, playback.footage.size), 2)
     colours, height = team_colours(result.roster), max(14, round((size[0] * size[1]) ** 0.5 / 55))
     tags: dict[str, Picture] = {}
+    clock_tag = functools.lru_cache(1)(lambda text: draw_tag(text, (30, 30, 30), height))
     shown = close_gaps(times, frames, fps)
     with atomic(path) as scratch, Encoder(scratch, size, fps) as encoder:
         sound = Sound(playback.footage, encoder)
@@ -46,6 +49,7 @@ def write(result: Result, path: Path) -> None:
                     if (key := f"{player.id} {text}") not in tags:
                         tags[key] = draw_tag(text, colours[player.id], height)
                     stamp(picture, tags[key], left + width / 2, top - 2)
+            stamp(picture, clock_tag(clock(times[frame - 1])), 0, size[1])
             encoder.write(picture, start)
             sound.add(times[frame - 1], until=end)
         sound.finish()

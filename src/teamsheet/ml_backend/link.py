@@ -12,11 +12,17 @@ from teamsheet.match.folder import LINK, TASKS
 _TASKS = TypeAdapter(dict[int, int])
 
 
+def _token() -> str:
+    return secrets.token_hex(6)
+
+
 class Link(BaseModel):
     match: str
     """The id of the tracklets that the project's tasks show."""
-    key: str = Field(default_factory=lambda: secrets.token_hex(6), pattern="^[0-9a-f]{12}$")
-    """Marks the project's description and names its media folder. It is saved before either is made."""
+    key: str = Field(default_factory=_token, pattern="^[0-9a-f]{12}$")
+    """Names the match's media folder, and the file with its backend's address."""
+    mark: str = Field(default_factory=_token, pattern="^[0-9a-f]{12}$")
+    """In the project's description, and saved before the project is made."""
     url: str | None = Field(default=None, pattern=r"^https?://\S+$")
     project: int | None = None
     embedded: bool = True
@@ -36,8 +42,14 @@ class Link(BaseModel):
     def write(self, match: Match) -> None:
         write_text(match.folder / LINK, self.model_dump_json(indent=1))
 
+    def forget_project(self) -> None:
+        """A new project gets a new mark. The labels' annotation ids then mean nothing to the old one, which may
+        still exist on another machine that the folder later goes back to."""
+        if self.url is not None:
+            self.mark, self.url, self.project = _token(), None, None
+
     @property
-    def mark(self) -> str:
+    def media(self) -> str:
         return f"teamsheet-{self.key}"
 
 

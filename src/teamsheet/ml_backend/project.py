@@ -30,7 +30,9 @@ _PAGE = 5000
 class Project:
     studio: Studio
     mark: str
-    """In its description, and the name of its folder under the document root."""
+    """In its description."""
+    media: str
+    """Its folder under the document root."""
     id: int
     tracklets: dict[int, int] = field(default_factory=dict)
     """By task. It is replaced, never changed, so that other threads may read it."""
@@ -42,7 +44,7 @@ class Project:
         with studio.talking() as client:
             projects: Iterable[Any] = client.projects.list(include="id,description")
             ids = [project.id for project in projects if link.mark in (project.description or "")]
-        return cls(studio, link.mark, min(ids)) if ids else None
+        return cls(studio, link.mark, link.media, min(ids)) if ids else None
 
     @classmethod
     def create(cls, studio: Studio, link: Link, name: str) -> "Project":
@@ -50,14 +52,14 @@ class Project:
         with studio.talking() as client:
             made = client.projects.create(title=f"Match {name}"[:50], description=description)
         assert made.id is not None
-        return cls(studio, link.mark, made.id)
+        return cls(studio, link.mark, link.media, made.id)
 
     def configure(self, roster: Roster) -> None:
         try:
             with self.studio.talking() as client:
                 client.projects.update(
                     self.id,
-                    label_config=labelling_config(roster, self.mark),
+                    label_config=labelling_config(roster, self.media),
                     expert_instruction=INSTRUCTIONS,
                     sampling="Uncertainty sampling",
                     skip_queue="IGNORE_SKIPPED",
@@ -82,13 +84,13 @@ class Project:
     def publish_media(self, match: Match) -> Media:
         """Put the pictures under the document root, and check that Label Studio serves them."""
         assert self.studio.media_root is not None
-        media = Media(self.studio.media_root / self.mark)
+        media = Media(self.studio.media_root / self.media)
         media.publish(match)
         try:
             with self.studio.talking() as client:
                 if not any(s.path == str(media.folder) for s in client.import_storage.local.list(project=self.id)):
                     client.import_storage.local.create(project=self.id, path=str(media.folder), title="Task media")
-            self.studio.get("data/local-files/", d=f"{self.mark}/{layout.strip_name(match.tracklets.ids[0])}")
+            self.studio.get("data/local-files/", d=f"{self.media}/{layout.strip_name(match.tracklets.ids[0])}")
         except StudioError as error:
             if error.status is None:
                 raise
@@ -115,7 +117,7 @@ class Project:
         for start in range(0, len(tracklets), _UPLOAD_BATCH):
             batch = tracklets[start : start + _UPLOAD_BATCH]
             tasks: list[Any] = [
-                {"data": task_data(match, match.tracklets.row(t), self.mark), "annotations": annotations[t]}
+                {"data": task_data(match, match.tracklets.row(t), self.media), "annotations": annotations[t]}
                 for t in batch
             ]
             with self.studio.talking() as client:
@@ -137,7 +139,7 @@ class Project:
         match = match.with_parts([*match.parts, self.tracklets[task]])  # it may be a part that has been undone
         with self.studio.talking() as client:
             client.tasks.update(
-                str(task), data=task_data(match, match.tracklets.row(self.tracklets[task]), self.mark, remarks)
+                str(task), data=task_data(match, match.tracklets.row(self.tracklets[task]), self.media, remarks)
             )
         self.remarks[task] = remarks
         if remarks == Remarks():

@@ -101,7 +101,10 @@ class ServedMatch:
                 self.link.ready = self.link.in_step = False
                 self.link.write(self.match)
                 project = Project.find(self._studio, self.link)
-                project = project or Project.create(self._studio, self.link, self.match.manifest.name)
+                if project is None:
+                    self.link.forget_project()
+                    self.link.write(self.match)
+                    project = Project.create(self._studio, self.link, self.match.manifest.name)
                 project.configure(self._loop.roster)
                 board = Board(project, self._loop, self._ledger, self._draw_parts, progress)
                 project.add_views()

@@ -82,6 +82,15 @@ class Crew:
             )
 
 
+def check_models(settings: Settings, size: tuple[int, int], has_boxes: bool) -> None:
+    """Fail now if a model that the settings name cannot be had."""
+    if taught := _taught_folder(settings.detector):
+        _check_skills(Card.read(taught), settings)
+    elif not has_boxes:
+        load_detector(settings.detector, size)
+    _load_describer(settings.appearance)
+
+
 def _taught_folder(name: str) -> Path | None:
     """A taught detector's own folder, or a match folder that has one."""
     if Path(name, layout.MANIFEST).exists() and not Path(name, layout.DETECTOR, CARD).exists():

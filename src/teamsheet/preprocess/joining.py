@@ -21,7 +21,7 @@ from teamsheet.preprocess.pictures import draw_strip, most_telling
 from teamsheet.preprocess.pieces import Joints, Sights, is_worth_keeping
 
 SEAM_IOU = 0.6
-ADAPTATION_CROPS = 12_000
+ADAPTATION_CROPS = 8000
 
 
 @dataclass(frozen=True, eq=False)

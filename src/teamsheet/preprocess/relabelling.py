@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from teamsheet.match import MIXED, SKIPPED, Label, Match
+from teamsheet.match import folder as layout
 from teamsheet.match.boxes import iou
 from teamsheet.match.times import clock
 
@@ -14,7 +15,18 @@ SAME_BOX_IOU = 0.5
 log = logging.getLogger(__name__)
 
 
-def carry_over(labels: Sequence[Label], match: Match) -> tuple[list[Label], list[Label]]:
+def keep_labels(match: Match) -> None:
+    """Move the labels of earlier tracklets to the new ones. Stopped at any point, it can be run again."""
+    labels, aside = match.read_labels(), layout.read_labels(match.folder / layout.UNPLACED)
+    if old := [label for label in dict.fromkeys(labels + aside) if label.tracklet not in match.tracklets]:
+        moved, unplaced = _carry_over(old, match)
+        current = [label for label in labels if label.tracklet in match.tracklets]
+        layout.write_labels(match.folder / layout.UNPLACED, old)
+        match.write_labels(dict.fromkeys(current + moved))
+        layout.write_labels(match.folder / layout.UNPLACED, unplaced)
+
+
+def _carry_over(labels: Sequence[Label], match: Match) -> tuple[list[Label], list[Label]]:
     """The labels on the match's tracklets, and those that fit none. Any that do not fit exactly one are listed."""
     tracklets, moved, unplaced = match.tracklets, [], []
     for label in labels:

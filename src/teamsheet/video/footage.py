@@ -11,6 +11,7 @@ import numpy as np
 
 from teamsheet.match import TeamsheetError
 from teamsheet.match.arrays import Floats, Ints, offsets_of
+from teamsheet.match.times import clock
 from teamsheet.video.frame_folder import FrameFolder, pictures_in
 from teamsheet.video.video_file import VideoFile
 
@@ -92,6 +93,20 @@ class Footage:
                 stand_in, expected = frame, start + index + 1
         for _ in range(expected, last + 1):
             yield stand_in or av.VideoFrame.from_ndarray(np.zeros((*self.size[::-1], 3), np.uint8)), True
+
+    def describe_damage(self, lost: Ints) -> Iterator[str]:
+        """What is missing, given the frames that could not be decoded."""
+        if len(lost):
+            first, last = (clock(self.times[frame - 1]) for frame in lost[[0, -1]])
+            yield f"{len(lost)} frames from {first} to {last} are damaged; the picture stands still there."
+        for video in self.videos:
+            steps = np.diff(video.times)
+            if len(gaps := np.flatnonzero(steps > max(0.3, 8 * float(np.median(steps))))):
+                seconds, first = steps[gaps].sum(), clock(video.times[gaps[0]])
+                yield f"{video.path} has no pictures for {seconds:.1f} s in all, first at {first}. It may be damaged."
+            if video.declared_seconds > video.times[-1] + 1:
+                ends, should = clock(video.times[-1]), clock(video.declared_seconds)
+                yield f"{video.path} is cut off: it ends at {ends}, but should last {should}."
 
 
 def fingerprint(path: Path) -> str:

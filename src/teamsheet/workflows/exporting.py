@@ -27,13 +27,14 @@ def export(
     videos: Sequence[Path] = (),
     progress: Progress = silently,
 ) -> tuple[Result, Path]:
-    """Write the named tracks, of all or some players and times. The default path is named after the match."""
+    """Write the named tracks, of all or some players and times. Without a file name, it is named after the match."""
     if format not in FORMATS:
         raise TeamsheetError(f"There is no format {format!r}. Choose from: {', '.join(FORMATS)}.")
     chosen = FORMATS[format]
-    path = path or Path(f"{match.folder.resolve().stem}-{format}{chosen.suffix}")
-    if path.exists() and path.is_dir() == bool(chosen.suffix):
-        raise TeamsheetError(f"For {format}, give --out the name of a {'file' if chosen.suffix else 'folder'}.")
+    if path is None or (path.is_dir() and chosen.suffix):
+        path = (path or Path()) / f"{match.folder.resolve().stem}-{format}{chosen.suffix}"
+    if path.is_file() and not chosen.suffix:
+        raise TeamsheetError(f"{path} is a file. For {format}, give --out the name of a folder.")
     check_not_ours(path, match, videos)
     fetch_labels_if_any_may_be_missing(match, progress)
     if chosen.needs_names or players or match.read_roster():
@@ -43,12 +44,12 @@ def export(
         result = Result(match, Roster(()), {}, frames, np.arange(len(match.tracklets)), videos, progress=progress)
     path.parent.mkdir(parents=True, exist_ok=True)
     link = Link.read(match)
-    if format == "label-studio" and link.embedded and (home() / "media" / link.mark).is_dir():
+    if format == "label-studio" and link.embedded and (home() / "media" / link.media).is_dir():
         from teamsheet.export.label_studio import clip_path
         from teamsheet.ml_backend.media import Media
 
-        chosen.write(replace(result, media=link.mark), path)
-        Media(home() / "media" / link.mark).add(clip_path(path))  # so that the task plays as soon as it is imported
+        chosen.write(replace(result, media=link.media), path)
+        Media(home() / "media" / link.media).add(clip_path(path))  # so that the task plays as soon as it is imported
     else:
         chosen.write(result, path)
     return result, path

@@ -17,7 +17,9 @@ def status(match: Match) -> dict[str, Any]:
     manifest, tracklets = match.manifest, match.with_parts(naming.ids if naming else ()).tracklets
     answers = Counter(label.answer for label in labels)
     seconds = tracklets.lengths / manifest.fps
-    serving = link.ready and is_locked(match.folder)
+    busy = is_locked(match.folder)
+    serving = link.ready and busy
+    reachable = serving or not (busy or link.embedded)  # an existing server keeps the project between commands
     return {
         "name": manifest.name,
         "frames": manifest.frames,
@@ -38,5 +40,10 @@ def status(match: Match) -> dict[str, Any]:
             for player in roster or ()
         ],
         "conflicts": [asdict(c) | {"message": str(c)} for c in naming.summary.conflicts] if naming else [],
-        "label_studio": {"url": link.url, "project": link.project, "backlog": link.backlog} if serving else None,
+        "label_studio": {
+            "url": link.url if reachable else None,
+            "project": link.project if reachable else None,
+            "serving": serving,
+            "backlog": link.backlog,
+        },
     }

@@ -44,5 +44,10 @@ class Detector(Protocol):
         """Search a source picture. Several threads may call at once."""
 
 
+def on_detr_s_scale(scores: Floats) -> Floats:
+    """For detectors that score each class alone, as YOLO and DETR's successors do, and are never as sure."""
+    return np.interp(scores, (0, 0.25, 0.45, 0.7, 1), (0, WEAKEST_SCORE, 0.87, 0.99, 1))
+
+
 def is_ball(name: str) -> bool:
     return name.casefold().endswith("ball")

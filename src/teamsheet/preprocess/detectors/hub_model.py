@@ -10,7 +10,7 @@ import numpy as np
 from teamsheet.match.arrays import Picture
 from teamsheet.match.roster import ROLES
 from teamsheet.preprocess.detectors import runtime
-from teamsheet.preprocess.detectors.detections import Detections, is_ball
+from teamsheet.preprocess.detectors.detections import Detections, is_ball, on_detr_s_scale
 
 PIXELS = 1280 * 720
 _WEAKEST_BALL = 0.5
@@ -42,7 +42,7 @@ class HubModel:
         method = cv2.INTER_AREA if picture.shape[0] > self.size[1] else cv2.INTER_CUBIC
         scores, boxes = (x[0] for x in self.network([cv2.resize(picture, self.size, interpolation=method)[None]]))
         if self.scores_alone:
-            scores = np.interp(scores, (0, 0.25, 0.45, 0.7, 1), (0, 0.6, 0.87, 0.99, 1))
+            scores = on_detr_s_scale(scores)
         boxes = boxes * np.tile(picture.shape[1::-1], 2)
         boxes[:, :2] -= boxes[:, 2:] / 2
         names = ["player" if name == "person" else name for name in self.classes]

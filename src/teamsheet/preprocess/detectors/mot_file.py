@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from teamsheet.match.arrays import Picture
+from teamsheet.match.arrays import Floats, Picture
 from teamsheet.match.mot import MotBoxes, read_mot
-from teamsheet.preprocess.detectors.detections import Detections
+from teamsheet.preprocess.detectors.detections import Detections, on_detr_s_scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,10 +16,15 @@ class MotFile:
 
     @classmethod
     def read(cls, path: Path, frames: int) -> "MotFile":
-        """Scores are put on one scale, on which the file's surest boxes have 1, since detectors differ."""
+        """Detectors' scores differ, so they are judged against the file's surest boxes."""
         found = read_mot(path, frames)
         sure = np.quantile(found.scores, 0.9)
-        scores = np.clip(found.scores / sure, 0, 1) if sure > 0 else np.ones(len(found.scores))
+        if sure <= 0:
+            scores: Floats = np.ones(len(found.scores))
+        elif 0.97 <= sure <= 1:
+            scores = np.minimum(found.scores / sure, 1)
+        else:
+            scores = on_detr_s_scale(0.9 * found.scores / sure)
         return cls(MotBoxes(found.frames, found.ids, found.boxes, scores))
 
     def __call__(self, picture: Picture, frame: int) -> Detections:

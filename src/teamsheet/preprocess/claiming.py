@@ -1,0 +1,87 @@
+"""Deciding what a match folder's earlier work is still good for."""
+
+import logging
+import os
+import secrets
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from teamsheet.match import Match, Settings, TeamsheetError, Tracklets
+from teamsheet.match import folder as layout
+from teamsheet.match.files import PARTIAL_PREFIX
+from teamsheet.match.folder import Manifest
+from teamsheet.match.splits import NUMBERS_A_TRACKLET
+from teamsheet.video import Footage
+from teamsheet.video.footage import fingerprint
+
+log = logging.getLogger(__name__)
+
+
+def describe(footage: Footage, folder: Path, settings: Settings, detections: Path | None) -> Manifest:
+    """The manifest that a new match folder would have."""
+    videos: Sequence[Path] = [video.path for video in footage.videos]
+    return Manifest(
+        id=secrets.token_hex(6),
+        name=" ".join(videos[0].absolute().stem.encode(errors="replace").decode().split()),
+        video_paths=[Path(os.path.relpath(video.resolve(), folder.resolve())).as_posix() for video in videos],
+        videos=[fingerprint(video) for video in videos],
+        detections=fingerprint(detections) if detections else None,
+        width=footage.size[0],
+        height=footage.size[1],
+        fps=footage.fps,
+        frames=len(footage),
+        settings=settings,
+    )
+
+
+def earlier_work(folder: Path) -> Manifest | None:
+    """The folder's manifest, or None if the folder is new or empty. Any other folder is refused."""
+    if folder.is_file():
+        raise TeamsheetError(f"{folder} is a file. Give --match a folder.")
+    if (folder / layout.MANIFEST).exists():
+        return Manifest.read(folder)
+    if folder.exists() and any(not path.name.startswith(".") for path in folder.iterdir()):
+        raise TeamsheetError(f"{folder} has other files in it. Give --match a new or empty folder.")
+    return None
+
+
+def changes(folder: Path, found: Manifest, wanted: Manifest) -> list[str]:
+    """Why the work must be done again. A finished folder needs its box file no more."""
+    if found.videos != wanted.videos:
+        raise TeamsheetError(f"{folder} was made from another video. Give --match another folder.")
+    other_boxes = found.detections != wanted.detections and not (found.complete and wanted.detections is None)
+    return found.settings.preprocess_differences(wanted.settings) + (["detections"] if other_boxes else [])
+
+
+def claim(folder: Path, wanted: Manifest) -> Manifest:
+    """The folder's manifest if its work can go on, or else a new one in a folder cleared of that work."""
+    for place in (folder, folder / layout.MEDIA):
+        for leftover in place.glob(f"{PARTIAL_PREFIX}*"):
+            leftover.unlink()
+    for leftover in (folder / layout.CHUNKS).glob(f"{PARTIAL_PREFIX}*/"):
+        shutil.rmtree(leftover)
+    found = earlier_work(folder)
+    if found and not changes(folder, found, wanted):
+        found = found.model_copy(update={"video_paths": wanted.video_paths})
+        found.write(folder)
+        return Match(folder, found).with_naming_settings(wanted.settings).manifest
+    if found:
+        why = ", ".join(changes(folder, found, wanted))
+        log.warning("%s was made with other settings (%s), and is made again. Labels are kept.", folder, why)
+        wanted = wanted.model_copy(update={"first_tracklet": _clear(folder, found, wanted.settings)})
+    wanted.write(folder)
+    return wanted
+
+
+def _clear(folder: Path, found: Manifest, settings: Settings) -> int:
+    """Remove what was computed. Returns the first tracklet number that has never been used."""
+    used = len(Tracklets.load(folder / layout.TRACKLETS)) * NUMBERS_A_TRACKLET if found.complete else 0
+    unused = found.first_tracklet + used
+    found.model_copy(update={"id": secrets.token_hex(6), "complete": False, "first_tracklet": unused}).write(folder)
+    for name in (layout.NAMING, layout.MASKS, layout.BALL, layout.TASKS):
+        (folder / name).unlink(missing_ok=True)
+    reused = Path(settings.detector).resolve() in (folder.resolve(), folder.resolve() / layout.DETECTOR)
+    for name in (layout.CHUNKS, layout.MEDIA, layout.CACHE, *(() if reused else (layout.DETECTOR,))):
+        shutil.rmtree(folder / name, ignore_errors=True)
+    return unused
