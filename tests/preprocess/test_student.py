@@ -94,7 +94,7 @@ def test_a_taught_detector_is_reused_and_coco_needs_no_label(trained, short, tmp
 def test_the_match_teaches_its_own_detector_and_sam_its_masks(short, tmp_path, monkeypatch):
     monkeypatch.setattr(teaching, "LESSONS", (8, 8))
     monkeypatch.setattr(teaching, "MASK_LESSONS", 1)
-    monkeypatch.setattr("teamsheet.preprocess.crew.run_apart", lambda job, progress: job(progress))
+    monkeypatch.setattr(teaching, "run_apart", lambda job, progress: job(progress))
     settings = Settings(teach="always", teaching_steps=200, masks=True, spot_checks=False)
     match = preprocess([short.video], tmp_path, settings)
     assert match.manifest.teacher_looks == 8

@@ -2,7 +2,6 @@
 
 import os
 import sys
-import threading
 from collections.abc import Callable
 from socketserver import StreamRequestHandler
 from typing import Any
@@ -11,20 +10,16 @@ from django.conf import settings
 from django.http import JsonResponse
 from label_studio import server
 
+from teamsheet.match.processes import end_with_parent
+
 
 def without_tips(respond: Callable[[Any], Any]) -> Callable[[Any], Any]:
     """Django middleware. Label Studio fetches its tips from GitHub, whatever its telemetry settings."""
     return lambda request: JsonResponse({}, status=404) if "heidi-tips" in request.path else respond(request)
 
 
-def _follow_parent() -> None:
-    """The parent holds the other end of standard input, which closes however the parent ends."""
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(0)
-
-
 def main() -> None:
-    threading.Thread(target=_follow_parent, daemon=True).start()
+    end_with_parent()
     os.umask(0o077)
     sys.path.insert(0, server.LS_PATH)
     # Readers never wait for a writer, and writers queue instead of failing with "database is locked".

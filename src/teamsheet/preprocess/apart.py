@@ -7,40 +7,49 @@ import os
 import pickle
 import subprocess
 import sys
-import threading
 from collections.abc import Callable
+from typing import TypeVar
 
 from teamsheet.match import TeamsheetError
+from teamsheet.match.processes import end_with_parent
 from teamsheet.match.progress import Progress
 
+Outcome = TypeVar("Outcome")
 
-def run_apart(job: Callable[[Progress], None], progress: Progress) -> None:
+
+def run_apart(job: Callable[[Progress], Outcome], progress: Progress) -> Outcome:
     command = [sys.executable, "-P", "-c", f"import {__name__} as apart; apart.serve()"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True) as child:
         assert child.stdin and child.stdout
         try:
             pickle.dump(job, child.stdin)
             child.stdin.flush()
-            while (message := pickle.load(child.stdout)) is not None:
-                if isinstance(message, Exception):
-                    raise message
-                progress(*message)
+            while "step" in (message := pickle.load(child.stdout)):
+                progress(*message["step"])
         except (EOFError, BrokenPipeError):
             raise TeamsheetError(
                 "Teaching the detector stopped early. Is memory short? Try --set teach=never."
             ) from None
         finally:
             child.kill()
+    if "error" in message:
+        raise message["error"]
+    outcome: Outcome = message["outcome"]
+    return outcome
 
 
 def serve() -> None:
-    """The child's side. It ends with its parent, who holds standard input open."""
+    """The child's side."""
     job = pickle.load(sys.stdin.buffer)
-    replies = os.fdopen(os.dup(1), "wb", buffering=0)
+    replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints stays out of the replies
-    threading.Thread(target=lambda: (os.read(0, 1), os._exit(1)), daemon=True).start()
+    end_with_parent()
+
+    def reply(**message: object) -> None:
+        pickle.dump(message, replies)
+        replies.flush()
+
     try:
-        job(lambda *step: pickle.dump(step, replies))
-        pickle.dump(None, replies)
+        reply(outcome=job(lambda *step: reply(step=step)))
     except (TeamsheetError, OSError) as error:
-        pickle.dump(error, replies)
+        reply(error=error)

@@ -11,7 +11,6 @@ from teamsheet.match.arrays import Floats
 from teamsheet.match.files import write_text
 from teamsheet.match.progress import Progress, stage
 from teamsheet.match.timeline import frames_in
-from teamsheet.preprocess.apart import run_apart
 from teamsheet.preprocess.detectors import Detector, Grid, load_detector
 from teamsheet.preprocess.detectors.crowds import CloserLook
 from teamsheet.preprocess.detectors.detections import is_ball
@@ -60,7 +59,7 @@ class Crew:
             if (studying and not given) or settings.ball or settings.masks:
                 taught = folder / layout.DETECTOR
                 if not (taught / CARD).exists():
-                    run_apart(Teaching(footage, settings, grid, given, looks, taught), progress)
+                    Teaching(footage, settings, grid, given, looks, taught)(progress)
                 if settings.masks and not Card.read(taught).masks:
                     raise TeamsheetError("Nobody was found to learn masks from.")
         with stage(progress, "Loading models"):

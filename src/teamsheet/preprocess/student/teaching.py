@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from teamsheet.match import Settings
 from teamsheet.match.arrays import spread
 from teamsheet.match.progress import Progress
 from teamsheet.match.timeline import frames_in
+from teamsheet.preprocess.apart import run_apart
 from teamsheet.preprocess.detectors import Detections, Detector, Grid, load_detector
 from teamsheet.preprocess.detectors.detections import SURE_SCORE
 from teamsheet.preprocess.detectors.mot_file import MotFile
@@ -46,7 +48,11 @@ class Teaching:
     folder: Path
 
     def __call__(self, progress: Progress) -> None:
-        lessons, frames = self._prepare(progress)
+        """In two processes, one after the other, so that the teacher and torch are never in memory together."""
+        lessons, frames = run_apart(self._prepare, progress)
+        run_apart(partial(self._train, lessons, frames), progress)
+
+    def _train(self, lessons: list[Lesson], frames: list[int], progress: Progress) -> None:
         from teamsheet.preprocess.student.storage import save
         from teamsheet.preprocess.student.training import Course, train
 
