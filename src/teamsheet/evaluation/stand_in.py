@@ -56,7 +56,14 @@ class StandIn:
         )
         _write_crops(folder, people, starts, stops, shown / steps, boxes, random)
         _write_placeholders(folder / layout.MEDIA, tracklets.ids)
-        about = {"name": "synthetic", "videos": [], "detections": None, "width": SIZE[0], "height": SIZE[1], "fps": FPS}
+        about: dict[str, object] = {
+            "name": "synthetic",
+            "videos": [],
+            "detections": None,
+            "width": SIZE[0],
+            "height": SIZE[1],
+            "fps": FPS,
+        }
         layout.Manifest.model_validate(
             about | {"id": secrets.token_hex(6), "frames": len(times), "settings": Settings(), "complete": True}
         ).write(folder)

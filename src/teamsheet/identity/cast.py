@@ -69,15 +69,15 @@ class Cast:
     def continuity(self) -> Continuity:
         return Continuity.of(self.match)
 
-    @cached_property
-    def together(self) -> tuple[Ints, Ints]:
-        """A sample of pairs of well-seen tracklets that share the screen, and so are different people."""
+    def cosines_of_different_people(self, features: Floats) -> Floats:
+        """For a sample of pairs of well-seen tracklets that share the screen."""
         tracklets = self.match.tracklets
         rows = np.flatnonzero(self.views >= np.median(self.views))
         one = np.repeat(np.unique(spread(len(rows), 300)), 12)
         two = np.minimum(one + np.resize(np.arange(1, 13), len(one)), len(rows) - 1)
         shared = (one < two) & (tracklets.first[rows[two]] < tracklets.last[rows[one]])
-        return rows[one[shared]], rows[two[shared]]
+        cosines: Floats = (features[rows[one[shared]]] * features[rows[two[shared]]]).sum(axis=1)
+        return cosines
 
     def off_the_pitch(self, roster: Roster) -> Bools:
         """(tracklet, player): whether the roster says that he is not playing in the middle of it."""

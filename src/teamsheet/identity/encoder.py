@@ -109,8 +109,8 @@ def _train(encoder: _Encoder, cast: Cast, random: np.random.Generator) -> None:
     optimiser = torch.optim.AdamW(encoder.parameters(), _LEARNING_RATE, fused=True)
     usable = np.flatnonzero(crops.counts >= 2)
     steps = int(np.clip(len(usable) // 8, *_STEPS)) if len(usable) > 1 else 0
-    one, two = cast.together
-    team_mates = float(np.quantile((cast.looks[one] * cast.looks[two]).sum(axis=1), 0.75)) if len(one) else -1
+    cosines = cast.cosines_of_different_people(cast.looks)
+    team_mates = float(np.quantile(cosines, 0.75)) if len(cosines) else -1
     for step in range(steps):
         optimiser.param_groups[0]["lr"] = _LEARNING_RATE * min(1, 3 * (1 - step / steps))
         rows = usable if len(usable) <= _BATCH else _on_screen_at_random(cast, usable, random)

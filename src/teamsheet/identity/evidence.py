@@ -94,8 +94,7 @@ class Likeness:
 
     @classmethod
     def of(cls, features: Floats, cast: Cast) -> "Likeness":
-        one, two = cast.together
-        cosines = (features[one] * features[two]).sum(axis=1)
+        cosines = cast.cosines_of_different_people(features)
         return cls(min(float(np.quantile(cosines, 0.95)), 0.98) if len(cosines) >= 10 else 0.3)
 
     @property

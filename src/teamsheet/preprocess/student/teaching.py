@@ -48,9 +48,10 @@ class Teaching:
     folder: Path
 
     def __call__(self, progress: Progress) -> None:
-        """In two processes, one after the other, so that the teacher and torch are never in memory together."""
+        """Each step has a process of its own, so that a long match needs no more memory than a short one."""
         lessons, frames = run_apart(self._prepare, progress)
         run_apart(partial(self._train, lessons, frames), progress)
+        run_apart(self._convert, progress)
 
     def _train(self, lessons: list[Lesson], frames: list[int], progress: Progress) -> None:
         from teamsheet.preprocess.student.storage import save
@@ -65,8 +66,11 @@ class Teaching:
             Card(classes=CLASSES, pixels=self._pixels, motion=motion, masks=masks, taught_frames=frames),
             self.folder,
         )
-        Student.load(self.folder, self.footage.size, self.footage.fps)  # converted now, while torch is loaded
-        if masks:
+
+    def _convert(self, progress: Progress) -> None:
+        """Fill the cache of converted networks, which takes torch."""
+        Student.load(self.folder, self.footage.size, self.footage.fps)
+        if Card.read(self.folder).masks:
             Outliner.load(self.folder)
 
     @property

@@ -57,7 +57,7 @@ def train(lessons: Sequence[Lesson], classes: int, course: Course, progress: Pro
         schedule.step()
         progress("Teaching the detector", step + 1, course.steps)
     trained: Network = network.cpu().eval()
-    sample = draw_batch(lessons, 4 * PATCHES, course.variety, random)
+    sample = draw_batch(lessons, 2 * PATCHES, course.variety, random)
     measure_peaks(trained, torch.from_numpy(sample.pictures), torch.from_numpy(sample.motion))
     return trained
 
