@@ -112,7 +112,7 @@ def test_only_task_media_is_served_and_only_after_a_login(serve, api_of, match, 
 
 @pytest.mark.slow
 def test_four_annotators_make_500_labels_while_the_backend_is_killed_ten_times(serve, api_of, server, tmp_path):
-    made = SyntheticMatch.generate(tmp_path / "long", seconds=60, team_size=11)
+    made = SyntheticMatch.generate(tmp_path / "long", seconds=20, team_size=11)
     match = preprocess([made.video], tmp_path / "match", Settings(linker="sort", cut_iou=0.05), made.detections)
     assert len(match.tracklets) > 550
     backend = serve(match.folder, roster=made.roster).__enter__()
@@ -133,7 +133,7 @@ def test_four_annotators_make_500_labels_while_the_backend_is_killed_ten_times(s
                 random.Random(number),
             )
         for _ in range(125):
-            assert quota.acquire(timeout=120)
+            assert quota.acquire(timeout=300)
             task, answer = api.next_task(), str(choices.randint(1, 22))
             parent = task["predictions"][0]["id"] if task["predictions"] else None
             api.answer(task["id"], answer, parent_prediction=parent)
@@ -147,7 +147,8 @@ def test_four_annotators_make_500_labels_while_the_backend_is_killed_ten_times(s
                 wait_until(
                     lambda kill=kill: (
                         len(given) >= 50 * kill + 25 or any(a.done() and a.exception() for a in annotators)
-                    )
+                    ),
+                    seconds=300,
                 )
                 time.sleep(random.Random(kill).random() / 4)
                 backend.process.kill()

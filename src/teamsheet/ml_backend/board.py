@@ -32,8 +32,8 @@ class Board:
             self._match_tasks(silently)
         tasks = {tracklet: task for task, tracklet in self.project.tracklets.items()}
         questions = [tasks[t] for t in loop.suggest(annotators + len(on_screen) + SPARE_QUESTIONS)]
-        free = [rank for rank, task in enumerate(questions) if task not in on_screen][:annotators]
-        at_once = free[-1] + 1 if free else len(questions)
+        # One annotator is waiting. A second question covers another who submits at the same moment.
+        at_once = [task for task in questions if task not in on_screen][: min(annotators, 2)]
 
         self._remarks = {}
         for task in questions:
@@ -44,7 +44,7 @@ class Board:
                 self._remarks[tasks[conflict.tracklet]] = Remarks(review=str(conflict))
         self.predictions.aim_at(naming)
         self.predictions.ask(questions, at_once)
-        for task in questions[:at_once]:
+        for task in at_once:
             self.project.remark(loop.match, task, self._remarks[task])
         self._media.show_players(loop.match, loop.roster, naming)
 

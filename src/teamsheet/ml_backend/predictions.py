@@ -48,11 +48,11 @@ class StoredPredictions:
         """Label Studio is storing a live prediction for this task."""
         self._untidy.add(task)
 
-    def ask(self, tasks: Sequence[int], at_once: int) -> None:
-        """Make these the next questions. The first `at_once` are written now, and the rest with the backlog."""
+    def ask(self, tasks: Sequence[int], at_once: Sequence[int]) -> None:
+        """Make these the next questions. Those in `at_once` are written now, and the rest with the backlog."""
         self._lowest = math.floor(self._lowest) - 1
         self._questions = {task: self._lowest + rank / len(tasks) for rank, task in enumerate(tasks)}
-        for task in tasks[:at_once]:
+        for task in at_once:
             self._write(task)
 
     def backlog(self) -> list[int]:
