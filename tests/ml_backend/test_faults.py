@@ -112,7 +112,7 @@ def test_only_task_media_is_served_and_only_after_a_login(serve, api_of, match, 
 
 @pytest.mark.slow
 def test_four_annotators_make_500_labels_while_the_backend_is_killed_ten_times(serve, api_of, server, tmp_path):
-    made = SyntheticMatch.generate(tmp_path / "long", seconds=20, team_size=11)
+    made = SyntheticMatch.generate(tmp_path / "long", seconds=12, team_size=11)
     match = preprocess([made.video], tmp_path / "match", Settings(linker="sort", cut_iou=0.05), made.detections)
     assert len(match.tracklets) > 550
     backend = serve(match.folder, roster=made.roster).__enter__()

@@ -87,7 +87,7 @@ class Api:
         return self("GET", f"projects/{self.project}/next/")
 
     def tasks(self):
-        return self("GET", "tasks/", project=self.project, fields="all", page_size=1000)["tasks"]
+        return self("GET", "tasks/", project=self.project, fields="all", page_size=5000)["tasks"]
 
     def predictions(self):
         return self("GET", "predictions/", project=self.project)
