@@ -30,7 +30,7 @@ def main(home):
         screen.page.screenshot(
             path=ROOT / "docs" / "screen.jpg", quality=80, clip={"x": 0, "y": 0, "width": 1440, "height": 640}
         )
-    teamsheet("export", match.folder, "--format", "video", "--range", "8-9", "--out", home / "named.mp4", env=env)
+    teamsheet("export", match.folder, "--format", "video", "--range", "15-16", "--out", home / "named.mp4", env=env)
     picture = to_picture(next(Footage.open([home / "named.mp4"]).frames(1, 1))[0])
     cv2.imwrite(str(ROOT / "docs" / "result.jpg"), picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 80])
 

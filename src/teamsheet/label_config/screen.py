@@ -24,6 +24,7 @@ is split, and its parts are asked about.</li>
 <p>Each answer teaches the model. Stop when "Named right" is high enough for you.</p>
 """
 
+# No child combinators: Label Studio leaves the XML's &gt; in the style as it is.
 _STYLE = """
 .lsf-sidepanels__wrapper { display: none; }
 .lsf-sidepanels { padding: 0 !important; }
@@ -31,7 +32,7 @@ _STYLE = """
 .ts-line .lsf-htx-richtext, .ts-clip .lsf-htx-richtext { padding: 0; }
 .ts-line .lsf-richtext:nth-child(2) { color: #d1495b; }
 .ts-columns { display: grid; grid-template-columns: 2fr 1fr; gap: 6px; margin-top: 4px; }
-.ts-columns > div { display: flex; flex-direction: column; gap: 6px; min-width: 0; }
+.ts-column { display: flex; flex-direction: column; gap: 6px; min-width: 0; }
 .ts-columns .lsf-toolbar { display: none; }
 .ts-clip, .ts-clip .lsf-htx-richtext { position: relative; line-height: 0; }
 .ts-clip video { width: 100%; aspect-ratio: 16 / 9; background: #202020; }
@@ -44,14 +45,14 @@ _STYLE = """
 .ts-roster .lsf-choice:has(input:checked) { border-color: #1a9e6a; background: #1a9e6a40; }
 .ts-roster label { position: relative; display: block; width: 100%; margin: 0; }
 .ts-roster label span { padding: 0; }
-.ts-roster label > span, .ts-roster label span:has(.ts-player) { display: block; }
+.ts-roster label span:has(.ts-player) { display: block; }
 .ts-roster .ant-radio { position: absolute; opacity: 0; }
 .ts-roster label::after { display: none; }
 .ts-roster .lsf-hint { position: absolute; top: auto; right: 3px; bottom: 7px; font-size: 12px; font-weight: 700; }
 .ts-player { display: flex; gap: 5px; align-items: center; height: 52px; font-size: 13px;
   line-height: 1.1; white-space: normal; overflow-wrap: anywhere; }
 .ts-player img { flex: none; width: 31px; height: 52px; }
-.ts-roster .ts-player > span:first-child { padding-left: 6px; }
+.ts-roster label .ts-player:not(:has(img)) { padding-left: 6px; }
 .ts-player small { display: block; opacity: 0.7; }
 """
 
@@ -68,7 +69,7 @@ def labelling_config(roster: Roster, media: str) -> str:
     for name in ("note", "review", "when"):
         SubElement(line, "Text", name=name, value=f"${name}")
     columns = SubElement(view, "View", className="ts-columns")
-    left, right = SubElement(columns, "View"), SubElement(columns, "View")
+    left, right = (SubElement(columns, "View", className="ts-column") for _ in range(2))
     clip = SubElement(right, "View", className="ts-clip")
     SubElement(clip, "HyperText", name="clip", value="$clip", inline="true", selectionEnabled="false")
     plain = dict.fromkeys(("zoom", "zoomControl", "selectionControl"), "false")
