@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 import waitress
+from flask import Flask
+from waitress import wasyncore
 
 from teamsheet.identity import Loop
 from teamsheet.match import TeamsheetError
@@ -65,15 +67,9 @@ def running_backend(
         for loop, link in zip(loops, links, strict=True)
     ]
 
-    logging.getLogger("waitress").setLevel(logging.ERROR)
-    address = f"http://127.0.0.1:{listener.socket.getsockname()[1]}"
-    server = waitress.create_server(
-        create_app(matches, secret), sockets=[listener.socket], threads=THREADS, max_request_body_size=MAX_REQUEST_BYTES
-    )
-    threading.Thread(target=server.run, daemon=True).start()
-    stop = threading.Event()
+    address, stop = f"http://127.0.0.1:{listener.socket.getsockname()[1]}", threading.Event()
     with ExitStack() as stack:
-        stack.callback(server.trigger.pull_trigger, server.close)  # in the server's own thread
+        stack.enter_context(_answering(create_app(matches, secret), listener))
         for match in matches:
             stack.callback(match.close)
             backend_address_file(match.link.key).write_text(address)
@@ -85,3 +81,20 @@ def running_backend(
             stack.callback(keeper.join)
             stack.callback(stop.set)
         yield matches
+
+
+@contextmanager
+def _answering(app: Flask, listener: Listener) -> Iterator[None]:
+    logging.getLogger("waitress").setLevel(logging.ERROR)
+    sockets: dict[int, object] = {}
+    server = waitress.create_server(
+        app, sockets, sockets=[listener.socket], threads=THREADS, max_request_body_size=MAX_REQUEST_BYTES
+    )
+    thread = threading.Thread(target=server.run, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        # In the server's own thread: a socket closed under it would end it with a traceback.
+        server.trigger.pull_trigger(lambda: wasyncore.close_all(sockets))
+        thread.join(10)
