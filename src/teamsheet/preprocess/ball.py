@@ -7,10 +7,10 @@ from teamsheet.match.arrays import Floats, Ints, ranges
 from teamsheet.match.ball import Ball
 from teamsheet.match.boxes import centres
 
-MAX_GAP_SECONDS = 0.8
-_EVEN_SCORE = 0.18
+MAX_GAP_SECONDS = 0.7
+_EVEN_SCORE = 0.2
 """On a smooth path, a candidate with this score is as likely the ball as not."""
-_NEW_START = 3.5
+_NEW_START = 2.0
 """What it costs to find the ball anew, in the units of a score."""
 _USUAL_SPEED = 40
 """Ball widths a second."""
