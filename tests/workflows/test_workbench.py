@@ -13,7 +13,7 @@ from tests.support.browser import Screen, chromium
 from tests.support.commands import Api, Running, chosen, free_port, status, teamsheet, wait_until
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def browser():
     with chromium() as running:
         yield running
@@ -86,6 +86,7 @@ def test_mixed_makes_tasks_of_the_parts_and_the_roster_can_change(browser, swapp
     assert answers(match) == {first: "3", second: "40"}
 
 
+@pytest.mark.slow  # two pages that play video can starve two cores
 def test_two_annotators_a_disagreement_and_a_bulk_accept(browser, match, synthetic, roster, annotator, tmp_path):
     port = free_port()
     with serve(match, synthetic.roster, port, "--share") as running:
