@@ -2,9 +2,10 @@
 
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import Element, SubElement, tostring
+from xml.etree.ElementTree import Element, tostring
 from xml.sax.saxutils import escape
 
+from teamsheet.export.elements import add
 from teamsheet.export.result import SOURCES, Result
 from teamsheet.match.files import atomic
 from teamsheet.match.roster import ROLES
@@ -44,12 +45,6 @@ def _attribute(name: str, value: str) -> str:
 
 
 def _meta(result: Result) -> Element:
-    def add(parent: Element, tag: str, **children: object) -> Element:
-        element = SubElement(parent, tag)
-        for name, text in children.items():
-            SubElement(element, name).text = str(text)
-        return element
-
     manifest, meta = result.match.manifest, Element("meta")
     frames = {"size": manifest.frames, "start_frame": 0, "stop_frame": manifest.frames - 1}
     task = add(meta, "task", id=0, name=manifest.name, mode="interpolation", overlap=0, **frames)

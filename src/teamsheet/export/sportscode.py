@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 import numpy as np
 
 from teamsheet.export.colours import team_colours
+from teamsheet.export.elements import add
 from teamsheet.export.result import Result
 from teamsheet.match.files import atomic
 from teamsheet.match.tracks import Source
@@ -22,7 +23,7 @@ def write(result: Result, path: Path) -> None:
     ]
     for id, (span, player) in enumerate(sorted(spells, key=lambda spell: spell[0].frames[0]), 1):
         start, end = times[span.frames[0] - 1], times[span.frames[-1] - 1] + step
-        instance = _add(instances, "instance", ID=id, start=f"{start:.3f}", end=f"{end:.3f}", code=titles[player.id])
+        instance = add(instances, "instance", ID=id, start=f"{start:.3f}", end=f"{end:.3f}", code=titles[player.id])
         source = "labelled" if (span.sources == Source.LABELLED).any() else "predicted"
         about = {
             "Player": player.id,
@@ -32,17 +33,10 @@ def write(result: Result, path: Path) -> None:
         }
         for group, text in about.items():
             if text:
-                _add(instance, "label", group=group, text=text)
+                add(instance, "label", group=group, text=text)
     for player in result.players:
         red, green, blue = (257 * part for part in colours[player.id])
-        _add(rows, "row", code=titles[player.id], R=red, G=green, B=blue)
+        add(rows, "row", code=titles[player.id], R=red, G=green, B=blue)
     indent(root)
     with atomic(path) as scratch:
         ElementTree(root).write(scratch, "utf-8", xml_declaration=True)
-
-
-def _add(parent: Element, tag: str, **children: object) -> Element:
-    element = SubElement(parent, tag)
-    for name, text in children.items():
-        SubElement(element, name).text = str(text)
-    return element
