@@ -1,14 +1,16 @@
 """What is known of a match's tracklets before any label."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from teamsheet.identity.continuity import Continuity
 from teamsheet.match import Match, Roster
-from teamsheet.match.arrays import Bools, Floats, Ints, spread, unit
+from teamsheet.match.arrays import Bools, Floats, Ints, offsets_of, ranges, spread, unit
 
 _ROWS_AT_ONCE = 2048
 
@@ -18,9 +20,25 @@ class Cast:
     """One row a tracklet, unless said otherwise."""
 
     match: Match
+    unsplit: "Cast | None" = None
+    """If the match has parts: the cast without them, so that a split computes only what is new."""
+    kept: dict[object, Any] = field(default_factory=dict)
+    """What a classifier has worked out of the unsplit cast."""
 
     def __len__(self) -> int:
         return len(self.match.tracklets)
+
+    def with_match(self, match: Match) -> "Cast":
+        """The same tracklets, split in another way."""
+        unsplit = self.unsplit or self
+        return Cast(match, unsplit, unsplit.kept) if match.parts else unsplit
+
+    def extend(self, of_unsplit: Floats, of_rows: Callable[[Ints], Floats]) -> Floats:
+        """One row a tracklet, from one row an unsplit tracklet and a way to compute the parts'."""
+        places = self.match.tracklets.ids - self.match.manifest.first_tracklet
+        values, parts = of_unsplit[np.minimum(places, len(of_unsplit) - 1)], np.flatnonzero(places >= len(of_unsplit))
+        values[parts] = of_rows(parts)
+        return values
 
     @cached_property
     def seconds(self) -> Floats:
@@ -44,13 +62,16 @@ class Cast:
     @cached_property
     def looks(self) -> Floats:
         """The mean of the crops' features, of length one. Team-mates are alike in these."""
-        crops, means = self.match.crops, []
-        for start in range(0, len(self), _ROWS_AT_ONCE):
-            offsets = crops.offsets[start : start + _ROWS_AT_ONCE + 1]
-            own = slice(offsets[0], offsets[-1])
-            weights = (self.crop_weights[own], np.arange(own.stop - own.start), offsets - own.start)
-            means.append(sparse.csr_array(weights) @ unit(self.match.features[own].astype(np.float32)))
-        return unit(np.concatenate(means))
+        if self.unsplit is not None:
+            return self.extend(self.unsplit.looks, self._looks_of)
+        batches = np.array_split(np.arange(len(self)), 1 + len(self) // _ROWS_AT_ONCE)
+        return np.concatenate([self._looks_of(rows) for rows in batches])
+
+    def _looks_of(self, rows: Ints) -> Floats:
+        crops = self.match.crops
+        own = ranges(crops.offsets[rows], crops.offsets[rows + 1])[1]
+        weights = sparse.csr_array((self.crop_weights[own], np.arange(len(own)), offsets_of(crops.counts[rows])))
+        return unit(weights @ unit(self.match.features[own].astype(np.float32)))
 
     @cached_property
     def legibility(self) -> Floats:

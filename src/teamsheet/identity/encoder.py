@@ -6,6 +6,7 @@ show different people. A contrastive loss on just these gathers each person's tr
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import safetensors.torch
@@ -16,7 +17,7 @@ from torch.nn import functional
 from teamsheet.identity.cast import Cast
 from teamsheet.identity.seeding import seeded
 from teamsheet.match import folder as layout
-from teamsheet.match.arrays import Bools, Ints, spread, unit
+from teamsheet.match.arrays import Bools, Floats, Ints, spread, unit
 from teamsheet.match.files import atomic
 
 WIDTH = 128
@@ -44,24 +45,36 @@ class Encoded:
     queries: torch.Tensor
 
     @classmethod
-    @torch.no_grad()
     def of(cls, cast: Cast, seed: int) -> "Encoded":
-        encoder, crops = _trained(cast, seed), cast.sampled_crops(np.arange(len(cast)), TOKENS)
-        tokens = torch.empty(*crops.shape, WIDTH)
-        for start in range(0, len(cast), _BATCH):
-            tokens[start : start + _BATCH] = encoder(_read(cast, crops[start : start + _BATCH])[0])
-        return cls(tokens, torch.from_numpy(np.log(cast.crop_weights[crops])), encoder.queries.detach())
+        if cls not in cast.kept:
+            unsplit = cast.unsplit or cast
+            encoder = _trained(unsplit, seed)
+            cast.kept[cls] = encoder, _encode(encoder, unsplit, np.arange(len(unsplit)))
+        encoder, tokens = cast.kept[cls]
+        if cast.unsplit is not None:
+            tokens = cast.extend(tokens, partial(_encode, encoder, cast))
+        trust = np.log(cast.crop_weights[cast.sampled_crops(np.arange(len(cast)), TOKENS)])
+        return cls(torch.from_numpy(tokens), torch.from_numpy(trust), encoder.queries.detach())
+
+
+@torch.no_grad()
+def _encode(encoder: "_Encoder", cast: Cast, rows: Ints) -> Floats:
+    crops = cast.sampled_crops(rows, TOKENS)
+    tokens = np.empty((*crops.shape, WIDTH), np.float32)
+    for start in range(0, len(rows), _BATCH):
+        tokens[start : start + _BATCH] = encoder(_read(cast, crops[start : start + _BATCH])[0]).numpy()
+    return tokens
 
 
 def _trained(cast: Cast, seed: int) -> "_Encoder":
-    """From the match folder's cache, or else trained now. It never depends on labels, so not on splits either."""
+    """From the match folder's cache, or else trained now. It never depends on labels."""
     path = cast.match.folder / layout.CACHE / f"encoder-{seed}.safetensors"
     with seeded(seed):
         encoder = _Encoder(cast.match.features[:1].shape[1])
         if path.exists():
             encoder.load_state_dict(safetensors.torch.load_file(path))
         else:
-            _train(encoder, Cast(cast.match.with_parts(())) if cast.match.parts else cast, np.random.default_rng(seed))
+            _train(encoder, cast, np.random.default_rng(seed))
             with suppress(OSError):  # a read-only folder works too, only slower
                 path.parent.mkdir(exist_ok=True)
                 with atomic(path) as scratch:

@@ -46,7 +46,7 @@ class Loop:
         self.roster, self.settings = roster, settings or match.manifest.settings
         self._labels: tuple[Label, ...] = ()
         self._outcome: _Outcome | None = None
-        self._prepare(match)
+        self._prepare(Cast(match.with_parts(())).with_match(match))
 
     @property
     def match(self) -> Match:
@@ -70,7 +70,7 @@ class Loop:
         if labels != self._labels:
             self._labels, self._outcome = labels, None
             if (match := self.match.with_parts(parts_called_for(labels, self.match.splitter))) is not self.match:
-                self._prepare(match)
+                self._prepare(self._cast.with_match(match))
 
     def label(self, tracklet: int, answer: str) -> None:
         """Say who a tracklet is: a roster id, OTHER or MIXED. This replaces its earlier answers.
@@ -123,8 +123,8 @@ class Loop:
         """Use this one for the current tracklets, in place of the one that the settings name."""
         self._classify, self._outcome = classifier, None
 
-    def _prepare(self, match: Match) -> None:
-        self._cast = Cast(match)
+    def _prepare(self, cast: Cast) -> None:
+        self._cast = cast
         self._off_the_pitch = self._cast.off_the_pitch(self.roster)
         self._classify = CLASSIFIERS[self.settings.classifier](self._cast, self.settings)
 

@@ -12,6 +12,7 @@ from teamsheet.identity.continuity import Continuity
 from teamsheet.match.arrays import Floats, Ints
 
 _RESCALE = 1e100
+_POWERS = _RESCALE ** np.arange(-4.0, 4.0)
 _MAX_ODDS = 1e9
 
 
@@ -24,24 +25,27 @@ def path_chances(odds: Floats, nobody: Floats, existence: Floats, links: Continu
     pulls = odds.astype(np.float64)
     rows = np.arange(len(nobody) + 1)
     by_release = np.argsort(links.release, kind="stable")
+    reach = np.maximum.accumulate(links.release)
     _sweep(
         odds.astype(np.float64),
         pulls,
         nobody.astype(np.float64),
         existence.astype(np.float64),
-        np.searchsorted(links.after, rows),
-        links.before,
+        np.searchsorted(links.after, rows).astype(np.uint32),  # unsigned indices need no test for wrapping round
+        links.before.astype(np.uint32),
         links.odds.astype(np.float64),
-        links.release,
+        links.release.astype(np.uint32),
         np.searchsorted(links.release[by_release], rows, side="right"),
-        by_release,
+        by_release.astype(np.uint32),
+        np.searchsorted(reach, rows, side="right"),
+        reach,
         sweeps,
     )
     chances: Floats = (pulls / (nobody + pulls.sum(axis=0))).astype(np.float32)
     return chances
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")  # type: ignore[untyped-decorator]
+@numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"nnan", "nsz", "contract"})  # type: ignore[untyped-decorator]
 def _sweep(
     odds: Floats,
     pulls: Floats,
@@ -53,12 +57,18 @@ def _sweep(
     release: Ints,
     released_by: Ints,
     by_release: Ints,
+    oldest: Ints,
+    reach: Ints,
     sweeps: int,
 ) -> None:
-    """Update `pulls`, each person's claim on each tracklet: its odds times what his paths gain by it."""
+    """Update `pulls`, each person's claim on each tracklet: its odds times what his paths gain by it.
+
+    Sums are rescaled before they overflow, but only those that can still be read, which keeps the cost linear.
+    For each row, `oldest` has the first row not yet released, and `reach` the latest release so far.
+    """
     people, count = odds.shape
     offers, into, through = np.empty(count), np.empty(count), np.empty(count)
-    onward, later = np.empty(count), np.empty(count + 1)
+    onward, gains, later = np.empty(count), np.empty(count), np.empty(count + 1)
     scales = np.empty(count, np.int64)
     for _ in range(sweeps):
         claims = pulls.sum(axis=0)
@@ -71,31 +81,33 @@ def _sweep(
             free, scale, done = existence[person], 0, 0
             for row in range(count):
                 while done < released_by[row]:
-                    free += through[by_release[done]]
+                    free += through[by_release[np.uint32(done)]]
                     done += 1
-                into[row], scales[row] = free, scale
+                linked = 0.0
                 for link in range(link_starts[row], link_starts[row + 1]):
-                    into[row] += link_odds[link] * through[sources[link]]
-                through[row] = into[row] * offers[row]
+                    linked += link_odds[link] * through[sources[link]]
+                into[row], scales[row] = free + linked, scale
+                through[row] = (free + linked) * offers[row]
                 if through[row] > _RESCALE:
-                    through[: row + 1] /= _RESCALE
+                    through[oldest[row] : row + 1] /= _RESCALE
                     free, scale = free / _RESCALE, scale + 1
-            total, total_scale = through.sum() + (1.0 if scale == 0 else 0.0), scale
+            absent = 1.0 - existence[person] if scale == 0 else 0.0  # `free` began with `existence`
+            total, total_scale = free + through[by_release[done:]].sum() + absent, scale
 
             # Backward: `onward` sums the ways to go on by a link, `later` those from any row onwards.
             onward[:], later[count], scale = 0.0, 1.0, 0
             for row in range(count - 1, -1, -1):
                 out = onward[row] + later[release[row]]
-                gain = into[row] / total * out
-                if scales[row] + scale != total_scale:
-                    gain *= _RESCALE ** float(scales[row] + scale - total_scale)
-                pulls[person, row] = odds[person, row] * gain / max(1 - gain * offers[row], 1 / _MAX_ODDS)
-                claims[row] += pulls[person, row]
+                gains[row] = into[row] / total * out * _POWERS[min(max(scales[row] + scale - total_scale, -4), 3) + 4]
                 out *= offers[row]
                 later[row] = later[row + 1] + out
                 for link in range(link_starts[row], link_starts[row + 1]):
                     onward[sources[link]] += link_odds[link] * out
                 if out > _RESCALE:
-                    onward[:row] /= _RESCALE
-                    later[row:] /= _RESCALE
+                    onward[oldest[row] : row] /= _RESCALE
+                    later[row : reach[row] + 1] /= _RESCALE
                     scale += 1
+
+            for row in range(count):
+                pulls[person, row] = odds[person, row] * gains[row] / max(1 - gains[row] * offers[row], 1 / _MAX_ODDS)
+                claims[row] += pulls[person, row]
