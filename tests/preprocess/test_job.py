@@ -40,7 +40,7 @@ def test_each_tracklet_has_its_pictures_and_the_copy_has_every_frame(original):
 
 def test_an_interrupted_run_resumes_and_gives_the_same_result(synthetic, original, tmp_path):
     def interrupt(stage, done, total):
-        if list(tmp_path.glob("chunks/[0-9]*")) and stage == "Finding players":
+        if list(tmp_path.glob("chunks/*/[0-9]*")) and stage == "Finding players":
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):

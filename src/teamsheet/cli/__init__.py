@@ -5,8 +5,24 @@ import logging
 import signal
 import sys
 
-from teamsheet.cli.commands import app
-from teamsheet.match import TeamsheetError
+import typer
+
+from teamsheet.cli import labelling, preparing, results
+from teamsheet.match.errors import TeamsheetError, explain
+
+app = typer.Typer(
+    help="Name every player in a match video from a handful of labels.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    *(labelling.run, labelling.demo, preparing.preprocess, preparing.season, labelling.serve, labelling.sync),
+    *(results.status, results.export, results.report, results.find, results.evaluate, results.refine),
+    preparing.train_detector,
+):
+    app.command()(command)
 
 
 def main() -> None:
@@ -21,7 +37,5 @@ def main() -> None:
         signal.signal(stop, signal.default_int_handler)
     try:
         app(prog_name="teamsheet")
-    except TeamsheetError as error:
-        sys.exit(f"Error: {error}")
-    except OSError as error:
-        sys.exit(f"Error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}.")
+    except (TeamsheetError, OSError) as error:
+        sys.exit(f"Error: {explain(error)}")

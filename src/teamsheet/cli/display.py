@@ -12,6 +12,7 @@ from rich.progress import BarColumn, TaskID, TaskProgressColumn, TextColumn, Tim
 from rich.progress import Progress as Bars
 from rich.table import Column, Table
 
+from teamsheet.match import Match
 from teamsheet.match.progress import Progress
 from teamsheet.match.times import clock
 
@@ -67,6 +68,10 @@ def showing_progress() -> Iterator[Progress]:
 
     with bars:
         yield progress
+
+
+def show_match(match: Match) -> None:
+    say(f"{match.folder}: {len(match.tracklets)} tracklets in {match.manifest.frames} frames.")
 
 
 def show_serving(serving: "Serving") -> None:

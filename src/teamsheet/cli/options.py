@@ -1,12 +1,13 @@
 """Arguments that several commands share."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from teamsheet.match import Roster, Settings, TeamsheetError
+from teamsheet.match.season import default_name
+from teamsheet.match.settings import Adjust
 from teamsheet.match.times import Range, parse_range
 
 Videos = Annotated[list[Path], typer.Argument(metavar="VIDEO...", help="One match: one file, or its parts in order.")]
@@ -41,6 +42,9 @@ Overrides = Annotated[
 Ranges = Annotated[
     list[str] | None, typer.Option("--range", metavar="START-END", help="Only this, such as 3:10-50:00. Repeatable.")
 ]
+Scheduler = Annotated[
+    str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster, with shared storage.")
+]
 Share = Annotated[bool, typer.Option("--share", help="Open the embedded server to the local network, by invitation.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
@@ -53,7 +57,7 @@ def read_roster(path: Path | None, players: int | None) -> Roster | None:
     return Roster.read(path) if path else None if players is None else Roster.placeholders(players)
 
 
-def adjuster(preset: str | None, overrides: list[str] | None, **flags: object) -> Callable[[Settings], Settings]:
+def adjuster(preset: str | None, overrides: list[str] | None, **flags: object) -> Adjust:
     """What --preset, --set and the flags that were given do to settings. They are checked now."""
     for override in overrides or ():
         if "=" not in override:
@@ -71,4 +75,4 @@ def read_ranges(ranges: list[str] | None) -> tuple[Range, ...]:
 
 
 def match_folder(folder: Path | None, videos: list[Path]) -> Path:
-    return folder or Path(f"{videos[0].absolute().stem}.match")
+    return folder or Path(default_name(videos[0]))

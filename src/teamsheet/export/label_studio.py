@@ -19,17 +19,13 @@ MAX_FRAMES = 7500
 """Five minutes at 25 frames a second. Label Studio's editor stalls on more."""
 
 
-def clip_path(task: Path) -> Path:
-    return task.with_suffix(".clip.mp4")
-
-
 def write(result: Result, path: Path) -> None:
     """The clip has an even frame rate, since Label Studio takes a frame's number from its time."""
     manifest, playback = result.match.manifest, Playback.of_copy(result.match)
     frames = np.intersect1d(result.frames, playback.numbers)
     if len(frames) > MAX_FRAMES:
         raise TeamsheetError(f"Label Studio copes with {MAX_FRAMES} frames, not {len(frames)}. Choose a --range.")
-    clip = clip_path(path)
+    clip = path.with_suffix(".clip.mp4")
     with atomic(clip) as scratch, Encoder(scratch, playback.footage.size, manifest.fps, g="12", bf="0") as encoder:
         for index, (_, frame) in enumerate(playback.frames(frames)):
             encoder.write(frame, index / manifest.fps)
@@ -43,9 +39,7 @@ def write(result: Result, path: Path) -> None:
             for s, c in zip(track.sources, track.confidences.tolist(), strict=True)
         ]
         regions.append(video_region(titles[player], 1 + np.searchsorted(frames, track.frames), shares, notes))
-    data = {
-        "video": media_url(quote(result.media or path.resolve().parent.name), quote(clip.name)),
-        "fps": manifest.fps,
-    }
+    media = result.publish(clip) if result.publish else path.resolve().parent.name
+    data = {"video": media_url(quote(media), quote(clip.name)), "fps": manifest.fps}
     write_text(path.with_suffix(".config.xml"), video_config({titles[p]: colours[p] for p in result.roster.ids}))
     write_text(path, json.dumps([{"data": data, "annotations": [{"result": regions}]}]))

@@ -1,6 +1,6 @@
 """What every format is written from."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -28,8 +28,8 @@ class Result:
     """The rows of the tracklets that are nobody on the roster. Empty if players were chosen."""
     videos: Sequence[Path] = ()
     """Where the source videos are, if they have moved."""
-    media: str | None = None
-    """The folder under Label Studio's document root from which a clip will be served."""
+    publish: Callable[[Path], str] | None = None
+    """Puts a file where Label Studio serves it, and returns that folder's name under its document root."""
     progress: Progress = field(default=silently)
 
     @cached_property

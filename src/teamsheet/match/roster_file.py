@@ -6,7 +6,7 @@ from pathlib import Path
 from teamsheet.match.errors import TeamsheetError
 from teamsheet.match.labels import NOT_PLAYERS
 from teamsheet.match.roster import MAX_PLAYERS, Player
-from teamsheet.match.tables import Rows, readings
+from teamsheet.match.tables import Rows, find_columns, readings
 from teamsheet.match.times import parse_time
 
 LIMIT_MEGABYTES = 5
@@ -43,9 +43,7 @@ def read_players(path: Path) -> list[Player]:
 
 
 def _columns(header: list[str]) -> dict[str, int]:
-    plain = [re.sub(r"[\s_.:-]", "", cell.casefold()) for cell in header]
-    found = {field: [plain.index(h) for h in headings if h in plain] for field, headings in _HEADINGS.items()}
-    return {field: places[0] for field, places in found.items() if places}
+    return find_columns(header, _HEADINGS)
 
 
 def _under_header(path: Path, rows: Rows, columns: dict[str, int]) -> dict[int, Player]:

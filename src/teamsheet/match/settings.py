@@ -1,7 +1,8 @@
 """Every setting, its default and what it trades. Durations are seconds, so frame rate changes nothing."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
@@ -115,5 +116,14 @@ class Settings(PreprocessSettings, NamingSettings, frozen=True):
                 raise TeamsheetError(f"There is no setting {key!r}. Choose from: {known}.") from None
             raise TeamsheetError(f"Setting {key}={problem['input']}: {problem['msg']}.") from None
 
+    def absolute(self) -> "Settings":
+        """With models that are files or folders named from the root, so that any process finds them."""
+        models = {"detector": self.detector} | ({} if self.appearance == "colours" else {"appearance": self.appearance})
+        return self.changed(None, {key: str(Path(at).absolute()) for key, at in models.items() if Path(at).exists()})
+
     def preprocess_differences(self, other: "Settings") -> list[str]:
         return [key for key in PreprocessSettings.model_fields if getattr(self, key) != getattr(other, key)]
+
+
+Adjust = Callable[[Settings], Settings]
+"""What a command's options do to a match's own settings."""

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import zipfile
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from bs4.dammit import UnicodeDammit
@@ -29,20 +30,34 @@ def read_text(path: Path, limit_megabytes: int) -> str:
     return text
 
 
-def readings(path: Path, limit_megabytes: int) -> list[Rows]:
+def readings(path: Path, limit_megabytes: int, tidy_spaces: bool = True) -> list[Rows]:
     """Each way to take the file as a table: a workbook's sheets, or its text split by each separator."""
     if path.suffix.lower() == ".xlsx" and path.is_file():
-        return _sheets(path, limit_megabytes)
-    text = read_text(path, limit_megabytes)
-    try:
-        return [_split(text, separator) for separator in SEPARATORS]
-    except csv.Error as error:
-        raise TeamsheetError(f"{path} cannot be read as a table: {error}.") from error
+        tables = _sheets(path, limit_megabytes)
+    else:
+        text = read_text(path, limit_megabytes)
+        try:
+            tables = [_split(text, separator) for separator in SEPARATORS]
+        except csv.Error as error:
+            raise TeamsheetError(f"{path} cannot be read as a table: {error}.") from error
+
+    def tidy(cell: str) -> str:
+        plain = _CONTROLS.sub(" ", cell)
+        return " ".join(plain.split()) if tidy_spaces else plain.strip()
+
+    return [[(line, list(map(tidy, cells))) for line, cells in rows if "".join(cells).strip()] for rows in tables]
+
+
+def find_columns(header: list[str], headings: Mapping[str, Sequence[str]]) -> dict[str, int]:
+    """Where each field is, given the headings that it may have, best first."""
+    plain = [re.sub(r"[\s_.:-]", "", cell.casefold()) for cell in header]
+    found = {field: [plain.index(name) for name in names if name in plain] for field, names in headings.items()}
+    return {field: places[0] for field, places in found.items() if places}
 
 
 def _split(text: str, separator: str) -> Rows:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    return _tidy([(reader.line_num, cells) for cells in reader])
+    return [(reader.line_num, cells) for cells in reader]
 
 
 def _sheets(path: Path, limit_megabytes: int) -> list[Rows]:
@@ -56,14 +71,6 @@ def _sheets(path: Path, limit_megabytes: int) -> list[Rows]:
     except (zipfile.BadZipFile, KeyError) as error:
         raise TeamsheetError(f"{path} is not an Excel workbook. Save it again as .xlsx or .csv.") from error
     return [
-        _tidy([(line, ["" if c is None else str(c) for c in row]) for line, row in enumerate(sheet.values, 1)])
+        [(line, ["" if c is None else str(c) for c in row]) for line, row in enumerate(sheet.values, 1)]
         for sheet in workbook.worksheets
-    ]
-
-
-def _tidy(rows: Rows) -> Rows:
-    return [
-        (line, [" ".join(_CONTROLS.sub(" ", c).split()) for c in cells])
-        for line, cells in rows
-        if "".join(cells).strip()
     ]

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable
 from typing import TypeVar
 
-from teamsheet.match import TeamsheetError
+from teamsheet.match.errors import TeamsheetError, explain
 from teamsheet.match.processes import end_with_parent
 from teamsheet.match.progress import Progress
 
@@ -28,12 +28,12 @@ def run_apart(job: Callable[[Progress], Outcome], progress: Progress) -> Outcome
                 progress(*message["step"])
         except (EOFError, BrokenPipeError):
             raise TeamsheetError(
-                "Teaching the detector stopped early. Is memory short? Try --set teach=never."
+                "A step of preprocessing was killed. Is memory short? Try --set teach=never."
             ) from None
         finally:
             child.kill()
     if "error" in message:
-        raise message["error"]
+        raise TeamsheetError(message["error"])
     outcome: Outcome = message["outcome"]
     return outcome
 
@@ -52,4 +52,4 @@ def serve() -> None:
     try:
         reply(outcome=job(lambda *step: reply(step=step)))
     except (TeamsheetError, OSError) as error:
-        reply(error=error)
+        reply(error=explain(error))

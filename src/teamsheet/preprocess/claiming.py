@@ -59,8 +59,8 @@ def claim(folder: Path, wanted: Manifest) -> Manifest:
     for place in (folder, folder / layout.MEDIA):
         for leftover in place.glob(f"{PARTIAL_PREFIX}*"):
             leftover.unlink()
-    for leftover in (folder / layout.CHUNKS).glob(f"{PARTIAL_PREFIX}*/"):
-        shutil.rmtree(leftover)
+    for leftover in (folder / layout.CHUNKS).glob(f"*/{PARTIAL_PREFIX}*/"):
+        shutil.rmtree(leftover, ignore_errors=True)  # a cluster's worker may still be writing
     found = earlier_work(folder)
     if found and not changes(folder, found, wanted):
         found = found.model_copy(update={"video_paths": wanted.video_paths})

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from teamsheet.appearance import Cutout
@@ -11,15 +12,17 @@ from teamsheet.match.arrays import Floats
 from teamsheet.match.files import write_text
 from teamsheet.match.progress import Progress, stage
 from teamsheet.match.timeline import frames_in
+from teamsheet.preprocess.apart import run_apart
 from teamsheet.preprocess.detectors import Detector, Grid, load_detector
 from teamsheet.preprocess.detectors.crowds import CloserLook
 from teamsheet.preprocess.detectors.detections import is_ball
 from teamsheet.preprocess.detectors.mot_file import MotFile
 from teamsheet.preprocess.detectors.runtime import has_cuda
 from teamsheet.preprocess.detectors.tiles import choose_grid
-from teamsheet.preprocess.sampling import sample_frames
+from teamsheet.preprocess.sampling import choose_samples, read_samples
 from teamsheet.preprocess.student.taught import CARD, Card, Outliner, Student
 from teamsheet.preprocess.student.teaching import Teaching
+from teamsheet.preprocess.workers import Lazy, Workers
 from teamsheet.video import Footage
 
 WORTH_TEACHING = 600
@@ -38,47 +41,65 @@ class Crew:
     describe: Callable[[Sequence[Cutout]], Floats] | None
     """None if the features are the colours."""
 
-    @classmethod
-    def assemble(
-        cls, footage: Footage, settings: Settings, given: MotFile | None, looks: int, folder: Path, progress: Progress
-    ) -> "Crew":
-        """`looks` is how many frames are to be searched, and `folder` is the match's."""
-        taught = _taught_folder(settings.detector)
-        grid: Grid = (1, 1)
-        if taught:
-            card = Card.read(taught)
-            _check_skills(card, settings)
-            studying, teacher_name = True, Settings().detector if card.taught_frames else None
-        else:
-            teacher_name = settings.detector
-            if not given:
-                with stage(progress, "Sizing up the footage"):
-                    grid = _grid(footage, settings, folder / layout.CHUNKS / "tiles.txt")
-            repays = looks * grid[0] * grid[1] > WORTH_TEACHING and not has_cuda()
-            studying = settings.teach == "always" or (settings.teach == "auto" and repays)
-            if (studying and not given) or settings.ball or settings.masks:
-                taught = folder / layout.DETECTOR
-                if not (taught / CARD).exists():
-                    Teaching(footage, settings, grid, given, looks, taught)(progress)
-                if settings.masks and not Card.read(taught).masks:
-                    raise TeamsheetError("Nobody was found to learn masks from.")
-        with stage(progress, "Loading models"):
-            studying = studying and not given
-            student = (
-                Student.load(taught, footage.size, footage.fps) if taught and (studying or settings.ball) else None
-            )
-            teacher: Detector | None = given
-            if teacher_name and not given and (settings.spot_checks or not studying):
-                teacher = load_detector(teacher_name, footage.size, grid)
-                if settings.closer_look and grid == (1, 1) and not studying:
-                    teacher = CloserLook(teacher)
-            return cls(
-                teacher,
-                student if studying else None,
-                student if settings.ball else None,
-                Outliner.load(taught) if taught and settings.masks else None,
-                _load_describer(settings.appearance),
-            )
+
+def assemble_crew(
+    footage: Footage,
+    settings: Settings,
+    given: MotFile | None,
+    looks: int,
+    folder: Path,
+    workers: Workers,
+    progress: Progress,
+) -> Lazy[Crew]:
+    """Decide who does what, and teach if need be. `looks` is how many frames are to be searched."""
+    taught = _taught_folder(settings.detector)
+    grid: Grid = (1, 1)
+    if taught:
+        card = Card.read(taught)
+        _check_skills(card, settings)
+        studying, teacher = not given, Settings().detector if card.taught_frames else None
+    else:
+        teacher = settings.detector
+        if not given:
+            with stage(progress, "Sizing up the footage"):
+                size_up = partial(_grid, footage, settings, folder / layout.CHUNKS / "tiles.txt")
+                grid = run_apart(size_up, progress) if looks > WORTH_TEACHING else size_up(progress)
+        repays = looks * grid[0] * grid[1] > WORTH_TEACHING and not has_cuda()
+        studying = not given and (settings.teach == "always" or (settings.teach == "auto" and repays))
+        if studying or settings.ball or settings.masks:
+            taught = folder / layout.DETECTOR
+            if not (taught / CARD).exists():
+                Teaching(footage, settings, grid, given, looks, taught)(workers, progress)
+            if settings.masks and not Card.read(taught).masks:
+                raise TeamsheetError("Nobody was found to learn masks from.")
+    if given or (studying and not settings.spot_checks):
+        teacher = None
+    return Lazy(partial(_load, footage.size, footage.fps, settings, given, teacher, grid, taught, studying))
+
+
+def _load(
+    size: tuple[int, int],
+    fps: float,
+    settings: Settings,
+    given: MotFile | None,
+    teacher_name: str | None,
+    grid: Grid,
+    taught: Path | None,
+    studying: bool,
+) -> Crew:
+    student = Student.load(taught, size, fps) if taught and (studying or settings.ball) else None
+    teacher: Detector | None = given
+    if teacher_name:
+        teacher = load_detector(teacher_name, size, grid)
+        if settings.closer_look and grid == (1, 1) and not studying:
+            teacher = CloserLook(teacher)
+    return Crew(
+        teacher,
+        student if studying else None,
+        student if settings.ball else None,
+        Outliner.load(taught) if taught and settings.masks else None,
+        _load_describer(settings.appearance),
+    )
 
 
 def check_models(settings: Settings, size: tuple[int, int], has_boxes: bool) -> None:
@@ -104,17 +125,15 @@ def _check_skills(card: Card, settings: Settings) -> None:
         raise TeamsheetError(f"{settings.detector} has no class for the ball. Leave out --ball, or --detector.")
 
 
-def _grid(footage: Footage, settings: Settings, memo: Path) -> Grid:
+def _grid(footage: Footage, settings: Settings, memo: Path, progress: Progress) -> Grid:
     if settings.tiles != "auto":
         text = settings.tiles
     elif memo.exists():
         text = memo.read_text()
     else:
-        pictures = [
-            sample.picture for sample in sample_frames(footage, _PROBES, frames_in(footage.times, settings.ranges))
-        ]
+        runs = choose_samples(footage, _PROBES, frames_in(footage.times, settings.ranges))
+        pictures = [sample.picture for run in runs for sample in read_samples(footage, run)]
         grid = choose_grid(pictures, lambda grid: load_detector(settings.detector, footage.size, grid))
-        memo.parent.mkdir(exist_ok=True)
         write_text(memo, text := "{}x{}".format(*grid))
     columns, rows = map(int, text.split("x"))
     return columns, rows

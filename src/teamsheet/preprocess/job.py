@@ -1,33 +1,27 @@
 """The preprocessing job: check the match folder, work through the chunks that are missing, join them."""
 
 import logging
-import secrets
 import shutil
-import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
-from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from teamsheet.match import Match, Settings
 from teamsheet.match import folder as layout
-from teamsheet.match.files import PARTIAL_PREFIX, atomic
+from teamsheet.match.files import atomic
 from teamsheet.match.folder import Manifest
-from teamsheet.match.progress import Progress, silently
+from teamsheet.match.progress import Progress, silently, stage, ticker
 from teamsheet.preprocess import claiming
-from teamsheet.preprocess.crew import Crew, check_models
+from teamsheet.preprocess.chunk_work import ChunkWork, chunks_folder
+from teamsheet.preprocess.crew import assemble_crew, check_models
 from teamsheet.preprocess.detectors.mot_file import MotFile
-from teamsheet.preprocess.detectors.runtime import cores
 from teamsheet.preprocess.joining import join_chunks
-from teamsheet.preprocess.pieces import write_pieces
 from teamsheet.preprocess.plan import Chunk, plan_chunks
 from teamsheet.preprocess.relabelling import keep_labels
 from teamsheet.preprocess.student.taught import CARD, Card
-from teamsheet.preprocess.watching import watch
+from teamsheet.preprocess.workers import Workers, on_own_cores
 from teamsheet.video import Footage, join_copies
 
 log = logging.getLogger(__name__)
@@ -40,6 +34,7 @@ def preprocess(
     detections: Path | None = None,
     progress: Progress = silently,
     before_redoing: Callable[[Match], None] = lambda match: None,
+    workers: Workers = on_own_cores,
 ) -> Match:
     """Make a match folder of the videos, or finish one. A finished one is opened as it is.
 
@@ -58,65 +53,38 @@ def preprocess(
         if not manifest.complete:
             frames = np.unique(given.found.frames) if given else None
             chunks = plan_chunks(footage, settings.detections_per_second, frames, settings.ranges)
-            missing = [chunk for chunk in chunks if not _chunk_folder(folder, chunk).exists()]
-            if missing:
-                crew = Crew.assemble(footage, settings, given, sum(len(c.looks) for c in chunks), folder, progress)
-                total = sum(chunk.last - chunk.first + 1 for chunk in chunks)
-                _run(ChunkWork(footage, settings, crew, folder), missing, total, progress)
-                del crew  # joining needs the memory
+            _work_through(chunks, footage, given, manifest, folder.absolute(), workers, progress)
             _finish(footage, chunks, manifest, folder, progress)
         shutil.rmtree(folder / layout.CHUNKS, ignore_errors=True)
     return Match.open(folder)
 
 
-@dataclass(frozen=True, eq=False)
-class ChunkWork:
-    """A chunk's result depends on these and on nothing else."""
-
-    footage: Footage
-    settings: Settings
-    crew: Crew
-    folder: Path
-
-    def __call__(self, chunk: Chunk, tick: Callable[[], None]) -> None:
-        done = _chunk_folder(self.folder, chunk)
-        scratch = done.with_name(PARTIAL_PREFIX + secrets.token_hex(4))
-        scratch.mkdir(parents=True)
-        with atomic(scratch / layout.VIDEO) as copy:
-            seen = watch(self.footage, chunk, self.crew, copy, tick)
-        write_pieces(seen, chunk.first, self.footage.size, self.settings, self.crew, scratch)
-        scratch.rename(done)
-
-
-def _chunk_folder(folder: Path, chunk: Chunk) -> Path:
-    return folder / layout.CHUNKS / f"{chunk.first}-{chunk.last}"
-
-
-def _run(work: ChunkWork, chunks: list[Chunk], total: int, progress: Progress) -> None:
-    """Decoders, encoders and networks release the interpreter's lock, so threads keep every core busy."""
-    done = total - sum(chunk.last - chunk.first + 1 for chunk in chunks)
-    counting, stopped = threading.Lock(), threading.Event()
-
-    def tick() -> None:
-        nonlocal done
-        if stopped.is_set():
-            raise CancelledError
-        with counting:
-            done += 1
-            progress("Finding players", done, total)
-
-    cv2.setNumThreads(1)
-    pool = ThreadPoolExecutor(min(cores(), 8) + (len(chunks) < 4 * cores()))  # one more evens out a short job
-    try:
-        for future in as_completed([pool.submit(work, chunk, tick) for chunk in chunks]):
-            future.result()
-    finally:
-        stopped.set()
-        pool.shutdown(cancel_futures=True)
+def _work_through(
+    chunks: list[Chunk],
+    footage: Footage,
+    given: MotFile | None,
+    manifest: Manifest,
+    folder: Path,
+    workers: Workers,
+    progress: Progress,
+) -> None:
+    """Those that are not done yet. Every path is absolute from here on, since workers have their own folder."""
+    place = chunks_folder(folder, manifest)
+    if missing := [chunk for chunk in chunks if not (place / chunk.name).exists()]:
+        place.mkdir(parents=True, exist_ok=True)
+        footage, settings = footage.absolute(), manifest.settings.absolute()
+        looks, total = sum(len(chunk.looks) for chunk in chunks), sum(map(len, chunks))
+        crew = assemble_crew(footage, settings, given, looks, folder, workers, progress)
+        done = total - sum(map(len, missing))
+        if workers is on_own_cores:
+            with stage(progress, "Loading models"):
+                crew()
+        progress("Finding players", done, total)
+        workers(ChunkWork(footage, settings, crew, place), missing, ticker(progress, "Finding players", total, done))
 
 
 def _finish(footage: Footage, chunks: list[Chunk], manifest: Manifest, folder: Path, progress: Progress) -> None:
-    folders = [_chunk_folder(folder, chunk) for chunk in chunks]
+    folders = [chunks_folder(folder, manifest) / chunk.name for chunk in chunks]
     joints = join_chunks(folders, footage.times, manifest, folder, progress)
     match = Match(folder, manifest)
     stops = [min(chunk.last + 1, then.first) for chunk, then in pairwise(chunks)] + [chunks[-1].last + 1]

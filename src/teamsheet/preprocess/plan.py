@@ -24,6 +24,13 @@ class Chunk:
     looks: Ints
     """The frames on which people are detected."""
 
+    def __len__(self) -> int:
+        return self.last - self.first + 1
+
+    @property
+    def name(self) -> str:
+        return f"{self.first}-{self.last}"
+
 
 def plan_chunks(
     footage: Footage, looks_per_second: float, given: Ints | None = None, ranges: Sequence[Range] = ()

@@ -22,8 +22,8 @@ class Sample:
     motion: Motion
 
 
-def sample_frames(footage: Footage, count: int, allowed: Ints) -> Iterator[Sample]:
-    """About `count` of the allowed frames, evenly spread."""
+def choose_samples(footage: Footage, count: int, allowed: Ints) -> list[Ints]:
+    """About `count` of the allowed frames, evenly spread, in runs that each follow one key frame."""
     keys = np.union1d(footage.key_frames, [1])
     wanted = allowed[spread(len(allowed), count)]
     group = np.searchsorted(keys, wanted, side="right") - 1
@@ -32,13 +32,16 @@ def sample_frames(footage: Footage, count: int, allowed: Ints) -> Iterator[Sampl
         near = np.minimum(wanted, keys[group] + _LEAD + place * round(_APART_SECONDS * footage.fps))
         wanted = allowed[np.searchsorted(allowed, near)]
     wanted = np.unique(wanted)
-    with tempfile.TemporaryDirectory() as scratch:
-        for run in np.split(wanted, 1 + np.flatnonzero(np.diff(np.searchsorted(keys, wanted, side="right")))):
-            first = max(1, int(run[0]) - _LEAD)
-            with WorkingCopy(Path(scratch, "copy.mp4"), footage) as copy:
-                for number, (frame, lost) in enumerate(footage.frames(first, int(run[-1])), first):
-                    ahead = run[np.searchsorted(run, number)] - number
-                    if ahead <= _LEAD:
-                        motion = copy.add(frame, (number - first) / footage.fps)
-                        if ahead == 0 and not lost:
-                            yield Sample(number, to_picture(frame, footage.size), motion)
+    return np.split(wanted, 1 + np.flatnonzero(np.diff(np.searchsorted(keys, wanted, side="right"))))
+
+
+def read_samples(footage: Footage, run: Ints) -> Iterator[Sample]:
+    """Less those that are damaged."""
+    first = max(1, int(run[0]) - _LEAD)
+    with tempfile.TemporaryDirectory() as scratch, WorkingCopy(Path(scratch, "copy.mp4"), footage) as copy:
+        for number, (frame, lost) in enumerate(footage.frames(first, int(run[-1])), first):
+            ahead = run[np.searchsorted(run, number)] - number
+            if ahead <= _LEAD:
+                motion = copy.add(frame, (number - first) / footage.fps)
+                if ahead == 0 and not lost:
+                    yield Sample(number, to_picture(frame, footage.size), motion)

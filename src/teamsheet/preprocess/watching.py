@@ -1,6 +1,5 @@
 """The one pass over a chunk's pixels: the working copy, motion, cuts and detections."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
@@ -9,6 +8,7 @@ import numpy as np
 
 from teamsheet.appearance import Cutout, describe_colours
 from teamsheet.match.arrays import Floats, Ints, Picture
+from teamsheet.match.progress import Tick
 from teamsheet.preprocess.crew import Crew
 from teamsheet.preprocess.pictures import thumbnail
 from teamsheet.preprocess.plan import Chunk
@@ -49,7 +49,7 @@ class Watched:
     """Rows of the match's frame, box and score."""
 
 
-def watch(footage: Footage, chunk: Chunk, crew: Crew, copy: Path, tick: Callable[[], None]) -> Watched:
+def watch(footage: Footage, chunk: Chunk, crew: Crew, copy: Path, tick: Tick) -> Watched:
     scout = Scout(crew.teacher, crew.student)
     seen = Watched(footage.times[chunk.first - 1 : chunk.last], scout.asked)
     looks = set((chunk.looks - chunk.first).tolist())

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -43,6 +43,10 @@ class Footage:
         if footage.times[-1] > MAX_HOURS * 3600:
             raise TeamsheetError(f"{paths[0]}: the footage is over the limit of {MAX_HOURS} hours.")
         return footage
+
+    def absolute(self) -> "Footage":
+        """The same from any current folder."""
+        return Footage(tuple(replace(video, path=video.path.absolute()) for video in self.videos))
 
     def __len__(self) -> int:
         return len(self.times)

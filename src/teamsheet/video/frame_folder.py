@@ -7,14 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import av
-import cv2
 import numpy as np
 
 from teamsheet.match import TeamsheetError
-from teamsheet.match.arrays import Floats, Ints, Picture
+from teamsheet.match.arrays import Floats, Ints
 from teamsheet.match.tables import read_text
-
-SUFFIXES = (".jpg", ".jpeg", ".png")
+from teamsheet.video.stills import is_still, read_still
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +22,7 @@ class FrameFolder:
     height: int
     fps: float
     pictures: dict[int, Path]
-    """By index. A number that is missing is a lost frame."""
+    """By index, within `path`. A number that is missing is a lost frame."""
     declared_seconds: float
 
     @classmethod
@@ -40,11 +38,12 @@ class FrameFolder:
         except (configparser.Error, ValueError, ZeroDivisionError) as error:
             raise TeamsheetError(f"{info} needs a section [Sequence] with a frameRate, such as 25.") from error
         numbered = pictures_in(path)
-        first = _read(numbered[min(numbered)]) if len(numbered) > 1 else None
+        first = read_still(numbered[min(numbered)]) if len(numbered) > 1 else None
         if first is None or not fps > 0 or max(numbered) - min(numbered) >= 2 * len(numbered):
             raise TeamsheetError(f"{path} should hold pictures that are numbered one after the other, in img1.")
         start = min(numbered)
-        return cls(path, first.shape[1], first.shape[0], fps, {n - start: p for n, p in numbered.items()}, declared)
+        pictures = {number - start: file.relative_to(path) for number, file in numbered.items()}
+        return cls(path, first.shape[1], first.shape[0], fps, pictures, declared)
 
     @property
     def key_frames(self) -> Ints:
@@ -56,7 +55,7 @@ class FrameFolder:
 
     def frames(self, start: int, stop: int) -> Iterator[tuple[int, av.VideoFrame]]:
         for index in range(start, stop):
-            picture = _read(self.pictures[index]) if index in self.pictures else None
+            picture = read_still(self.path / self.pictures[index]) if index in self.pictures else None
             if picture is not None:
                 yield index, av.VideoFrame.from_ndarray(picture, "rgb24")
 
@@ -67,9 +66,5 @@ class FrameFolder:
 def pictures_in(path: Path) -> dict[int, Path]:
     """By the last number in their names."""
     folder = path / "img1" if (path / "img1").is_dir() else path
-    files = [file for file in folder.iterdir() if file.suffix.lower() in SUFFIXES and not file.name.startswith(".")]
-    return {int(numbers[-1]): file for file in sorted(files) if (numbers := re.findall(r"\d+", file.stem))}
-
-
-def _read(path: Path) -> Picture | None:
-    return cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR_RGB) if path.stat().st_size else None
+    files = sorted(filter(is_still, folder.iterdir()))
+    return {int(numbers[-1]): file for file in files if (numbers := re.findall(r"\d+", file.stem))}

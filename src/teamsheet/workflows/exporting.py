@@ -1,6 +1,6 @@
 """Sync, then export."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -43,16 +43,23 @@ def export(
         frames = match.timeline.frames_in(ranges or match.manifest.settings.ranges)
         result = Result(match, Roster(()), {}, frames, np.arange(len(match.tracklets)), videos, progress=progress)
     path.parent.mkdir(parents=True, exist_ok=True)
+    chosen.write(replace(result, publish=_publisher(match)), path)
+    return result, path
+
+
+def _publisher(match: Match) -> Callable[[Path], str] | None:
+    """If the match has a project on the embedded server, whose media folder is ours to fill."""
     link = Link.read(match)
-    if format == "label-studio" and link.embedded and (home() / "media" / link.media).is_dir():
-        from teamsheet.export.label_studio import clip_path
+    if not link.embedded or link.url is None:
+        return None
+
+    def publish(path: Path) -> str:
         from teamsheet.ml_backend.media import Media
 
-        chosen.write(replace(result, media=link.media), path)
-        Media(home() / "media" / link.media).add(clip_path(path))  # so that the task plays as soon as it is imported
-    else:
-        chosen.write(result, path)
-    return result, path
+        Media(home() / "media" / link.media).add(path)
+        return link.media
+
+    return publish if (home() / "media" / link.media).is_dir() else None
 
 
 def gather(

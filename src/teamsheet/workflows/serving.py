@@ -1,16 +1,17 @@
 """Serving matches: Label Studio and the backend, started and stopped together."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
 from teamsheet.identity import Loop
-from teamsheet.match import Match, Roster, Settings, TeamsheetError
+from teamsheet.match import Match, Roster, TeamsheetError
 from teamsheet.match.folder import locked
 from teamsheet.match.progress import Progress, stage
+from teamsheet.match.settings import Adjust
 from teamsheet.ml_backend.backend import Listener, running_backend
 from teamsheet.ml_backend.embedded import EmbeddedStudio
 from teamsheet.ml_backend.home import Credentials
@@ -65,7 +66,7 @@ def serve(
     folders: Sequence[Path],
     roster: Roster | None,
     venue: Venue,
-    adjust: Callable[[Settings], Settings],
+    adjust: Adjust,
     progress: Progress,
 ) -> Iterator[Serving]:
     """`roster` replaces each match's own, and `adjust` changes its naming settings from now on."""

@@ -18,12 +18,11 @@ import numpy as np
 import platformdirs
 from numpy.typing import NDArray
 
-# Importing OpenVINO reports usage unless its telemetry package is missing, so make it so.
-sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
-import openvino  # noqa: E402
-
 if TYPE_CHECKING:
     import torch
+
+# Importing OpenVINO reports usage unless its telemetry package is missing, so make it so.
+sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
 
 Array = NDArray[Any]
 Network = Callable[[Sequence[Array]], list[Array]]
@@ -54,6 +53,8 @@ def load_network(key: object, build: Build) -> tuple[Network, Facts]:
     if has_cuda():
         module, _, facts = build()
         return OnTorch(module, "cuda"), facts
+    import openvino
+
     name = hashlib.sha256(repr((key, openvino.__version__)).encode()).hexdigest()[:16]
     folder = platformdirs.user_cache_path("teamsheet") / name
     if not folder.exists():
@@ -95,6 +96,7 @@ class OnTorch:
 
 
 def _convert(build: Build, folder: Path) -> None:
+    import openvino
     import torch
 
     module, example, facts = build()
@@ -112,6 +114,8 @@ def _convert(build: Build, folder: Path) -> None:
 
 def _on_openvino(path: Path) -> Network:
     """Each calling thread's request runs on one core, which gives the most pictures a second."""
+    import openvino
+
     options = {"NUM_STREAMS": min(cores(), 8), "INFERENCE_NUM_THREADS": cores(), "ENABLE_CPU_PINNING": False}
     model = openvino.Core().compile_model(path, "CPU", options)
     own = threading.local()

@@ -12,8 +12,7 @@ from teamsheet.match.arrays import Bools, Floats, Ints, Picture
 from teamsheet.match.tables import read_text
 from teamsheet.preprocess.student.inputs import input_size
 from teamsheet.preprocess.student.lessons import Lesson, outline
-
-SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff")
+from teamsheet.video.stills import is_still, read_still
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +27,7 @@ class Still:
 
     @classmethod
     def read(cls, path: Path, classes: int) -> "Still":
-        picture = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR_RGB) if path.stat().st_size else None
+        picture = read_still(path)
         if picture is None:
             raise TeamsheetError(f"{path} is not a picture that can be read.")
         labels = Path("/labels/".join(path.as_posix().rsplit("/images/", 1))).with_suffix(".txt")
@@ -96,7 +95,7 @@ def _pictures(root: Path, split: str | list[str], config: Path) -> list[Path]:
         if place.is_file():
             found += [place.parent / line.strip() for line in read_text(place, 100).splitlines() if line.strip()]
         else:
-            found += sorted(file for file in place.rglob("*") if file.suffix.lower() in SUFFIXES)
+            found += sorted(filter(is_still, place.rglob("*")))
     if not found:
         raise TeamsheetError(f"{config} names {split}, where there are no pictures.")
     return [file.absolute() for file in found]

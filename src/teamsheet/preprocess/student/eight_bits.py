@@ -1,5 +1,7 @@
 """The trunk in 8-bit integers: a third faster on a CPU with bfloat16, twice as fast without, and as accurate."""
 
+from collections import defaultdict
+
 import torch
 from torch import nn
 
@@ -30,15 +32,18 @@ class _Rounded(nn.Module):
 @torch.no_grad()
 def measure_peaks(network: Network, pictures: torch.Tensor, motion: torch.Tensor) -> None:
     """Record in the network how large each convolution's input gets on such pictures."""
-    peaks = {}
+    peaks: dict[nn.Module, list[torch.Tensor]] = defaultdict(list)
     hooks = [
-        convolution.register_forward_pre_hook(lambda module, inputs: peaks.update({module: inputs[0].max()}))
+        convolution.register_forward_pre_hook(lambda module, inputs: peaks[module].append(inputs[0].max()))
         for convolution in network.roundable().values()
     ]
-    network(pictures, motion)
+    for few in zip(pictures.split(2), motion.split(2), strict=True):  # all at once would be the job's peak of memory
+        network(*few)
     for hook in hooks:
         hook.remove()
-    network.peaks[:] = torch.stack([peaks[convolution] for convolution in network.roundable().values()])
+    network.peaks[:] = torch.stack(
+        [torch.stack(peaks[convolution]).max() for convolution in network.roundable().values()]
+    )
 
 
 def round_trunk(network: Network) -> None:

@@ -1,30 +1,31 @@
 """Teaching the student from the match itself, with no labels."""
 
-from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
 from teamsheet.match import Settings
-from teamsheet.match.arrays import spread
-from teamsheet.match.progress import Progress
+from teamsheet.match.arrays import Ints, spread
+from teamsheet.match.progress import Progress, Tick, ticker
 from teamsheet.match.timeline import frames_in
 from teamsheet.preprocess.apart import run_apart
 from teamsheet.preprocess.detectors import Detections, Detector, Grid, load_detector
 from teamsheet.preprocess.detectors.detections import SURE_SCORE
 from teamsheet.preprocess.detectors.mot_file import MotFile
-from teamsheet.preprocess.detectors.runtime import cores
 from teamsheet.preprocess.detectors.tiles import tile_size
-from teamsheet.preprocess.sampling import Sample, sample_frames
+from teamsheet.preprocess.sampling import Sample, choose_samples, read_samples
 from teamsheet.preprocess.student.inputs import PIXELS, input_size, motion_map
 from teamsheet.preprocess.student.lessons import Lesson, outline
 from teamsheet.preprocess.student.taught import Card, Outliner, Student
+from teamsheet.preprocess.workers import Lazy, Workers, on_own_cores
 from teamsheet.video import Footage
+
+if TYPE_CHECKING:
+    from teamsheet.preprocess.student.sam import Sam
 
 CLASSES = ["player", "ball"]
 LESSONS = (50, 200)
@@ -47,16 +48,18 @@ class Teaching:
     """How many frames the match has to detect on. A longer match is worth more teaching."""
     folder: Path
 
-    def __call__(self, progress: Progress) -> None:
+    def __call__(self, workers: Workers, progress: Progress) -> None:
         """Each step has a process of its own, so that a long match needs no more memory than a short one."""
-        lessons, frames = run_apart(self._prepare, progress)
-        run_apart(partial(self._train, lessons, frames), progress)
+        prepare = partial(self._prepare, workers)
+        lessons = run_apart(prepare, progress) if workers is on_own_cores else prepare(progress)
+        run_apart(partial(self._train, lessons), progress)
         run_apart(self._convert, progress)
 
-    def _train(self, lessons: list[Lesson], frames: list[int], progress: Progress) -> None:
+    def _train(self, by_frame: dict[int, Lesson], progress: Progress) -> None:
         from teamsheet.preprocess.student.storage import save
         from teamsheet.preprocess.student.training import Course, train
 
+        frames, lessons = list(by_frame), list(by_frame.values())
         steps = self.settings.teaching_steps or int(np.clip(self.looks // 8, *STEPS))
         network = train(lessons, len(CLASSES), Course(steps, variety=0.15, tune_trunk=False), progress)
         masks = any(lesson.outlines for lesson in lessons)
@@ -79,40 +82,40 @@ class Teaching:
         size = self.footage.size
         return round(PIXELS * np.prod(size) / np.prod(tile_size(size, self.grid)))
 
-    def _prepare(self, progress: Progress) -> tuple[list[Lesson], list[int]]:
-        own_boxes = self.given is not None and not self.settings.ball
-        teacher: Detector = (
-            self.given
-            if self.given and own_boxes
-            else load_detector(self.settings.detector, self.footage.size, self.grid)
-        )
-        count = int(np.clip(self.looks // 30, *LESSONS))
+    def _prepare(self, workers: Workers, progress: Progress) -> dict[int, Lesson]:
+        """The lessons, by frame."""
         allowed = frames_in(self.footage.times, self.settings.ranges)
-        if self.given and own_boxes:
-            allowed = np.intersect1d(allowed, self.given.found.frames)
-        samples = sample_frames(self.footage, count, allowed)
-        with_masks = set(spread(count, MASK_LESSONS).tolist()) if self.settings.masks else set()
-        if with_masks:
-            from teamsheet.preprocess.student.sam import Sam
+        if self._own_boxes:
+            allowed = np.intersect1d(allowed, self._own_boxes.found.frames)
+        runs = choose_samples(self.footage, int(np.clip(self.looks // 30, *LESSONS)), allowed)
+        frames = np.concatenate(runs)
+        with_masks = frames[spread(len(frames), MASK_LESSONS if self.settings.masks else 0)]
+        job = partial(self._ask, Lazy(self._load_teacher), Lazy(_load_sam), with_masks)
+        answers = workers(job, runs, ticker(progress, "Asking the teacher", len(frames)))
+        progress("Asking the teacher", len(frames), len(frames))
+        return {frame: lesson for answer in answers for frame, lesson in answer.items()}
 
-            sam, with_masks = Sam(), with_masks | {0}
-        lessons: list[Lesson] = []
-        frames = []
-        with ThreadPoolExecutor(cores()) as pool:
-            while batch := list(islice(samples, cores())):
-                found: Iterable[Detections] = pool.map(lambda sample: teacher(sample.picture, sample.frame), batch)
-                for sample, detections in zip(batch, found, strict=True):
-                    lesson = self._lesson(sample, detections)
-                    if len(lessons) in with_masks and len(boxes := detections.boxes[detections.scores > SURE_SCORE]):
-                        masks = sam(sample.picture, boxes)
-                        lesson = replace(
-                            lesson, outlines=[outline(sample.picture, *both) for both in zip(masks, boxes, strict=True)]
-                        )
-                    lessons.append(lesson)
-                    frames.append(sample.frame)
-                    progress("Asking the teacher", len(lessons), count)
-        progress("Asking the teacher", count, count)
-        return lessons, frames
+    @property
+    def _own_boxes(self) -> MotFile | None:
+        """A box file can teach all but the ball."""
+        return None if self.settings.ball else self.given
+
+    def _load_teacher(self) -> Detector:
+        return self._own_boxes or load_detector(self.settings.detector, self.footage.size, self.grid)
+
+    def _ask(
+        self, teacher: Lazy[Detector], sam: "Lazy[Sam]", with_masks: Ints, run: Ints, tick: Tick
+    ) -> dict[int, Lesson]:
+        lessons = {}
+        for sample in read_samples(self.footage, run):
+            found = teacher()(sample.picture, sample.frame)
+            lesson = self._lesson(sample, found)
+            if sample.frame in with_masks and len(boxes := found.boxes[found.scores > SURE_SCORE]):
+                masked = zip(sam()(sample.picture, boxes), boxes, strict=True)
+                lesson = replace(lesson, outlines=[outline(sample.picture, *both) for both in masked])
+            lessons[sample.frame] = lesson
+            tick()
+        return lessons
 
     def _lesson(self, sample: Sample, found: Detections) -> Lesson:
         source = self.footage.size
@@ -126,3 +129,9 @@ class Teaching:
             np.repeat([0, 1], [len(found.boxes), len(balls)]),
             np.r_[found.scores > SURE_SCORE, balls[:, 4] > _BALL_SCORES[1]],
         )
+
+
+def _load_sam() -> "Sam":
+    from teamsheet.preprocess.student.sam import Sam
+
+    return Sam()

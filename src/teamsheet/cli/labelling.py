@@ -1,0 +1,119 @@
+"""The commands that talk to Label Studio."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from teamsheet.cli import display
+from teamsheet.cli import options as opt
+from teamsheet.cli.display import say, showing_progress
+from teamsheet.cli.preparing import make_match
+from teamsheet.match import Match, Roster, TeamsheetError
+from teamsheet.match import folder as layout
+from teamsheet.match.settings import Adjust
+
+if TYPE_CHECKING:
+    from teamsheet.workflows.serving import Venue
+
+
+def run(
+    videos: opt.Videos,
+    roster: opt.RosterFile = None,
+    players: opt.Players = None,
+    match: opt.MatchFolder = None,
+    detections: opt.DetectionsFile = None,
+    detector: opt.DetectorName = None,
+    ball: opt.Ball = False,
+    masks: opt.Masks = False,
+    ranges: opt.Ranges = None,
+    scheduler: opt.Scheduler = None,
+    port: opt.Port = opt.DEFAULT_PORT,
+    share: opt.Share = False,
+    media_root: opt.MediaRoot = None,
+    backend_url: opt.BackendUrl = None,
+    preset: opt.Preset = None,
+    overrides: opt.Overrides = None,
+) -> None:
+    """Preprocess a match, then serve it for labelling. Run it again to go on."""
+    people = opt.read_roster(roster, players)
+    adjust = opt.adjuster(preset, overrides, detector=detector, ball=ball, masks=masks, ranges=opt.read_ranges(ranges))
+    folder = opt.match_folder(match, videos)
+    if people is None and not (folder / layout.ROSTER).exists():
+        raise TeamsheetError("Say who is to be named, with --roster FILE or --players N.")
+    venue = _venue(port, media_root, backend_url, share)
+    make_match(videos, folder, adjust, detections, scheduler)
+    _serve([folder], people, venue, adjust)
+
+
+def demo(
+    seconds: Annotated[float, typer.Option(min=1, help="The length of the match.")] = 30,
+    match: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: under TEAMSHEET_HOME.")] = None,
+    port: opt.Port = opt.DEFAULT_PORT,
+    share: opt.Share = False,
+    media_root: opt.MediaRoot = None,
+    backend_url: opt.BackendUrl = None,
+    preset: opt.Preset = None,
+    overrides: opt.Overrides = None,
+) -> None:
+    """Generate a synthetic match, and run on that."""
+    from teamsheet.evaluation.synthetic import SyntheticMatch
+    from teamsheet.ml_backend.home import home
+
+    adjust, venue = opt.adjuster(preset, overrides), _venue(port, media_root, backend_url, share)
+    files = home() / "demo" / f"{seconds:g}s"
+    with showing_progress() as progress:
+        made = SyntheticMatch.generate(files, seconds, progress=progress)
+    say(f"A synthetic match, with its roster and truth, is in {files}.")
+    say("Its players are drawn, so the demo feeds in their boxes instead of running the detector.")
+    folder = match or files / "demo.match"
+    make_match([made.video], folder, adjust, made.detections)
+    _serve([folder], Roster.read(made.roster), venue, adjust)
+
+
+def serve(
+    folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Match folders, one project each.")],
+    roster: opt.RosterFile = None,
+    players: opt.Players = None,
+    port: opt.Port = opt.DEFAULT_PORT,
+    share: opt.Share = False,
+    media_root: opt.MediaRoot = None,
+    backend_url: opt.BackendUrl = None,
+    preset: opt.Preset = None,
+    overrides: opt.Overrides = None,
+) -> None:
+    """Serve preprocessed matches for labelling in Label Studio."""
+    people, adjust = opt.read_roster(roster, players), opt.adjuster(preset, overrides)
+    for folder in folders:
+        Match.open(folder)
+    _serve(folders, people, _venue(port, media_root, backend_url, share), adjust)
+
+
+def sync(folder: opt.Folder) -> None:
+    """Fetch every label from Label Studio, and bring every task's prediction up to date."""
+    from teamsheet.workflows import syncing
+
+    match = Match.open(folder)
+    with showing_progress() as progress:
+        syncing.sync(match, progress=progress)
+    say(f"{folder} has all {len(match.read_labels())} answers, and every prediction is current.")
+
+
+def _venue(port: int, media_root: Path | None, backend_url: str | None, share: bool) -> "Venue":
+    from teamsheet.workflows.serving import Venue
+
+    return Venue.choose(port, media_root, backend_url, share)
+
+
+def _serve(folders: Sequence[Path], roster: Roster | None, venue: "Venue", adjust: Adjust) -> None:
+    from teamsheet.workflows import serving
+
+    with ExitStack() as stack:
+        with showing_progress() as progress:
+            running = stack.enter_context(serving.serve(folders, roster, venue, adjust, progress))
+        with suppress(KeyboardInterrupt):
+            display.show_serving(running)
+            running.wait()
+    say("Stopped. The same command goes on where you left off.")

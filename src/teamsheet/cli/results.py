@@ -1,0 +1,115 @@
+"""The commands that use the labels."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from teamsheet.cli import display
+from teamsheet.cli import options as opt
+from teamsheet.cli.display import say, showing_progress
+from teamsheet.export import FORMATS
+from teamsheet.match import Match
+from teamsheet.match.times import parse_time
+
+
+def status(folder: opt.Folder, as_json: opt.AsJson = False) -> None:
+    """Show the labels so far, how much is thought to be named right, and what to review."""
+    from teamsheet.workflows.status import status
+
+    found = status(Match.open(folder))
+    say(json.dumps(found, indent=1)) if as_json else display.show_status(found)
+
+
+def export(
+    folder: opt.Folder,
+    format: Annotated[str, typer.Option(metavar="NAME", help=f"One of: {', '.join(FORMATS)}.")] = "csv",
+    out: Annotated[Path | None, typer.Option(metavar="PATH", help="Default: named after the match.")] = None,
+    player: Annotated[list[str] | None, typer.Option(metavar="ID", help="Only this player. Repeatable.")] = None,
+    ranges: opt.Ranges = None,
+    video: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="The source video, if it has moved.")] = None,
+) -> None:
+    """Write the named tracks."""
+    from teamsheet.workflows import exporting
+
+    match, times = Match.open(folder), opt.read_ranges(ranges)
+    with showing_progress() as progress:
+        result, path = exporting.export(match, format.lower(), out, player or (), times, video or (), progress)
+    say(f"{path}: {sum(len(t.frames) for t in result.tracks.values())} named boxes of {len(result.tracks)} players.")
+
+
+def report(
+    folder: opt.Folder,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: report.html in the match folder.")] = None,
+) -> None:
+    """Write a page for reviewing: a column of pictures a player, a timeline, and time on screen."""
+    from teamsheet.workflows import reviewing
+
+    with showing_progress() as progress:
+        path = reviewing.report(Match.open(folder), out, progress)
+    say(f"Open {path}")
+
+
+def find(
+    folder: opt.Folder,
+    time: Annotated[str, typer.Option(metavar="MM:SS", help="As a video player shows it.")],
+    player: Annotated[str | None, typer.Option(metavar="ID", help="Only what carries this player's name.")] = None,
+    as_json: opt.AsJson = False,
+) -> None:
+    """List who is on screen at a time, from left to right, each with a link to the task."""
+    from teamsheet.workflows import reviewing
+
+    found = reviewing.find(Match.open(folder), parse_time(time), player)
+    say(json.dumps(list(map(asdict, found)), indent=1)) if as_json else display.show_sightings(found)
+
+
+def evaluate(
+    folder: opt.Folder,
+    truth: Annotated[Path, typer.Option(metavar="MOT_FILE", help="The true boxes, with the roster's ids.")],
+    roster: opt.RosterFile = None,
+    budget: Annotated[
+        list[float] | None, typer.Option(min=0, help="Labels per person. Repeatable. Default: 0.5, 1, 2, 3.")
+    ] = None,
+    seeds: Annotated[int, typer.Option(min=1, help="Report the mean of so many runs.")] = 1,
+    slips: Annotated[float, typer.Option(min=0, max=1, help="Share of answers that name a wrong team-mate.")] = 0,
+    skip_below: Annotated[
+        float, typer.Option(min=0, max=1, help="Skip tracklets never taller than this share of the picture.")
+    ] = 0,
+    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw the curve: .png, .svg or .pdf.")] = None,
+    as_json: opt.AsJson = False,
+    preset: opt.Preset = None,
+    overrides: opt.Overrides = None,
+) -> None:
+    """Score the names against ground truth, with a simulated annotator. The match's labels are not touched."""
+    match = Match.open(folder)
+    settings = opt.adjuster(preset, overrides)(match.manifest.settings)
+    from teamsheet.evaluation import curve
+    from teamsheet.evaluation.plot import check_plot_path, plot_curve
+    from teamsheet.evaluation.truth import Truth
+
+    if plot:
+        check_plot_path(plot)
+    known = Truth.read(truth, match.manifest.frames, opt.read_roster(roster, None))
+    with showing_progress() as progress:
+        result = curve.evaluate(match, known, settings, budget or curve.BUDGETS, seeds, slips, skip_below, progress)
+    say(json.dumps(asdict(result), indent=1)) if as_json else display.show_evaluation(result)
+    if plot:
+        plot_curve(result, plot)
+
+
+def refine(
+    folder: opt.Folder,
+    epochs: Annotated[int | None, typer.Option(min=1, help="Default: the paper's 120.")] = None,
+    preset: opt.Preset = None,
+    overrides: opt.Overrides = None,
+) -> None:
+    """The paper's slow last pass, for a GPU: fine-tune the backbone on the labels. It lapses when they change."""
+    match = Match.open(folder)
+    settings = opt.adjuster(preset, overrides)(match.manifest.settings)
+    from teamsheet.workflows.refining import refine
+
+    with showing_progress() as progress:
+        losses = refine(match, settings.changed(None, {"epochs": epochs or settings.epochs}), progress)
+    say(f"The loss went from {losses[0]:.2f} to {losses[-1]:.2f}. Exports use these names until a label changes.")

@@ -1,0 +1,113 @@
+"""A season: the list of matches to preprocess, from a table or a folder of videos."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from teamsheet.match.errors import TeamsheetError
+from teamsheet.match.tables import Rows, find_columns, readings
+from teamsheet.match.times import Range, parse_range
+
+LIMIT_MEGABYTES = 5
+VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mts", ".m2ts", ".ts", ".mpg", ".mpeg", ".mxf")
+
+_HEADINGS = {
+    "video": ("video", "videos", "videofile", "file", "filename", "path"),
+    "match": ("match", "matchfolder", "folder", "game", "name"),
+    "range": ("range", "ranges"),
+    "detections": ("detections",),
+}
+
+
+@dataclass(frozen=True)
+class Fixture:
+    """One match of the season."""
+
+    name: str
+    """Of its match folder."""
+    videos: tuple[Path, ...]
+    ranges: tuple[Range, ...] = ()
+    detections: Path | None = None
+
+
+def default_name(video: Path) -> str:
+    return f"{video.absolute().stem}.match"
+
+
+def read_season(path: Path) -> list[Fixture]:
+    """Paths in a table count from the table's own folder."""
+    if path.is_dir():
+        videos = sorted(file for file in path.iterdir() if _is_video(file.name) and not file.name.startswith("."))
+        rows = {file.name: {"video": file.name} for file in videos}
+        fixtures = _group(rows, path, path)
+    elif _is_video(path.name):
+        raise TeamsheetError(f"{path} is a video. Give a list of videos, or their folder.")
+    else:
+        fixtures = _group(_read_table(path), path.parent, path)
+    if not fixtures:
+        raise TeamsheetError(f"{path} has no videos.")
+    return fixtures
+
+
+def _is_video(name: str) -> bool:
+    return name.casefold().endswith(VIDEO_SUFFIXES)
+
+
+def _read_table(path: Path) -> dict[str, dict[str, str]]:
+    """Each row's cells, by where the row is."""
+    tables = readings(path, LIMIT_MEGABYTES, tidy_spaces=False)
+    headed = [
+        (columns, rows[at:])
+        for rows in tables
+        for at in range(min(len(rows), 20))
+        if "video" in (columns := find_columns(rows[at][1], _HEADINGS))
+    ]
+    if not headed:
+        return _a_video_a_line(path, tables)
+    columns, ((_, header), *rows) = max(headed, key=lambda found: len(found[0]))
+    for line, cells in rows:
+        if any(cells[len(header) :]):
+            raise TeamsheetError(f"{path}, line {line}: more cells than the header has. Put quotes round a comma.")
+    return {
+        f"line {line}": {field: cells[at] for field, at in columns.items() if at < len(cells)} for line, cells in rows
+    }
+
+
+def _a_video_a_line(path: Path, tables: list[Rows]) -> dict[str, dict[str, str]]:
+    for line, cells in (row for rows in tables for row in rows):
+        if sum(map(bool, cells)) > 1:
+            raise TeamsheetError(
+                f"{path}, line {line}: several columns, but no header says what they are. Add a first line such as "
+                "match,video, or put quotes round a name with a comma."
+            )
+    rows = max(tables, key=len)
+    return {f"line {line}": {"video": max(cells)} for line, cells in rows if not max(cells).startswith("#")}
+
+
+def _group(rows: dict[str, dict[str, str]], base: Path, path: Path) -> list[Fixture]:
+    """Rows that name the same match are its parts, in order. Any other two that would share a folder are refused."""
+    fixtures: dict[str, Fixture] = {}
+    unnamed: dict[str, str] = {}
+    for where, row in rows.items():
+        if not row.get("video"):
+            raise TeamsheetError(f"{path}, {where}: this row has no video.")
+        video, named = base / Path(row["video"]).expanduser(), row.get("match", "")
+        name = re.sub(r'[\\/:*?"<>|]', "-", named).removesuffix(".match") + ".match" if named else default_name(video)
+        key = name.casefold()  # as most disks do
+        if key in fixtures and (key in unnamed or not named):
+            raise TeamsheetError(
+                f"{path}, {where}: {name} is also {unnamed.get(key, 'an earlier row')}'s folder. In a list with the "
+                "columns match and video, give the two one name if they are one match, and otherwise two."
+            )
+        if not named:
+            unnamed[key] = where
+        try:
+            ranges = tuple(map(parse_range, re.sub(r"\s*([-\N{EN DASH}])\s*", r"\1", row.get("range", "")).split()))
+        except TeamsheetError as error:
+            raise TeamsheetError(f"{path}, {where}: {error}") from None
+        known = fixtures.get(key, Fixture(name, ()))
+        if video in known.videos:
+            raise TeamsheetError(f"{path}, {where}: {row['video']} is already a part of {name}.")
+        detections = base / row["detections"] if row.get("detections") else known.detections
+        fixtures[key] = Fixture(known.name, (*known.videos, video), tuple(sorted({*known.ranges, *ranges})), detections)
+    return list(fixtures.values())

@@ -1,0 +1,79 @@
+"""A Dask cluster as the workers. They see the same files at the same paths, and only jobs and outcomes travel."""
+
+import pickle
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+import cv2
+
+from teamsheet.match.errors import TeamsheetError, explain
+from teamsheet.match.progress import Progress, Tick, stage
+from teamsheet.preprocess.workers import Item, Outcome, Workers
+
+try:
+    import distributed
+except ModuleNotFoundError:
+    raise TeamsheetError('--scheduler needs Dask. In a clone of teamsheet: pip install ".[cluster]"') from None
+
+CONNECT_SECONDS = 10
+
+
+@contextmanager
+def connect(address: str, progress: Progress) -> Iterator[Workers]:
+    try:
+        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise TeamsheetError(
+            f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, and give the address that "
+            "it prints, such as tcp://127.0.0.1:8786."
+        ) from error
+    with client:
+        with stage(progress, "Waiting for a Dask worker"):
+            client.wait_for_workers(1)
+        yield _Cluster(client, address)
+
+
+@dataclass(frozen=True, eq=False)
+class _Cluster:
+    client: Any
+    address: str
+
+    def __call__(self, job: Callable[[Item, Tick], Outcome], items: Sequence[Item], tick: Tick) -> list[Outcome]:
+        """The job is a task too, so each worker keeps one copy with its networks, and a lost one is made again."""
+        with warnings.catch_warnings(action="ignore"):  # of its size, if it has a whole match's box file
+            shared = self.client.submit(pickle.loads, pickle.dumps(job), pure=False)
+        futures = self.client.map(_work, items, job=shared, pure=False)
+        outcomes = {}
+        try:
+            for future in distributed.as_completed(futures, loop=self.client.loop):
+                ticks, outcomes[future.key] = future.result()
+                for _ in range(ticks):
+                    tick()
+        except distributed.KilledWorker as error:
+            raise TeamsheetError("Several Dask workers died on the same work. Give each 2 GB or more.") from error
+        except distributed.CancelledError as error:
+            raise TeamsheetError(f"The scheduler at {self.address} went away. The same command resumes.") from error
+        finally:
+            for future in (shared, *futures):
+                future.release()
+        return [outcomes[future.key] for future in futures]
+
+
+def _work(item: Item, job: Callable[[Item, Tick], Outcome]) -> tuple[int, Outcome]:
+    """On a worker. Returns how often the job ticked, and its outcome."""
+    cv2.setNumThreads(1)
+    ticks = count()
+    try:
+        outcome = job(item, ticks.__next__)
+    except FileNotFoundError as error:
+        raise TeamsheetError(
+            f"A Dask worker cannot see {str(error.filename).removeprefix('file:')}. Each needs the videos and the "
+            "match folder at the same paths as this machine."
+        ) from None
+    except OSError as error:  # PyAV's cannot be unpickled
+        raise TeamsheetError(f"On a Dask worker: {explain(error)}") from None
+    return next(ticks), outcome

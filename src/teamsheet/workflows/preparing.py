@@ -1,0 +1,61 @@
+"""Preprocessing as the commands do it: one match or a season, here or on a cluster."""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+
+from teamsheet.match import Match, Settings, TeamsheetError
+from teamsheet.match.errors import explain
+from teamsheet.match.progress import Progress
+from teamsheet.match.season import Fixture
+from teamsheet.match.settings import Adjust
+from teamsheet.preprocess import preprocess
+from teamsheet.preprocess.claiming import earlier_work
+from teamsheet.preprocess.workers import Workers, on_own_cores
+from teamsheet.workflows.syncing import fetch_labels_if_any_may_be_missing
+
+log = logging.getLogger(__name__)
+
+
+def hire(scheduler: str | None, progress: Progress) -> AbstractContextManager[Workers]:
+    """The workers of the Dask scheduler at this address, or else this machine's cores."""
+    if scheduler is None:
+        return nullcontext(on_own_cores)
+    from teamsheet.preprocess.cluster import connect
+
+    return connect(scheduler, progress)
+
+
+def prepare(
+    videos: Sequence[Path], folder: Path, adjust: Adjust, detections: Path | None, workers: Workers, progress: Progress
+) -> Match:
+    found = earlier_work(folder)  # its settings hold, so that a forgotten option costs no work
+    settings = adjust(found.settings if found else Settings())
+    return preprocess(videos, folder, settings, detections, progress, fetch_labels_if_any_may_be_missing, workers)
+
+
+def prepare_season(
+    fixtures: Sequence[Fixture],
+    into: Path,
+    adjust: Adjust,
+    workers: Workers,
+    showing_progress: Callable[[], AbstractContextManager[Progress]],
+) -> Iterator[tuple[Path, Match | str]]:
+    """Each match's folder, with the match or why it failed. No failure stops the rest."""
+    for fixture in fixtures:
+        folder = into / fixture.name
+        try:
+            with showing_progress() as progress:
+                own = _with_ranges(adjust, fixture)
+                outcome: Match | str = prepare(fixture.videos, folder, own, fixture.detections, workers, progress)
+        except (TeamsheetError, OSError) as error:
+            outcome = explain(error)
+        except Exception as error:
+            log.warning("%s met a fault in teamsheet.", folder, exc_info=error)
+            outcome = repr(error)
+        yield folder, outcome
+
+
+def _with_ranges(adjust: Adjust, fixture: Fixture) -> Adjust:
+    return lambda settings: adjust(settings).changed(None, {"ranges": fixture.ranges} if fixture.ranges else {})
