@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 
 from teamsheet import MIXED, OTHER, Loop, Settings
-from teamsheet.label_config import Annotation, to_result
+from teamsheet.label_config import Annotation, Task, to_result
 from teamsheet.match import SKIPPED
 from teamsheet.ml_backend.ledger import Ledger
 from teamsheet.ml_backend.reconcile import reconcile
@@ -28,8 +28,9 @@ class Studio:
     def annotations(self):
         return [] if self.replies_empty else list(self.stored.values())
 
-    def is_gone(self, what, id):
-        return id not in (self.stored if what == "annotations" else self.tracklets)
+    def task(self, id):
+        annotations = [annotation for annotation in self.stored.values() if annotation.task == id]
+        return Task(updated_at=datetime.now(UTC), annotations=annotations)
 
 
 def test_no_label_is_lost_and_the_rules_hold(match, roster):

@@ -7,15 +7,16 @@ to tell apart as in real footage. It tests scale; it cannot show how real footag
 import os
 import secrets
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import cv2
 import numpy as np
 from scipy.signal import lfilter
 
-from teamsheet.match import Crops, Match, Player, Roster, Settings, Timeline, Tracklets
+from teamsheet.match import OTHER, Crops, Match, Naming, Player, Roster, Settings, Timeline, Tracklets
 from teamsheet.match import folder as layout
-from teamsheet.match.arrays import Floats, Ints, ranges, unit
+from teamsheet.match.arrays import Floats, Ints, Strings, ranges, unit
 from teamsheet.match.files import row_writer
 from teamsheet.video import Encoder
 
@@ -34,6 +35,16 @@ class StandIn:
     roster: Roster
     people: Ints
     """The truth: who each tracklet is, as a row of the roster. Officials come after it."""
+
+    @cached_property
+    def answers(self) -> Strings:
+        """The true answer for each tracklet."""
+        return np.where(self.people < len(self.roster), (self.people + 1).astype(str), OTHER)
+
+    def named_right(self, naming: Naming) -> float:
+        """The share of the players' time."""
+        weights = self.match.tracklets.lengths * (self.answers != OTHER)
+        return float(np.average(naming.named & (naming.guesses == self.answers), weights=weights))
 
     @classmethod
     def generate(cls, folder: Path, minutes: float = 90, seed: int = 0) -> "StandIn":

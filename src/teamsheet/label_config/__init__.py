@@ -1,6 +1,6 @@
 """Label Studio's dialect: roster to XML, tracklet to task, result to label and back."""
 
-from teamsheet.label_config.results import Annotation, read_answer, to_annotation, to_result
+from teamsheet.label_config.results import Annotation, Task, read_answer, to_annotation, to_result
 from teamsheet.label_config.screen import INSTRUCTIONS, labelling_config, thumbnail_name
 from teamsheet.label_config.tasks import HELPER, Remarks, media_url, screen_note, task_data
 from teamsheet.label_config.views import saved_views
@@ -10,6 +10,7 @@ __all__ = [
     "INSTRUCTIONS",
     "Annotation",
     "Remarks",
+    "Task",
     "labelling_config",
     "media_url",
     "read_answer",

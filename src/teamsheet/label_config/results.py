@@ -53,3 +53,9 @@ class Annotation(BaseModel, frozen=True):
     def is_bulk_accept(self) -> bool:
         """A submit from the screen has a parent prediction too, but also a lead time."""
         return self.parent_prediction is not None and self.lead_time is None and not self.was_edited
+
+
+class Task(BaseModel, frozen=True):
+    updated_at: datetime
+    """Making, changing or deleting one of its annotations moves it on."""
+    annotations: list[Annotation]

@@ -59,6 +59,8 @@ def create_app(matches: Sequence[ServedMatch], secret: str) -> Flask:
                 match.record([Annotation.model_validate(each) for each in body["annotation"]], bulk=True)
             case "ANNOTATIONS_DELETED":
                 match.delete([int(each["id"]) for each in body["annotations"]])
+            case "PROJECT_UPDATED":
+                match.probe.receive(request.environ["waitress.client_disconnected"])
             case _:
                 match.check_soon()
         return {"status": "ok"}

@@ -14,7 +14,7 @@ from waitress import wasyncore
 
 from teamsheet.identity import Loop
 from teamsheet.match import TeamsheetError
-from teamsheet.match.progress import Progress
+from teamsheet.match.progress import Progress, stage
 from teamsheet.ml_backend.app import MAX_REQUEST_BYTES, create_app
 from teamsheet.ml_backend.board import DrawParts
 from teamsheet.ml_backend.connection import Address
@@ -42,7 +42,12 @@ class Listener:
         except ValueError:
             host = port = None
         if not host or port is None:
-            raise TeamsheetError(f"--backend-url {url} should look like http://this-machine:9090.")
+            raise TeamsheetError(f"--backend-url {url} should look like http://192.168.1.20:9090.")
+        if not (host == "localhost" or "." in host or ":" in host):
+            raise TeamsheetError(
+                f"Label Studio takes no webhook for a name without a dot, such as {host}. "
+                "Give --backend-url this machine's IP address or full name."
+            )
         try:
             listening = socket.create_server(("127.0.0.1" if host in ("127.0.0.1", "localhost") else "", port))
         except OSError as error:
@@ -75,6 +80,9 @@ def running_backend(
             backend_address_file(match.link.key).write_text(address)
             stack.callback(backend_address_file(match.link.key).unlink, missing_ok=True)
             match.set_up(progress)
+        if not studio.embedded and (project := matches[0].link.project):
+            with stage(progress, "Checking the webhook"):
+                matches[0].probe.run(studio, project, listener.url)
         for match in matches:
             keeper = threading.Thread(target=match.keep_up, args=[stop], daemon=True)
             keeper.start()
@@ -88,7 +96,12 @@ def _answering(app: Flask, listener: Listener) -> Iterator[None]:
     logging.getLogger("waitress").setLevel(logging.ERROR)
     sockets: dict[int, object] = {}
     server = waitress.create_server(
-        app, sockets, sockets=[listener.socket], threads=THREADS, max_request_body_size=MAX_REQUEST_BYTES
+        app,
+        sockets,
+        sockets=[listener.socket],
+        threads=THREADS,
+        max_request_body_size=MAX_REQUEST_BYTES,
+        channel_request_lookahead=1,  # or it would not notice a caller who hangs up
     )
     thread = threading.Thread(target=server.run, daemon=True)
     thread.start()

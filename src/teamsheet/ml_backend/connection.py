@@ -15,6 +15,7 @@ EVENTS: Final = [
     "ANNOTATION_UPDATED",
     "ANNOTATIONS_DELETED",
     "TASKS_DELETED",
+    "PROJECT_UPDATED",
 ]
 _OUR_HEADER = "Basic " + base64.b64encode(TITLE.encode()).decode()
 """How any of our webhooks' Authorization starts. With nine letters, it does not depend on the secret."""

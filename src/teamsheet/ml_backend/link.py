@@ -61,5 +61,5 @@ def write_tasks(match: Match, tracklets: Mapping[int, int]) -> None:
 def task_urls(match: Match) -> dict[int, str]:
     """By tracklet."""
     link, path = Link.read(match), match.folder / TASKS
-    tracklets = _TASKS.validate_json(path.read_bytes()) if link.project and path.exists() else {}
+    tracklets = _TASKS.validate_json(path.read_bytes()) if link.url and link.project and path.exists() else {}
     return {tracklet: f"{link.url}/projects/{link.project}/data?task={task}" for task, tracklet in tracklets.items()}

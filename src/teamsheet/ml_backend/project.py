@@ -10,6 +10,7 @@ from teamsheet.label_config import (
     INSTRUCTIONS,
     Annotation,
     Remarks,
+    Task,
     labelling_config,
     saved_views,
     task_data,
@@ -151,14 +152,24 @@ class Project:
             {"filter": f"filter:tasks:{count}", "operator": "greater", "type": "Number", "value": 0}
             for count in ("total_annotations", "cancelled_annotations")
         ]
-        query = json.dumps({"filters": {"conjunction": "or", "items": some}})
         include = ",".join(["annotations", *Annotation.model_fields])  # it filters nested fields too
-        tasks = self._list_tasks(fields="all", include=include, query=query)
+        tasks = self._filtered(include, *some)
         return [Annotation.model_validate(found) for task in tasks for found in task["annotations"]]
 
-    def is_gone(self, what: str, id: int) -> bool:
-        """Whether Label Studio itself says that one of its `annotations` or `tasks` does not exist."""
-        return self._fetch(f"api/{what}/{id}/") is None
+    def task(self, id: int) -> Task | None:
+        """None if Label Studio says that it does not exist. Not from the task's own address, which asks the backend."""
+        by_id = {"filter": "filter:tasks:id", "operator": "equal", "type": "Number", "value": id}
+        annotations, listed = self._fetch(f"api/tasks/{id}/annotations/"), self._filtered("updated_at", by_id)
+        return (
+            Task(updated_at=listed[0]["updated_at"], annotations=annotations)
+            if listed and annotations is not None
+            else None
+        )
+
+    def annotate(self, task: int, label: Label) -> Annotation:
+        with self.studio.talking() as client:
+            made = client.annotations.create(task, **to_annotation(label))
+        return Annotation.model_validate(made, from_attributes=True)
 
     def pulse(self) -> tuple[Any, ...] | None:
         """A cheap sign that changes whenever an annotation does. None if the project or a task is gone."""
@@ -177,6 +188,11 @@ class Project:
             if error.status != 404:
                 raise
             return None
+
+    def _filtered(self, include: str, *filters: dict[str, Any]) -> list[dict[str, Any]]:
+        """The tasks that pass any of the filters."""
+        query = json.dumps({"filters": {"conjunction": "or", "items": filters}})
+        return self._list_tasks(fields="all", include=include, query=query)
 
     def _list_tasks(self, **query: str) -> list[dict[str, Any]]:
         tasks: list[dict[str, Any]] = []

@@ -16,6 +16,7 @@ from teamsheet.ml_backend.board import Board, DrawParts
 from teamsheet.ml_backend.connection import Address, connect
 from teamsheet.ml_backend.ledger import Ledger
 from teamsheet.ml_backend.link import Link
+from teamsheet.ml_backend.probe import Probe
 from teamsheet.ml_backend.project import Project
 from teamsheet.ml_backend.reconcile import reconcile
 from teamsheet.ml_backend.studio import Studio
@@ -44,6 +45,7 @@ class ServedMatch:
     def __init__(self, loop: Loop, link: Link, studio: Studio, address: Address, draw_parts: DrawParts) -> None:
         self.match, self.link = loop.match, link
         self._loop, self._studio, self._address, self._draw_parts = loop, studio, address, draw_parts
+        self.probe = Probe()
         self._ledger = Ledger(loop.match, loop.roster)
         self._labelling = threading.RLock()
         """Guards the ledger, the loop and the board."""
@@ -76,6 +78,8 @@ class ServedMatch:
     def record(self, annotations: list[Annotation], bulk: bool) -> None:
         """Returns once the next question is in place, so that the annotator's next screen reflects his answer."""
         self._expect_annotator()
+        if self._board is None:  # setting up may take minutes, and ends by fetching every annotation
+            return
         with self._labelling:
             self._ledger.record(annotations, self._board.project.tracklets if self._board else {}, bulk)
             for annotation in annotations:
@@ -86,6 +90,8 @@ class ServedMatch:
 
     def delete(self, annotations: Iterable[int]) -> None:
         self._expect_annotator()
+        if self._board is None:
+            return
         with self._labelling:
             self._ledger.delete(annotations)
             self._respond()
@@ -106,14 +112,11 @@ class ServedMatch:
                     self.link.write(self.match)
                     project = Project.create(self._studio, self.link, self.match.manifest.name)
                 project.configure(self._loop.roster)
+                self.link.project = project.id
+                connect(self._studio, project.id, self._address)
                 board = Board(project, self._loop, self._ledger, self._draw_parts, progress)
                 project.add_views()
-                self.link.url, self.link.project, self.link.embedded = (
-                    self._studio.url,
-                    project.id,
-                    self._studio.embedded,
-                )
-                connect(self._studio, project.id, self._address)
+                self.link.url, self.link.embedded = self._studio.url, self._studio.embedded
                 self._board = board
             reconcile(project, self._ledger, self._labelling)
             with self._labelling:
