@@ -1,12 +1,16 @@
 """The labelled clips, and what the benchmarks keep of them between runs."""
 
 import os
+import shutil
+import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from teamsheet import Match, Roster, Settings
+from teamsheet.evaluation.stand_in import StandIn
 from teamsheet.evaluation.truth import Truth
 from teamsheet.preprocess import preprocess
 from teamsheet.preprocess.detectors import load_detector
@@ -61,6 +65,25 @@ class Clip:
 
 
 BROADCAST, RETOUCHED, BASKETBALL = CLIPS = tuple(map(Clip, ("soccer-broadcast", "soccer-retouched", "basketball-4k")))
+
+
+def stand_in(minutes=90, seed=0):
+    """The synthetic whole match. It is generated once, and starts with no labels."""
+    folder = WORK / f"stand-in-{minutes}-{seed}"
+    if not (folder / "people.npy").exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        np.save(folder / "people.npy", StandIn.generate(folder, minutes, seed).people)
+    match = Match.open(folder)
+    match.write_labels([])
+    return StandIn(match, match.read_roster(), np.load(folder / "people.npy"))
+
+
+@contextmanager
+def timed(times, name):
+    """Adds the block's seconds to the list `times[name]`."""
+    started = time.perf_counter()
+    yield
+    times.setdefault(name, []).append(time.perf_counter() - started)
 
 
 def print_row(*cells):

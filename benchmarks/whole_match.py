@@ -1,51 +1,42 @@
-"""The synthetic stand-in for a whole match: python -m benchmarks.whole_match"""
+"""Naming the synthetic stand-in for a whole match: python -m benchmarks.whole_match [SEED...]"""
 
-import shutil
-import subprocess
-import time
+import sys
 
 import numpy as np
 
-from benchmarks.footage import WORK, print_header, print_row
-from teamsheet import OTHER, Loop
-from teamsheet.evaluation.stand_in import StandIn
-from tests.support.commands import COMMAND
+from benchmarks.footage import print_header, print_row, stand_in
+from teamsheet import OTHER, Loop, Settings
 
-LABELS_A_PLAYER = 3
+PAPER_LABELS = 6
 
 
-def main():
-    shutil.rmtree(WORK / "whole", ignore_errors=True)
-    made = StandIn.generate(WORK / "whole")
-    match, players = made.match, made.people < len(made.roster)
-    truth = np.where(players, (made.people + 1).astype(str), OTHER)
-    print(f"\n{len(match.tracklets)} tracklets, {len(match.tracklets.boxes)} boxes")
-
-    print_header("Labels a player", "Player-time named right, %", "Estimate, %", "Slowest label, s")
-    loop, weights = Loop(match, made.roster), match.tracklets.lengths * players
-    (question,) = loop.suggest(1)
-    for budget in range(1, LABELS_A_PLAYER + 1):
-        seconds = []
+def default(made):
+    loop = Loop(made.match, made.roster)
+    for budget in range(1, PAPER_LABELS + 1):
         for _ in made.roster:
-            started = time.perf_counter()
-            loop.label(question, truth[question - 1])
             (question,) = loop.suggest(1)
-            seconds.append(time.perf_counter() - started)
-        right = np.average(loop.naming.named & (loop.naming.guesses == truth), weights=weights)
-        print_row(budget, 100 * right, 100 * loop.estimate(), f"{max(seconds):.2f}")
-    match.write_labels(loop.labels)
-    match.write_naming(loop.naming)
+            loop.label(question, made.answers[question - 1])
+        if budget in (1, 2, 3, PAPER_LABELS):
+            print_row("teamsheet", budget, 100 * made.named_right(loop.naming), 100 * loop.estimate())
 
-    print_header("Command", "Seconds")
-    exports = [
-        ["export", "--format", name, "--out", WORK / "out"]
-        for name in ("csv", "parquet", "mot", "coco", "cvat", "sportscode")
-    ]
-    for command, *arguments in (["status"], ["find", "--time", "45:00"], ["report"], *exports):
-        started = time.perf_counter()
-        subprocess.run([*COMMAND, command, match.folder, *arguments], check=True, capture_output=True)
-        print_row(" ".join(["`" + command, *arguments[:2]]) + "`", time.perf_counter() - started)
+
+def paper(made):
+    """Trained once, on each player's longest tracklets and, for free, twice as many of other people."""
+    loop = Loop(made.match, made.roster, Settings().changed("paper"))
+    longest_first = np.argsort(-made.match.tracklets.lengths, kind="stable")
+    for answer in (*made.roster.ids, OTHER):
+        own = longest_first[made.answers[longest_first] == answer]
+        for row in own[: PAPER_LABELS * (2 if answer == OTHER else 1)]:
+            loop.label(row + 1, answer)
+    print_row("The paper preset", PAPER_LABELS, 100 * made.named_right(loop.naming), "")
 
 
 if __name__ == "__main__":
-    main()
+    for seed in map(int, sys.argv[1:] or [0]):
+        made = stand_in(seed=seed)
+        print(
+            f"\nSynthetic, seed {seed}: {len(made.match.tracklets)} tracklets, {len(made.match.tracklets.boxes)} boxes"
+        )
+        print_header("Method", "Labels a player", "Player-time named right, %", "Stop estimate, %")
+        default(made)
+        paper(made)
