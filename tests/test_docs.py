@@ -2,12 +2,10 @@
 
 import re
 import shutil
-from pathlib import Path
 
 from teamsheet import Roster, Settings
 from teamsheet.export import FORMATS
-
-ROOT = Path(__file__).parent.parent
+from tests.support import ROOT
 
 
 def block(page, language):

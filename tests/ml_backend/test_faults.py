@@ -4,6 +4,7 @@ import contextlib
 import os
 import random
 import shutil
+import sqlite3
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -86,6 +87,26 @@ def test_a_folder_that_comes_back_from_another_machine_keeps_the_labels_made_the
     with serve(match.folder):
         assert in_studio(api_of(match)) == in_folder(match)
         assert len(in_folder(match)) == 2
+
+
+def test_a_database_from_an_older_backup_gets_the_newer_labels_back(serve, api_of, match, home, tmp_path):
+    def copy(source, target):
+        with contextlib.closing(sqlite3.connect(source)) as old, contextlib.closing(sqlite3.connect(target)) as new:
+            old.backup(new)
+
+    database = home / "label-studio" / "label_studio.sqlite3"
+    with serve(match.folder):
+        api = api_of(match)
+        api.answer(api.next_task()["id"], "1")
+        copy(database, tmp_path / "backup")
+        for answer in "23":
+            api.answer(api.next_task()["id"], answer)
+    before = in_folder(match)
+    copy(tmp_path / "backup", database)
+    fresh = next(task for task in api.tasks() if task["data"]["tracklet"] not in dict(before))
+    api.answer(fresh["id"], "4")  # which gets the id of a lost annotation
+    with serve(match.folder):
+        assert in_studio(api) == in_folder(match) == sorted([*before, (fresh["data"]["tracklet"], "4")])
 
 
 def test_only_task_media_is_served_and_only_after_a_login(serve, api_of, match, server, tmp_path):

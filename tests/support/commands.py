@@ -42,12 +42,12 @@ def status(folder):
 class Running:
     """A `run`, `serve` or `demo` command, from when it says that it is ready until Ctrl-C."""
 
-    def __init__(self, *arguments, log, env=None):
-        self.arguments, self.log, self.env = list(map(str, arguments)), Path(log), os.environ | (env or {})
+    def __init__(self, *arguments, log, env=None, program=COMMAND):
+        self.command, self.log, self.env = list(map(str, [*program, *arguments])), Path(log), os.environ | (env or {})
 
     def __enter__(self):
         with self.log.open("w") as log:
-            self.process = subprocess.Popen([*COMMAND, *self.arguments], stdout=log, stderr=log, env=self.env)
+            self.process = subprocess.Popen(self.command, stdout=log, stderr=log, env=self.env)
         try:
             wait_until(lambda: "Ctrl-C stops" in self.output or self.process.poll() is not None, 900)
             assert self.process.poll() is None, self.output

@@ -13,6 +13,7 @@ from teamsheet.preprocess.detectors import Detections
 from teamsheet.video import Footage, footage, to_picture
 from teamsheet.workflows.exporting import export
 from tests.support import numbered
+from tests.support.fields import write_fields
 
 FRAMES = 60
 UNEVEN = np.cumsum(np.random.default_rng(0).choice([0.02, 0.04, 0.07], FRAMES)).round(3)
@@ -80,6 +81,11 @@ def test_frames_times_and_boxes_are_the_source_s(name, tmp_path, seen):
     case = CASES[name]
     match, rows = run([numbered.write(tmp_path / name, **case)], tmp_path)
     check(match, rows, seen, case.get("times", np.arange(FRAMES) / case.get("fps", 25)), case.get("size", (320, 192)))
+
+
+def test_a_camcorder_s_two_fields_are_one_frame(tmp_path, seen, caplog):
+    check(*run([write_fields(tmp_path / "00000.MTS", FRAMES)], tmp_path), seen, np.arange(FRAMES) / 25)
+    assert not caplog.text
 
 
 def test_frames_that_an_edit_list_hides_are_not_counted(tmp_path, seen):

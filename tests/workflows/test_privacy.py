@@ -2,8 +2,6 @@
 
 import re
 
-import pytest
-
 from teamsheet import Roster, Settings
 from teamsheet.preprocess.detectors.hub_module import load_module
 from teamsheet.preprocess.student.network import Network
@@ -23,7 +21,6 @@ sys.addaudithook(record)
 """
 
 
-@pytest.mark.slow
 def test_nothing_leaves_the_machine(short, tmp_path):
     load_module(Settings().detector, (64, 64)), Network(2, pretrained=True)  # so that both are in the cache
     (tmp_path / "sitecustomize.py").write_text(RECORDER)

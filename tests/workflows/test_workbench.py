@@ -86,7 +86,6 @@ def test_mixed_makes_tasks_of_the_parts_and_the_roster_can_change(browser, swapp
     assert answers(match) == {first: "3", second: "40"}
 
 
-@pytest.mark.slow  # two pages that play video can starve two cores
 def test_two_annotators_a_disagreement_and_a_bulk_accept(browser, match, synthetic, roster, annotator, tmp_path):
     port = free_port()
     with serve(match, synthetic.roster, port, "--share") as running:

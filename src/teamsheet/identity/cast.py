@@ -36,7 +36,8 @@ class Cast:
     def extend(self, of_unsplit: Floats, of_rows: Callable[[Ints], Floats]) -> Floats:
         """One row a tracklet, from one row an unsplit tracklet and a way to compute the parts'."""
         places = self.match.tracklets.ids - self.match.manifest.first_tracklet
-        values, parts = of_unsplit[np.minimum(places, len(of_unsplit) - 1)], np.flatnonzero(places >= len(of_unsplit))
+        values: Floats = of_unsplit[np.minimum(places, len(of_unsplit) - 1)]
+        parts = np.flatnonzero(places >= len(of_unsplit))
         values[parts] = of_rows(parts)
         return values
 

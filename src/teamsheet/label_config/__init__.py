@@ -3,7 +3,7 @@
 from teamsheet.label_config.results import Annotation, Task, read_answer, to_annotation, to_result
 from teamsheet.label_config.screen import INSTRUCTIONS, labelling_config, thumbnail_name
 from teamsheet.label_config.tasks import HELPER, Remarks, media_url, screen_note, task_data
-from teamsheet.label_config.views import saved_views
+from teamsheet.label_config.views import saved_views, task_filter
 
 __all__ = [
     "HELPER",
@@ -17,6 +17,7 @@ __all__ = [
     "saved_views",
     "screen_note",
     "task_data",
+    "task_filter",
     "thumbnail_name",
     "to_annotation",
     "to_result",

@@ -22,10 +22,15 @@ _BESIDE_THE_SCREEN = [
 ]
 
 
+def task_filter(column: str, operator: str, value: int | bool) -> dict[str, Any]:
+    """A number is compared, and text is tested for being empty."""
+    kind = "String" if operator == "empty" else "Number"
+    return {"filter": f"filter:tasks:{column}", "operator": operator, "type": kind, "value": value}
+
+
 def saved_views() -> list[dict[str, Any]]:
     """The first has no filter: "Label All Tasks" would follow one, instead of the backend's questions."""
-    unlabelled = {"filter": "filter:tasks:total_annotations", "operator": "equal", "type": "Number", "value": 0}
-    in_conflict = {"filter": "filter:tasks:data.review", "operator": "empty", "type": "String", "value": False}
+    unlabelled, in_conflict = task_filter("total_annotations", "equal", 0), task_filter("data.review", "empty", False)
     return [
         _view("All", [], []),
         _view("Least sure", [unlabelled], ["tasks:predictions_score"]),

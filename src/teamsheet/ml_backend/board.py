@@ -21,7 +21,7 @@ class Board:
         self.project, self._loop, self._ledger, self._draw_parts = project, loop, ledger, draw_parts
         self._media = project.publish_media(loop.match)
         self._remarks: dict[int, Remarks] = {}
-        project.read_tasks()
+        project.read_tasks(loop.match)
         self._match_tasks(progress)
         self.predictions = StoredPredictions(project)
 
@@ -48,7 +48,7 @@ class Board:
             self.project.remark(loop.match, task, self._remarks[task])
         self._media.show_players(loop.match, loop.roster, naming)
 
-    def catch_up(self, on_screen: Collection[int], interrupted: Callable[[], bool]) -> int:
+    def catch_up(self, on_screen: Collection[int], interrupted: Callable[[], bool] | None) -> int:
         """Take one short step. Returns how many tasks were out of date before it."""
         shown, backlog = self.project.remarks, self.predictions.backlog()
         unremarked = [task for task in self._remarks | shown if self._remarks.get(task) != shown.get(task)]

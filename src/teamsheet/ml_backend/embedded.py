@@ -13,7 +13,7 @@ import psutil
 
 from teamsheet.match import TeamsheetError
 from teamsheet.ml_backend.home import Credentials, home
-from teamsheet.ml_backend.studio import Studio, StudioError
+from teamsheet.ml_backend.studio import IMPORT_FLAG, Studio, StudioError
 
 HOST = "127.0.0.1"
 START_SECONDS = 600
@@ -139,8 +139,7 @@ class EmbeddedStudio:
             | {
                 "DJANGO_SETTINGS_MODULE": "label_studio.core.settings.label_studio",
                 "no_proxy": "*",
-                # Without it, importing three predictions counts every task again.
-                "fflag_fix_back_4620_memory_efficient_predictions_import_08012025_short": "true",
+                IMPORT_FLAG: "true",
             }
         )
 

@@ -58,8 +58,13 @@ def write_tasks(match: Match, tracklets: Mapping[int, int]) -> None:
     write_text(match.folder / TASKS, _TASKS.dump_json(dict(tracklets)).decode())
 
 
+def read_tasks(match: Match) -> dict[int, int]:
+    path = match.folder / TASKS
+    return _TASKS.validate_json(path.read_bytes()) if path.exists() else {}
+
+
 def task_urls(match: Match) -> dict[int, str]:
     """By tracklet."""
-    link, path = Link.read(match), match.folder / TASKS
-    tracklets = _TASKS.validate_json(path.read_bytes()) if link.url and link.project and path.exists() else {}
+    link = Link.read(match)
+    tracklets = read_tasks(match) if link.url and link.project else {}
     return {tracklet: f"{link.url}/projects/{link.project}/data?task={task}" for task, tracklet in tracklets.items()}

@@ -30,19 +30,16 @@ class Media:
         present = {entry.name for entry in os.scandir(self.folder)}
         source = match.folder / layout.MEDIA
         for entry in os.scandir(source) if not source.is_symlink() else ():
-            if (
-                entry.name not in present
-                and entry.name.endswith((".jpg", ".mp4"))
-                and entry.is_file(follow_symlinks=False)
-            ):
+            is_media = entry.name.endswith((".jpg", ".mp4")) and entry.is_file(follow_symlinks=False)
+            if is_media and entry.name not in present:
                 self.add(Path(entry))
         (self.folder / HELPER).write_bytes((resources.files("teamsheet.label_config") / HELPER).read_bytes())
 
     def add(self, path: Path) -> None:
-        with atomic(self.folder / path.name) as scratch:
-            try:
-                os.link(path, scratch)
-            except OSError:  # another disk
+        try:
+            os.link(path, self.folder / path.name)
+        except OSError:  # another disk, or it replaces one
+            with atomic(self.folder / path.name) as scratch:
                 shutil.copyfile(path, scratch)
 
     def show_players(self, match: Match, roster: Roster, naming: Naming) -> None:

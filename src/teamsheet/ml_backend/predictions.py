@@ -1,11 +1,13 @@
 """The one prediction that each task keeps in Label Studio.
 
 Its score is the confidence, except on the next questions. Label Studio serves the lowest score first, so those
-get negative scores, lower with each label. A prediction is changed in place wherever that is affordable: if
+get negative scores, lower with each label. A prediction is changed in place unless `sync` is in a hurry: if
 one is deleted while a screen shows it, that screen's submit fails.
 """
 
+import logging
 import math
+import time
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
@@ -13,12 +15,15 @@ from teamsheet.label_config import read_answer, to_result
 from teamsheet.match import Naming
 from teamsheet.ml_backend.connection import TITLE
 from teamsheet.ml_backend.project import Project
-from teamsheet.ml_backend.studio import StudioError
+from teamsheet.ml_backend.studio import IMPORT_FLAG, StudioError
 
 SCORE_TOLERANCE = 0.1
 IN_PLACE_BACKLOG = 300
-"""Changing in place does a few dozen a second. A longer backlog is deleted and imported in batches."""
+"""Changing in place does a few dozen a second. `sync` deletes and imports a longer backlog in batches."""
 BATCH = 100
+SLOW_IMPORT_SECONDS = 4
+
+log = logging.getLogger(__name__)
 Stored = tuple[str, float]
 """An answer and a score."""
 
@@ -35,6 +40,9 @@ class StoredPredictions:
         """With a second prediction, or with one that was pulled live."""
         self._questions: dict[int, float] = {}
         self._named: dict[int, Stored] = {}
+        self._unchecked: set[int] = set()
+        """All that may be out of date, so that an idle backend has nothing to look through."""
+        self._imports_quickly = True
         self._load(project.tracklets, project=project.id)
         self._lowest = min([0.0, *(score for _, score in self._stored.values() if score < 0)])
 
@@ -42,7 +50,7 @@ class StoredPredictions:
         guesses = zip(naming.guesses.tolist(), naming.confidences.round(3).tolist(), strict=True)
         by_tracklet = dict(zip(naming.ids.tolist(), guesses, strict=True))
         self._named = {task: by_tracklet[t] for task, t in self._project.tracklets.items() if t in by_tracklet}
-        self._questions = {}
+        self._questions, self._unchecked = {}, set(self._named)
 
     def pulled(self, task: int) -> None:
         """Label Studio is storing a live prediction for this task."""
@@ -52,26 +60,28 @@ class StoredPredictions:
         """Make these the next questions. Those in `at_once` are written now, and the rest with the backlog."""
         self._lowest = math.floor(self._lowest) - 1
         self._questions = {task: self._lowest + rank / len(tasks) for rank, task in enumerate(tasks)}
+        self._unchecked.update(tasks)
         for task in at_once:
             self._write(task)
 
     def backlog(self) -> list[int]:
         """The tasks that are out of date: the questions, former questions, then the surest names."""
-        stale = [task for task in self._named if task in self._untidy or not self._is_current(task)]
+        self._unchecked = {task for task in self._unchecked if task in self._named and not self._is_current(task)}
         return sorted(
-            stale, key=lambda t: (self._questions.get(t, 0), self._stored.get(t, ("", 0))[1] >= 0, -self._named[t][1])
+            self._unchecked | {task for task in self._untidy.copy() if task in self._named},
+            key=lambda t: (self._questions.get(t, 0), self._stored.get(t, ("", 0))[1] >= 0, -self._named[t][1], t),
         )
 
-    def catch_up(self, backlog: list[int], on_screen: Collection[int], interrupted: Callable[[], bool]) -> None:
-        """Work off a small part of the backlog."""
-        plain = [task for task in backlog if task not in self._questions and task not in on_screen]
+    def catch_up(self, backlog: list[int], on_screen: Collection[int], interrupted: Callable[[], bool] | None) -> None:
+        """Work off a small part of the backlog. If nothing can interrupt it, it is in a hurry."""
+        plain = [t for t in backlog if self._imports_quickly and t not in self._questions and t not in on_screen]
         if empty := [task for task in plain if self._ids.get(task) == [] and task not in self._untidy][: 5 * BATCH]:
             self._import(empty)
-        elif len(plain) > IN_PLACE_BACKLOG and backlog[0] == plain[0]:
+        elif interrupted is None and len(plain) > IN_PLACE_BACKLOG and backlog[0] == plain[0]:
             self._replace(plain[:BATCH])
         else:
             for task in backlog[:10]:
-                if interrupted():
+                if interrupted and interrupted():
                     return
                 self._tidy(task)
                 self._write(task)
@@ -89,6 +99,7 @@ class StoredPredictions:
     def _load(self, tasks: Collection[int], **query: int) -> None:
         found = self._project.studio.get("api/predictions/", **query).json()
         self._ids.update({task: [] for task in tasks})
+        self._unchecked.update(tasks)
         for prediction in sorted(found, key=lambda prediction: prediction["id"]):
             task, ours = prediction["task"], prediction["model_version"] == TITLE
             self._ids.setdefault(task, []).append(prediction["id"])
@@ -130,8 +141,15 @@ class StoredPredictions:
         bodies: list[Any] = list(map(self._body, tasks))
         for task in tasks:
             self._ids.pop(task, None)  # an import does not tell the ids
+        started = time.monotonic()
         with self._project.studio.talking() as client:
             client.projects.import_predictions(self._project.id, request=bodies)
+        if time.monotonic() - started > SLOW_IMPORT_SECONDS and not self._project.studio.embedded:
+            self._imports_quickly = False
+            log.warning(
+                "Importing predictions holds Label Studio up, so they now go one by one. Start it with %s=true.",
+                IMPORT_FLAG,
+            )
         self._stored |= {task: self._wanted(task) for task in tasks}
 
     def _replace(self, tasks: list[int]) -> None:

@@ -14,12 +14,13 @@ from teamsheet.label_config import (
     labelling_config,
     saved_views,
     task_data,
+    task_filter,
     to_annotation,
 )
 from teamsheet.match import Label, Match, Roster, TeamsheetError
 from teamsheet.match import folder as layout
 from teamsheet.match.progress import Progress
-from teamsheet.ml_backend.link import Link, write_tasks
+from teamsheet.ml_backend.link import Link, read_tasks, write_tasks
 from teamsheet.ml_backend.media import Media
 from teamsheet.ml_backend.studio import Studio, StudioError
 
@@ -102,11 +103,20 @@ class Project:
             ) from error
         return media
 
-    def read_tasks(self) -> None:
-        """Learn which task shows which tracklet."""
-        data = {task["id"]: task["data"] for task in self._list_tasks(include="id,data")}
-        ours = {task: fields for task, fields in data.items() if isinstance(fields.get("tracklet"), int)}
-        self.tracklets = {task: fields["tracklet"] for task, fields in ours.items()}
+    def read_tasks(self, match: Match) -> None:
+        """Learn which task shows which tracklet. Listing a whole match takes seconds, so the folder's record is
+        believed if the count agrees, and so do its first and last tasks and those with remarks."""
+        recorded = read_tasks(match)
+        if self.studio.get(f"api/projects/{self.id}/").json()["task_number"] != len(recorded):
+            recorded = {}
+        telling = [task_filter(f"data.{name}", "empty", False) for name in vars(Remarks())]
+        ends = {min(recorded), max(recorded)} if recorded else set()
+        ours = (
+            _ours(self._filtered("id,data", *telling, *(task_filter("id", "equal", id) for id in ends))) if ends else {}
+        )
+        if not ends or not ends <= ours.keys() or any(recorded.get(t) != ours[t]["tracklet"] for t in ours):
+            recorded, ours = {}, _ours(self._list_tasks(include="id,data"))
+        self.tracklets = recorded | {task: fields["tracklet"] for task, fields in ours.items()}
         remarks = {task: Remarks(fields.get("note", ""), fields.get("review", "")) for task, fields in ours.items()}
         self.remarks = {task: each for task, each in remarks.items() if each != Remarks()}
 
@@ -148,17 +158,14 @@ class Project:
 
     def annotations(self) -> list[Annotation]:
         """Not from the export, which leaves two files on the server each time."""
-        some = [
-            {"filter": f"filter:tasks:{count}", "operator": "greater", "type": "Number", "value": 0}
-            for count in ("total_annotations", "cancelled_annotations")
-        ]
+        some = [task_filter(count, "greater", 0) for count in ("total_annotations", "cancelled_annotations")]
         include = ",".join(["annotations", *Annotation.model_fields])  # it filters nested fields too
         tasks = self._filtered(include, *some)
         return [Annotation.model_validate(found) for task in tasks for found in task["annotations"]]
 
     def task(self, id: int) -> Task | None:
         """None if Label Studio says that it does not exist. Not from the task's own address, which asks the backend."""
-        by_id = {"filter": "filter:tasks:id", "operator": "equal", "type": "Number", "value": id}
+        by_id = task_filter("id", "equal", id)
         annotations, listed = self._fetch(f"api/tasks/{id}/annotations/"), self._filtered("updated_at", by_id)
         return (
             Task(updated_at=listed[0]["updated_at"], annotations=annotations)
@@ -203,3 +210,8 @@ class Project:
             reply = self.studio.get("api/tasks/", **paging, **query).json()
             tasks, total = tasks + reply["tasks"], reply["total"]
         return tasks
+
+
+def _ours(tasks: list[dict[str, Any]]) -> dict[int, dict[str, Any]]:
+    """By task, the data of those that show a tracklet."""
+    return {task["id"]: task["data"] for task in tasks if isinstance(task["data"].get("tracklet"), int)}

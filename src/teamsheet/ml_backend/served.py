@@ -203,7 +203,7 @@ class ServedMatch:
             self._respond()
             if self._board is None:
                 return False
-            backlog = self._board.catch_up(_present(self._on_screen), lambda: not forced and self._is_busy())
+            backlog = self._board.catch_up(_present(self._on_screen), None if forced else self._is_busy)
             self._note_backlog(backlog)
         return backlog > 0
 

@@ -16,6 +16,8 @@ from label_studio_sdk.core.api_error import ApiError
 from teamsheet.match import TeamsheetError
 
 TIMEOUT = httpx.Timeout(120, connect=5)
+IMPORT_FLAG = "fflag_fix_back_4620_memory_efficient_predictions_import_08012025_short"
+"""Without it, Label Studio counts every task again at each import of predictions."""
 
 
 class StudioError(TeamsheetError):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -45,7 +46,9 @@ class VideoFile:
         try:
             with _open(path) as container:
                 stream = _stream(container)
-                first = next((f for p in _packets(container, stream) for f in _decode(stream, p)), None)
+                frames = (frame for packet in _packets(container, stream) for frame in _decode(stream, packet))
+                first = next(frames, None)
+                opening = [f.pts for f in (first, *islice(frames, 8))] if first and first.interlaced_frame else []
                 pixel, time_base = stream.sample_aspect_ratio or Fraction(1), stream.time_base
                 reorders, declared = stream.codec_context.has_b_frames, stream.duration or 0
             with _open(path) as container:
@@ -64,6 +67,7 @@ class VideoFile:
         shown, decoded, key, hidden = np.array(packets).T
         in_decode_order = bool(reorders and (np.diff(shown) > 0).all())
         start = shown[0] if in_decode_order else first.pts
+        stamps = np.unique(shown[(hidden == 0) & (shown >= start)])
         width, height = round(first.width * pixel), first.height
         turns = round(first.rotation / 90) % 4
         filters = [
@@ -74,7 +78,7 @@ class VideoFile:
         return cls(
             path,
             *((height, width) if turns % 2 else (width, height)),
-            stamps=np.unique(shown[(hidden == 0) & (shown >= start)]),
+            stamps=_without_second_fields(stamps, [stamp for stamp in opening if stamp is not None]),
             time_base=time_base,
             keys=np.column_stack([shown, decoded])[key == 1],
             in_decode_order=in_decode_order,
@@ -159,6 +163,17 @@ class VideoFile:
             yield from ((indices.pop(0), ready) for ready in _pass_through(graph, frame))
         if graph is not None:
             yield from ((indices.pop(0), ready) for ready in _pass_through(graph, None))
+
+
+def _without_second_fields(stamps: Ints, opening: list[int]) -> Ints:
+    """Camcorders give each field a packet and a timestamp. `opening` has those of the first interlaced frames."""
+    if len(opening) < 2:
+        return stamps
+    kept, too_soon = [stamps[0]], 0.6 * np.median(np.diff(np.sort(opening)))
+    for stamp in stamps[1:]:
+        if stamp - kept[-1] > too_soon:
+            kept.append(stamp)
+    return np.array(kept)
 
 
 def _open(path: Path) -> InputContainer:

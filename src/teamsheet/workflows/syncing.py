@@ -79,7 +79,7 @@ def _sync_directly(match: Match, link: Link, predictions: bool, progress: Progre
         if project is None:
             raise TeamsheetError(f"{studio.url} has no project for {match.folder}. `teamsheet serve` rebuilds it.")
         roster = match.adopt_roster(None)
-        project.read_tasks()
+        project.read_tasks(match)
         reconcile(project, Ledger(match, roster))
         link.in_step = True
         naming = current_naming(match, roster)
@@ -89,6 +89,6 @@ def _sync_directly(match: Match, link: Link, predictions: bool, progress: Progre
             total = len(stored.backlog())
             while backlog := stored.backlog():
                 progress("Updating predictions", total - len(backlog), total)
-                stored.catch_up(backlog, (), lambda: False)
+                stored.catch_up(backlog, (), None)
             link.backlog = 0
         link.write(match)
