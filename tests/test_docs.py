@@ -1,11 +1,21 @@
 """The docs' examples run, and the docs name what exists."""
 
+import json
 import re
+import shlex
 import shutil
+from pathlib import Path
+
+import typer
 
 from teamsheet import Roster, Settings
+from teamsheet.cli import app
 from teamsheet.export import FORMATS
+from teamsheet.match.season import read_season
 from tests.support import ROOT
+from tests.support.commands import teamsheet
+
+PAGES = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")))
 
 
 def block(page, language):
@@ -20,12 +30,41 @@ def test_the_python_example(match, synthetic, monkeypatch):
     assert list(names["tracks"]) == ["7"]
 
 
+def test_the_shell_example(labelled, synthetic, short, monkeypatch):
+    monkeypatch.chdir(labelled.folder.parent)
+    files = {"roster.csv": synthetic.roster, "truth.txt": synthetic.truth, "boxes.txt": short.detections}
+    for name, source in (files | {"first-half.mp4": short.video, "second-half.mp4": short.video}).items():
+        shutil.copy(source, name)
+    for line in block("docs/commands.md", "sh").splitlines():
+        teamsheet(*shlex.split(line)[1:])
+    assert json.loads(Path("semi.json").read_text())["annotations"]
+    assert {row.split(",")[2] for row in Path("seven.csv").read_text().splitlines()[1:]} == {"7"}
+
+
+def test_every_command_that_the_docs_show_is_understood():
+    """Those that need a server run in the tests of that server."""
+    blocks = "".join(re.findall(r"```sh\n(.*?)```", PAGES, re.DOTALL))
+    lines = re.findall(r"teamsheet ((?!teamsheet)\w[^#\n]*)", blocks)
+    commands = typer.main.get_command(app).commands
+    assert len(lines) > 10
+    for name, *arguments in map(shlex.split, lines):
+        commands[name].make_context(name, arguments)
+    assert [name for name in commands if f"`{name}" not in PAGES] == []
+
+
+def test_the_season_list(tmp_path):
+    (tmp_path / "season.csv").write_text(block("docs/formats.md", "csv"))
+    found = [
+        (fixture.name, len(fixture.videos), len(fixture.ranges)) for fixture in read_season(tmp_path / "season.csv")
+    ]
+    assert found == [("cup final.match", 2, 2), ("away.match", 1, 0)]
+
+
 def test_the_readme_s_roster(tmp_path):
     (tmp_path / "roster.csv").write_text(block("README.md", "csv"))
     assert len(Roster.read(tmp_path / "roster.csv")) == 3
 
 
 def test_every_setting_and_format_is_documented():
-    text = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md"))
     own_options = {"ranges", "ball", "masks"}
-    assert [name for name in [*Settings.model_fields.keys() - own_options, *FORMATS] if f"`{name}`" not in text] == []
+    assert [name for name in [*Settings.model_fields.keys() - own_options, *FORMATS] if f"`{name}`" not in PAGES] == []

@@ -29,6 +29,16 @@ def test_with_a_worker_killed_midway_the_result_equals_the_local_one(synthetic, 
     assert contents(Match.open(tmp_path / "m")) == contents(original)
 
 
+def test_a_scheduler_that_dies_gives_one_message(synthetic, tmp_path):
+    with cluster(1) as (address, _):
+        arguments = ["preprocess", synthetic.video, "--detections", synthetic.detections, "--scheduler", address]
+        command = subprocess.Popen([*COMMAND, *arguments], cwd=tmp_path, stderr=subprocess.PIPE, text=True)
+        wait_until(lambda: list(tmp_path.glob("*/chunks/*/.partial-*")))
+    said = command.communicate(timeout=60)[1]
+    assert said.splitlines()[-1].endswith("went away. The same command resumes.")
+    assert "Traceback" not in said
+
+
 def test_the_workers_ask_the_teacher_and_run_the_student_as_this_machine_does(address, short, tmp_path):
     options = {"teach": "always", "teaching_steps": 60, "min_score": 0.6, "ranges": ((0, 0.4),)}
     local = preprocess([short.video], tmp_path / "local", Settings(**options))

@@ -1,6 +1,7 @@
 """A season: the list of matches to preprocess, from a table or a folder of videos."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -53,6 +54,10 @@ def _is_video(name: str) -> bool:
     return name.casefold().endswith(VIDEO_SUFFIXES)
 
 
+def _locate(cell: str, base: Path) -> Path:
+    return Path(cell).expanduser() if cell.startswith("~/") else base / cell
+
+
 def _read_table(path: Path) -> dict[str, dict[str, str]]:
     """Each row's cells, by where the row is."""
     tables = readings(path, LIMIT_MEGABYTES, tidy_spaces=False)
@@ -91,7 +96,7 @@ def _group(rows: dict[str, dict[str, str]], base: Path, path: Path) -> list[Fixt
     for where, row in rows.items():
         if not row.get("video"):
             raise TeamsheetError(f"{path}, {where}: this row has no video.")
-        video, named = base / Path(row["video"]).expanduser(), row.get("match", "")
+        video, named = _locate(row["video"], base), unicodedata.normalize("NFKC", row.get("match", "")).rstrip(".")
         name = re.sub(r'[\\/:*?"<>|]', "-", named).removesuffix(".match") + ".match" if named else default_name(video)
         key = name.casefold()  # as most disks do
         if key in fixtures and (key in unnamed or not named):
@@ -108,6 +113,6 @@ def _group(rows: dict[str, dict[str, str]], base: Path, path: Path) -> list[Fixt
         known = fixtures.get(key, Fixture(name, ()))
         if video in known.videos:
             raise TeamsheetError(f"{path}, {where}: {row['video']} is already a part of {name}.")
-        detections = base / row["detections"] if row.get("detections") else known.detections
+        detections = _locate(row["detections"], base) if row.get("detections") else known.detections
         fixtures[key] = Fixture(known.name, (*known.videos, video), tuple(sorted({*known.ranges, *ranges})), detections)
     return list(fixtures.values())

@@ -1,5 +1,6 @@
 """A Dask cluster as the workers. They see the same files at the same paths, and only jobs and outcomes travel."""
 
+import logging
 import pickle
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -24,6 +25,7 @@ CONNECT_SECONDS = 10
 
 @contextmanager
 def connect(address: str, progress: Progress) -> Iterator[Workers]:
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # its tracebacks would bury our one message
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -44,6 +46,9 @@ class _Cluster:
 
     def __call__(self, job: Callable[[Item, Tick], Outcome], items: Sequence[Item], tick: Tick) -> list[Outcome]:
         """The job is a task too, so each worker keeps one copy with its networks, and a lost one is made again."""
+        gone = TeamsheetError(f"The scheduler at {self.address} went away. The same command resumes.")
+        if self.client.status != "running":
+            raise gone
         with warnings.catch_warnings(action="ignore"):  # of its size, if it has a whole match's box file
             shared = self.client.submit(pickle.loads, pickle.dumps(job), pure=False)
         futures = self.client.map(_work, items, job=shared, pure=False)
@@ -56,7 +61,7 @@ class _Cluster:
         except distributed.KilledWorker as error:
             raise TeamsheetError("Several Dask workers died on the same work. Give each 2 GB or more.") from error
         except distributed.CancelledError as error:
-            raise TeamsheetError(f"The scheduler at {self.address} went away. The same command resumes.") from error
+            raise gone from error
         finally:
             for future in (shared, *futures):
                 future.release()
