@@ -63,12 +63,18 @@ def test_the_image_serves_the_demo_as_a_user_and_is_healthy(buildah, tmp_path):
         media.chmod(0o775)
         env = {"LABEL_STUDIO_URL": server.url, "LABEL_STUDIO_API_KEY": server.credentials.token}
         run = [*buildah, "run", "--isolation=chroot", f"--volume={media}:{media}"]
-        inside = [*run, *(f"--env={name}" for name in env), "--user=4321:0", container, *config["Entrypoint"]]
+        inside = [
+            *run,
+            *(f"--env={name}={value}" for name, value in env.items()),
+            "--user=4321:0",
+            container,
+            *config["Entrypoint"],
+        ]
         assert output(*run, container, "id", "-u") == "1001"
         health = [*run, container, *config["Healthcheck"]["Test"][1:]]
         assert subprocess.run(health, capture_output=True).returncode != 0
         arguments = ["--seconds", 3, "--media-root", media, "--backend-url", "http://127.0.0.1:9090"]
-        with Running("demo", *arguments, log=tmp_path / "log", env=env, program=inside) as running:
+        with Running("demo", *arguments, log=tmp_path / "log", program=inside) as running:
             output(*health)
             api = Api(server.url, server.credentials.token, running.printed(": open ")[0].split("/")[-2])
             api.answer(api.next_task()["id"], "1")

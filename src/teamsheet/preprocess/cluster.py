@@ -55,7 +55,9 @@ class _Cluster:
         outcomes = {}
         try:
             for future in distributed.as_completed(futures, loop=self.client.loop):
-                ticks, outcomes[future.key] = future.result()
+                if isinstance(result := future.result(), str):
+                    raise TeamsheetError(result)
+                ticks, outcomes[future.key] = result
                 for _ in range(ticks):
                     tick()
         except distributed.KilledWorker as error:
@@ -68,17 +70,20 @@ class _Cluster:
         return [outcomes[future.key] for future in futures]
 
 
-def _work(item: Item, job: Callable[[Item, Tick], Outcome]) -> tuple[int, Outcome]:
-    """On a worker. Returns how often the job ticked, and its outcome."""
+def _work(item: Item, job: Callable[[Item, Tick], Outcome]) -> tuple[int, Outcome] | str:
+    """On a worker. Returns how often the job ticked and its outcome, or else why it failed.
+
+    Not as an exception, since one that PyAV's has caused cannot be unpickled.
+    """
     cv2.setNumThreads(1)
     ticks = count()
     try:
         outcome = job(item, ticks.__next__)
     except FileNotFoundError as error:
-        raise TeamsheetError(
+        return (
             f"A Dask worker cannot see {str(error.filename).removeprefix('file:')}. Each needs the videos and the "
             "match folder at the same paths as this machine."
-        ) from None
-    except OSError as error:  # PyAV's cannot be unpickled
-        raise TeamsheetError(f"On a Dask worker: {explain(error)}") from None
+        )
+    except (TeamsheetError, OSError) as error:
+        return f"On a Dask worker: {explain(error)}"
     return next(ticks), outcome
