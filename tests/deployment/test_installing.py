@@ -45,7 +45,7 @@ def label_in_the_demo(program, folder):
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_the_demo_runs_after_a_plain_pip_install(outside, source):
     subprocess.run([sys.executable, "-m", "venv", "env"], check=True)
-    pip, url = outside / "env" / "bin" / "pip", f"git+{(outside / 'clone').as_uri()}"
+    pip, url = outside / "env" / "bin" / "pip", f"git+file://localhost{outside / 'clone'}"
     if source == "wheel":
         subprocess.run([pip, "wheel", "--quiet", "--no-deps", "./clone"], check=True)
         url = next(outside.glob("*.whl")).as_uri()
