@@ -4,10 +4,27 @@ import sys
 
 import numpy as np
 
-from benchmarks.footage import print_header, print_row, stand_in
+from benchmarks.footage import BROADCAST, RETOUCHED, print_header, print_row, stand_in
 from teamsheet import OTHER, Loop, Settings
+from teamsheet.evaluation.annotator import Annotator
+from teamsheet.identity.cast import Cast
 
 PAPER_LABELS = 6
+
+
+def by_looks_alone(match, answers):
+    """How hard people are to tell apart: the share of players' time whose likest tracklet, of those that are 10 to
+    30 seconds away, is the same person's."""
+    tracklets, looks, fps = match.tracklets, Cast(match).looks, match.manifest.fps
+    rows, right = np.flatnonzero(answers != OTHER), {}
+    for row in rows[:: 1 + len(rows) // 3000]:
+        gaps = (
+            np.maximum(tracklets.first[rows] - tracklets.last[row], tracklets.first[row] - tracklets.last[rows]) / fps
+        )
+        others = rows[(gaps >= 10) & (gaps <= 30)]
+        if answers[row] in answers[others]:
+            right[row] = answers[others[(looks[others] @ looks[row]).argmax()]] == answers[row]
+    return 100 * np.average(list(right.values()), weights=tracklets.lengths[list(right)])
 
 
 def default(made):
@@ -32,11 +49,16 @@ def paper(made):
 
 
 if __name__ == "__main__":
+    for clip in (BROADCAST, RETOUCHED):
+        match = clip.match()
+        answers = np.array(list(map(Annotator(match, clip.truth()).true_answer, match.tracklets.ids)))
+        print(f"{clip.name}: {by_looks_alone(match, answers):.0f} % right by looks alone")
     for seed in map(int, sys.argv[1:] or [0]):
         made = stand_in(seed=seed)
         print(
             f"\nSynthetic, seed {seed}: {len(made.match.tracklets)} tracklets, {len(made.match.tracklets.boxes)} boxes"
         )
+        print(f"{by_looks_alone(made.match, made.answers):.0f} % right by looks alone")
         print_header("Method", "Labels a player", "Player-time named right, %", "Stop estimate, %")
         default(made)
         paper(made)

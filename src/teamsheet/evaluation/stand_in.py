@@ -26,7 +26,7 @@ PEOPLE = 2 * SQUAD + OFFICIALS
 _STEP = 5
 """Frames between detections."""
 _DIMENSIONS = 256
-_PITCH = np.array([7400, 760])
+_PITCH = np.array([6100, 760])
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +122,7 @@ def _cut_into_tracklets(in_view: Ints, shots: Ints, random: np.random.Generator)
     in_a_crowd = _wander(in_view.shape, 0.5, random) > 1.15
     seen = in_view & (random.random(in_view.shape) > 0.25 * in_a_crowd)
     goes_on = (
-        seen[1:] & seen[:-1] & (np.diff(shots) == 0)[:, None] & (random.random(seen[1:].shape) > 0.17 * in_a_crowd[1:])
+        seen[1:] & seen[:-1] & (np.diff(shots) == 0)[:, None] & (random.random(seen[1:].shape) > 0.14 * in_a_crowd[1:])
     )
     people, starts = np.nonzero((seen & ~np.pad(goes_on, ((1, 0), (0, 0)))).T)
     stops = 1 + np.nonzero((seen & ~np.pad(goes_on, ((0, 1), (0, 0)))).T)[1]

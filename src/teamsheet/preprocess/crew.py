@@ -25,8 +25,8 @@ from teamsheet.preprocess.student.teaching import Teaching
 from teamsheet.preprocess.workers import Lazy, Workers
 from teamsheet.video import Footage
 
-WORTH_TEACHING = 600
-"""Passes of the teacher. On a CPU, teaching costs about 300, and the student saves three quarters of each."""
+WORTH_TEACHING = 700
+"""Passes of the teacher. On two cores teaching breaks even at about 600, and on more cores later."""
 _PROBES = 3
 
 

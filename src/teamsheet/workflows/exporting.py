@@ -14,7 +14,7 @@ from teamsheet.match.progress import Progress, silently
 from teamsheet.match.times import Range, clock
 from teamsheet.ml_backend.home import home
 from teamsheet.ml_backend.link import Link
-from teamsheet.workflows.naming import current_naming
+from teamsheet.workflows.naming import current_naming, roster_of
 from teamsheet.workflows.syncing import fetch_labels_if_any_may_be_missing
 
 
@@ -69,9 +69,7 @@ def gather(
     videos: Sequence[Path] = (),
     progress: Progress = silently,
 ) -> tuple[Result, Naming]:
-    roster = match.read_roster()
-    if roster is None:
-        raise TeamsheetError(f"Nobody in {match.folder} has a name yet. Label it with `teamsheet serve`.")
+    roster = roster_of(match)
     wanted = [roster.find(player).id for player in players] or roster.ids
     frames = np.intersect1d(match.timeline.frames_in(ranges), match.timeline.frames_in(match.manifest.settings.ranges))
     if not len(frames):

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from teamsheet.match import Match, Naming, Roster, Settings
+from teamsheet.match import Match, Naming, Roster, Settings, TeamsheetError
 
 if TYPE_CHECKING:
     from teamsheet.identity import Loop
@@ -16,6 +16,13 @@ def open_loop(match: Match, roster: Roster, settings: Settings | None = None) ->
     loop = Loop(match, roster, settings)
     loop.set_labels(match.read_labels())
     return loop
+
+
+def roster_of(match: Match) -> Roster:
+    roster = match.read_roster()
+    if roster is None:
+        raise TeamsheetError(f"Nobody in {match.folder} has a name yet. Label it with `teamsheet serve`.")
+    return roster
 
 
 def current_naming(match: Match, roster: Roster) -> Naming:

@@ -10,6 +10,7 @@ from teamsheet.match.progress import Progress, silently
 from teamsheet.match.times import clock
 from teamsheet.ml_backend.link import task_urls
 from teamsheet.workflows.exporting import check_not_ours, gather
+from teamsheet.workflows.naming import current_naming, roster_of
 from teamsheet.workflows.syncing import fetch_labels_if_any_may_be_missing
 
 
@@ -40,12 +41,14 @@ def find(match: Match, seconds: float, player: str | None = None) -> list[Sighti
     times = match.timeline.times
     if seconds > times[-1]:
         raise TeamsheetError(f"The match ends at {clock(times[-1])}.")
-    result, naming = gather(match)
-    tracklets, urls = result.match.tracklets, task_urls(match)
+    roster = roster_of(match)
+    naming = current_naming(match, roster)
+    match = match.with_parts(naming.ids)
+    tracklets, urls = match.tracklets, task_urls(match)
     first = 1 + int(np.searchsorted(times, seconds - 1e-6))
     last = max(first, int(np.searchsorted(times, seconds + 1 - 1e-6)))
-    titles = result.roster.titles | {OTHER: OTHER, MIXED: MIXED, None: "no name"}
-    on_screen = (tracklets.first <= last) & (tracklets.last >= first) & ~np.isin(naming.ids, result.match.split)
+    titles = roster.titles | {OTHER: OTHER, MIXED: MIXED, None: "no name"}
+    on_screen = (tracklets.first <= last) & (tracklets.last >= first) & ~np.isin(naming.ids, match.split)
     found = []
     for row in np.flatnonzero(on_screen):
         name, confidence = naming.prediction(row)
@@ -54,5 +57,5 @@ def find(match: Match, seconds: float, player: str | None = None) -> list[Sighti
         found.append(
             Sighting(tracklet, name, titles[name], round(confidence, 3), labelled, box.tolist(), urls.get(tracklet))
         )
-    wanted = result.roster.find(player).id if player else None
+    wanted = roster.find(player).id if player else None
     return sorted((each for each in found if wanted in (None, each.player)), key=lambda each: each.box[0])
