@@ -9,15 +9,14 @@ import numpy as np
 from pycocotools import mask as rle
 
 from teamsheet.export.result import SOURCES, Result
-from teamsheet.match import Match
-from teamsheet.match.arrays import Floats, Ints
+from teamsheet.match import Match, Track
 from teamsheet.match.files import atomic
 from teamsheet.match.masks import MASK_SHAPE, paint, unpack
 from teamsheet.match.roster import ROLES
+from teamsheet.match.tracks import Source
 
 CATEGORIES = (*ROLES, "ball")
 _DISC = np.hypot(*np.meshgrid(*(np.linspace(-1, 1, side) for side in MASK_SHAPE[::-1]))) <= 1
-Record = dict[str, Any]
 
 
 def write(result: Result, path: Path) -> None:
@@ -34,47 +33,49 @@ def write(result: Result, path: Path) -> None:
     }
     with atomic(path) as scratch, scratch.open("w", encoding="ascii") as file:
         file.write(json.dumps(head)[:-1] + ', "annotations": [')
-        for id, record in enumerate(_annotations(result), 1):
-            file.write(f"{',' if id > 1 else ''}\n{json.dumps({'id': id} | record)}")
+        file.writelines(
+            f'{"," * (id > 1)}\n{{"id": {id}, {fields}}}' for id, fields in enumerate(_annotations(result), 1)
+        )
         file.write("\n]}\n")
 
 
-def _annotations(result: Result) -> Iterator[Record]:
+def _annotations(result: Result) -> Iterator[str]:
     """Track ids: a player's number, then one for the ball, then one for each nameless tracklet."""
     match, ball_id = result.match, max(result.numbers.values(), default=0) + 1
     total = len(result.tracks) + len(result.nameless)
     for done, (player, track) in enumerate(zip(result.players, result.tracks.values(), strict=True), 1):
         about = {"track_id": result.numbers[player.id], "player": player.id, "name": player.title}
-        records = _records(match, track.frames, track.boxes, track.origins, player.kind, about)
-        for record, source, sure in zip(records, track.sources.tolist(), track.confidences.tolist(), strict=True):
-            yield record | {"source": SOURCES[source], "score": round(sure, 3)}
+        yield from _fields(match, track, player.kind, about)
         result.progress("Exporting", done, total)
     for done, row in enumerate(result.nameless, len(result.tracks) + 1):
         _, frames, at = match.tracklets.unroll(np.array([row]))
         chosen = result.frames[np.minimum(np.searchsorted(result.frames, frames), len(result.frames) - 1)] == frames
         crops = slice(*match.crops.offsets[row : row + 2])
         role = ROLES[np.bincount(match.crops.roles[crops]).argmax()]
-        about = {"track_id": ball_id + int(match.tracklets.ids[row]), "player": None, "source": "predicted"}
-        about["score"] = round(float(match.crops.scores[crops].mean()), 3)
-        yield from _records(match, frames[chosen], match.tracklets.boxes[at[chosen]], at[chosen], role, about)
+        sources, scores = np.full(len(at), Source.PREDICTED), np.full(len(at), match.crops.scores[crops].mean())
+        track = Track(frames, match.tracklets.boxes[at], sources, scores, at).take(chosen)
+        yield from _fields(match, track, role, {"track_id": ball_id + int(match.tracklets.ids[row]), "player": None})
         result.progress("Exporting", done, total)
     if ball := match.ball:
-        chosen = np.isin(ball.frames, result.frames)
-        records = _records(match, ball.frames[chosen], ball.boxes[chosen], None, "ball", {"track_id": ball_id})
-        for record, seen, sure in zip(records, ball.detected[chosen], ball.scores[chosen].tolist(), strict=True):
-            yield record | {"source": "predicted" if seen else "interpolated", "score": round(sure, 3)}
+        bridged = np.where(ball.detected, Source.PREDICTED, Source.INTERPOLATED)
+        track = Track(ball.frames, ball.boxes, bridged, ball.scores, np.zeros_like(ball.frames))
+        yield from _fields(match, track.take(np.isin(ball.frames, result.frames)), "ball", {"track_id": ball_id})
 
 
-def _records(
-    match: Match, frames: Ints, boxes: Floats, origins: Ints | None, kind: str, about: Record
-) -> Iterator[Record]:
-    """`origins` says which of the match's masks each box has. The ball's is a disc."""
-    size = match.manifest.width, match.manifest.height
-    for index, (frame, box) in enumerate(zip(frames.tolist(), boxes.astype(float).round(1).tolist(), strict=True)):
-        record = {"image_id": frame, "category_id": 1 + CATEGORIES.index(kind), "bbox": box, "iscrowd": 0}
-        record["area"] = round(box[2] * box[3], 1)
-        if match.masks is not None:
-            grid = _DISC if origins is None else unpack(match.masks[origins[index : index + 1]])[0]
-            mask = paint(grid, boxes[index], size)
-            record |= {"segmentation": mask, "area": int(rle.area(mask))}
-        yield record | about
+def _fields(match: Match, track: Track, kind: str, about: dict[str, Any]) -> Iterator[str]:
+    """Each box's annotation as JSON, less its id and braces. Encoding a dictionary a box takes twice as long."""
+    size, masks = (match.manifest.width, match.manifest.height), match.masks
+    same = json.dumps({"category_id": 1 + CATEGORIES.index(kind), "iscrowd": 0} | about)[1:-1]
+    columns = (track.frames, *track.boxes.T, track.sources, track.confidences)
+    rows = zip(*(column.tolist() for column in columns), strict=True)
+    for index, (frame, left, top, width, height, source, sure) in enumerate(rows):
+        if masks is None:
+            shape = f'"area": {width * height:.1f}'
+        else:
+            grid = _DISC if kind == "ball" else unpack(masks[track.origins[index : index + 1]])[0]
+            mask = paint(grid, track.boxes[index], size)
+            shape = f'"area": {rle.area(mask)}, "segmentation": {json.dumps(mask)}'
+        yield (
+            f'"image_id": {frame}, "bbox": [{left:.1f}, {top:.1f}, {width:.1f}, {height:.1f}], {shape}, {same}, '
+            f'"source": "{SOURCES[source]}", "score": {sure:.3f}'
+        )

@@ -28,6 +28,11 @@ class Cast:
     def __len__(self) -> int:
         return len(self.match.tracklets)
 
+    @property
+    def batches(self) -> list[slice]:
+        """All rows, so few at a time that work on them stays in the processor's cache."""
+        return [slice(start, start + _ROWS_AT_ONCE) for start in range(0, len(self), _ROWS_AT_ONCE)]
+
     def with_match(self, match: Match) -> "Cast":
         """The same tracklets, split in another way."""
         unsplit = self.unsplit or self
@@ -65,8 +70,7 @@ class Cast:
         """The mean of the crops' features, of length one. Team-mates are alike in these."""
         if self.unsplit is not None:
             return self.extend(self.unsplit.looks, self._looks_of)
-        batches = np.array_split(np.arange(len(self)), 1 + len(self) // _ROWS_AT_ONCE)
-        return np.concatenate([self._looks_of(rows) for rows in batches])
+        return np.concatenate([self._looks_of(np.arange(len(self))[batch]) for batch in self.batches])
 
     def _looks_of(self, rows: Ints) -> Floats:
         crops = self.match.crops

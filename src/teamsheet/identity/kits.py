@@ -16,9 +16,10 @@ def kit_votes(cast: Cast, examples: Examples) -> Floats:
     """(tracklet, class): how many of the class's labelled tracklets are dressed like this one."""
     rows, classes = examples.lessons
     low, high = _KIT_COSINES
-    alike = np.clip((cast.looks @ cast.looks[rows].T - low) / (high - low), 0, 1) ** 2
-    votes: Floats = alike @ np.eye(examples.players + 1, dtype=np.float32)[classes]
-    return votes
+    labelled, owners = cast.looks[rows].T / (high - low), np.eye(examples.players + 1, dtype=np.float32)[classes]
+    return np.concatenate(
+        [np.clip(cast.looks[batch] @ labelled - low / (high - low), 0, 1) ** 2 @ owners for batch in cast.batches]
+    )
 
 
 def chance_of_roster(cast: Cast, examples: Examples) -> Floats:

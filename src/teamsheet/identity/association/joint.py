@@ -79,10 +79,14 @@ def _follow_everybody(
 
     chances: Floats = np.zeros((len(found) + len(seeds), len(cast)), np.float32)
     chances[person, labelled] = chances[len(found) + np.arange(len(seeds)), seeds] = 1
+    odds = np.empty_like(chances)
     for _ in range(ROUNDS):
-        log_odds = _resemblance(chances * weights, evidence.features, likeness)
-        log_odds[: len(found)] += _HEAD_SHARE * (evidence.scores[:, found].T - log_odds[: len(found)])
-        odds = np.exp(log_odds * (0.5 + weights / 2))
+        chances *= weights
+        sums = chances @ evidence.features
+        for rows in cast.batches:
+            log_odds = _resemblance(sums, chances[:, rows], evidence.features[rows], likeness)
+            log_odds[: len(found)] += _HEAD_SHARE * (evidence.scores[rows, found].T - log_odds[: len(found)])
+            odds[:, rows] = np.exp(log_odds * (0.5 + weights[rows] / 2))
         odds[:, examples.mixed] = 0
         odds[person, labelled] *= label_odds[is_player]
         odds[: len(found), examples.others] /= label_odds[~is_player]
@@ -90,9 +94,11 @@ def _follow_everybody(
     return chances
 
 
-def _resemblance(shares: Floats, features: Floats, likeness: Likeness) -> Floats:
-    """The log odds that each tracklet is each person, judged by that person's other tracklets."""
-    sums = shares @ features
+def _resemblance(sums: Floats, shares: Floats, features: Floats, likeness: Likeness) -> Floats:
+    """The log odds that each tracklet is each person, judged by that person's other tracklets.
+
+    `sums` has each person's features summed over all tracklets, by his `shares` of them.
+    """
     dots = sums @ features.T
     rest = np.sqrt(np.maximum((sums**2).sum(axis=1, keepdims=True) - 2 * shares * dots + shares**2, 1e-6))
     log_odds: Floats = likeness((dots - shares) / rest) * (rest / (rest + 0.2))

@@ -27,7 +27,7 @@ def path_chances(odds: Floats, nobody: Floats, existence: Floats, links: Continu
     by_release = np.argsort(links.release, kind="stable")
     reach = np.maximum.accumulate(links.release)
     _sweep(
-        odds.astype(np.float64),
+        np.ascontiguousarray(odds, np.float32),
         pulls,
         nobody.astype(np.float64),
         existence.astype(np.float64),
@@ -41,7 +41,7 @@ def path_chances(odds: Floats, nobody: Floats, existence: Floats, links: Continu
         reach,
         sweeps,
     )
-    chances: Floats = (pulls / (nobody + pulls.sum(axis=0))).astype(np.float32)
+    chances: Floats = np.divide(pulls, nobody + pulls.sum(axis=0), out=np.empty(pulls.shape, np.float32))
     return chances
 
 
