@@ -1,8 +1,11 @@
 """A video a player, that follows him under a spotlight for as long as he is on screen."""
 
+import os
 import re
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -28,6 +31,22 @@ _STEADY_SECONDS = 0.4
 _SHADE = 0.5
 
 
+@dataclass(frozen=True, eq=False)
+class _Reel:
+    encoder: Encoder
+    track: Track
+    views: Floats
+    shown: Floats
+    """When each of the track's boxes comes in the reel."""
+    tag: Picture
+
+    def add(self, frame: int, picture: Picture, time: str) -> None:
+        if (at := self.track.index(frame)) is not None:
+            view = _spotlight(picture, self.views[at], self.track.boxes[at], self.tag)
+            cv2.putText(view, time, (12, SIZE[1] - 14), 0, 0.7, (255, 255, 255), 2, cv2.LINE_AA)
+            self.encoder.write(view, self.shown[at])
+
+
 def write(result: Result, folder: Path) -> None:
     """All reels are made in one pass over the match."""
     playback, fps, times = open_playback(result), result.match.manifest.fps, result.match.timeline.times
@@ -41,16 +60,12 @@ def write(result: Result, folder: Path) -> None:
             encoder = stack.enter_context(Encoder(scratch, SIZE, fps, threads="1"))
             views = np.concatenate([_views(span, playback.scale, size, fps) for span in result.spans(track)])
             tag = draw_tag(player.title, colours[player.id], 26)
-            reels.append((encoder, track, views, close_gaps(times, track.frames, fps), tag))
+            boxes = replace(track, boxes=track.boxes * playback.scale)
+            reels.append(_Reel(encoder, boxes, views, close_gaps(times, track.frames, fps), tag))
         busy = np.unique(np.concatenate([result.frames[:0], *(track.frames for track in result.tracks.values())]))
+        pool = stack.enter_context(ThreadPoolExecutor(os.cpu_count()))
         for frame, picture in pictures(replace(result, frames=busy), playback, size):
-            for encoder, track, views, shown, tag in reels:
-                if (at := track.index(frame)) is not None:
-                    view = _spotlight(picture, views[at], track.boxes[at] * playback.scale, tag)
-                    cv2.putText(
-                        view, clock(times[frame - 1]), (12, SIZE[1] - 14), 0, 0.7, (255, 255, 255), 2, cv2.LINE_AA
-                    )
-                    encoder.write(view, shown[at])
+            list(pool.map(partial(_Reel.add, frame=frame, picture=picture, time=clock(times[frame - 1])), reels))
 
 
 def _views(span: Track, scale: Floats, size: tuple[int, int], fps: float) -> Floats:

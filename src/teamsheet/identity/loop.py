@@ -24,7 +24,7 @@ from teamsheet.match import (
     TeamsheetError,
     build_tracks,
 )
-from teamsheet.match.arrays import Floats
+from teamsheet.match.arrays import Floats, on_one_thread
 from teamsheet.match.labels import NOT_PLAYERS, digest, parts_called_for, settle
 
 
@@ -99,7 +99,8 @@ class Loop:
         outcome, ids = self._think(), self.match.tracklets.ids
         skipped = [label.tracklet for label in self._labels if label.answer == SKIPPED]
         askable = (outcome.naming.ranks == 0) & ~np.isin(ids, skipped)
-        rows = choose_questions(self._cast, outcome.belief, askable, max(count, 0), self.settings)
+        with on_one_thread():
+            rows = choose_questions(self._cast, outcome.belief, askable, max(count, 0), self.settings)
         return [int(tracklet) for tracklet in ids[rows]]
 
     def prediction(self, tracklet: int) -> Prediction:
@@ -126,18 +127,20 @@ class Loop:
     def _prepare(self, cast: Cast) -> None:
         self._cast = cast
         self._off_the_pitch = self._cast.off_the_pitch(self.roster)
-        self._classify = CLASSIFIERS[self.settings.classifier](self._cast, self.settings)
+        with on_one_thread():
+            self._classify = CLASSIFIERS[self.settings.classifier](self._cast, self.settings)
 
     def _think(self) -> _Outcome:
         if self._outcome is None:
-            held, conflicts = settle(self._labels, self.match.tracklets, self.match.split)
-            examples = Examples.of(held, self.roster, self.match.tracklets)
-            evidence = self._classify(examples)
-            evidence.scores[:, :-1][self._off_the_pitch] = -np.inf
-            belief = ASSOCIATIONS[self.settings.association](self._cast, evidence, examples)
-            stamp = digest(self._labels, self.roster)
-            naming = decide(
-                self._cast, belief, examples, held, conflicts, self.roster, self.settings.min_confidence, stamp
-            )
-            self._outcome = _Outcome(belief, naming)
+            with on_one_thread():
+                self._outcome = self._name_tracklets()
         return self._outcome
+
+    def _name_tracklets(self) -> _Outcome:
+        held, conflicts = settle(self._labels, self.match.tracklets, self.match.split)
+        examples = Examples.of(held, self.roster, self.match.tracklets)
+        evidence = self._classify(examples)
+        evidence.scores[:, :-1][self._off_the_pitch] = -np.inf
+        belief = ASSOCIATIONS[self.settings.association](self._cast, evidence, examples)
+        stamp, floor = digest(self._labels, self.roster), self.settings.min_confidence
+        return _Outcome(belief, decide(self._cast, belief, examples, held, conflicts, self.roster, floor, stamp))

@@ -1,9 +1,12 @@
 """Array types, and helpers for rows that are stored in runs."""
 
+from contextlib import AbstractContextManager
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from threadpoolctl import ThreadpoolController
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
@@ -11,6 +14,17 @@ Bools = NDArray[np.bool_]
 Strings = NDArray[np.str_]
 Picture = NDArray[Any]
 """RGB bytes, (height, width, 3)."""
+
+
+def on_one_thread() -> AbstractContextManager[object]:
+    """For NumPy's linear algebra, whose idle threads spin, and so slow torch's or ours several times over."""
+    limit: AbstractContextManager[object] = _thread_pools().limit(limits=1, user_api="blas")
+    return limit
+
+
+@cache
+def _thread_pools() -> Any:
+    return ThreadpoolController()
 
 
 def offsets_of(counts: ArrayLike) -> Ints:

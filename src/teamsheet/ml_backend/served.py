@@ -5,6 +5,7 @@ import secrets
 import threading
 import time
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -51,6 +52,8 @@ class ServedMatch:
         """Guards the ledger, the loop and the board."""
         self._upkeep = threading.RLock()
         """Held for setting up and reconciling."""
+        self._thinker = ThreadPoolExecutor(1)
+        """Each thread that retrained would keep that much memory for itself."""
         self._board: Board | None = None
         self._on_screen: dict[int, float] = {}
         self._annotators: dict[int | None, float] = {}
@@ -176,7 +179,7 @@ class ServedMatch:
     def _retrain(self) -> _Published:
         """A stored naming of the same labels stays, since it may be a refined one."""
         self._loop.set_labels(self._ledger.labels)
-        naming = self._loop.naming
+        naming = self._thinker.submit(lambda: self._loop.naming).result()
         if self.match.stored_digest() != naming.summary.digest:
             self.match.write_naming(naming)
         return _Published(self._loop.match.tracklets, naming, f"live-{secrets.token_hex(6)}")

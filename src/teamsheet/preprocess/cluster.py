@@ -11,6 +11,7 @@ from typing import Any
 
 import cv2
 
+from teamsheet.match.arrays import on_one_thread
 from teamsheet.match.errors import TeamsheetError, explain
 from teamsheet.match.progress import Progress, Tick, stage
 from teamsheet.preprocess.workers import Item, Outcome, Workers
@@ -78,7 +79,8 @@ def _work(item: Item, job: Callable[[Item, Tick], Outcome]) -> tuple[int, Outcom
     cv2.setNumThreads(1)
     ticks = count()
     try:
-        outcome = job(item, ticks.__next__)
+        with on_one_thread():
+            outcome = job(item, ticks.__next__)
     except FileNotFoundError as error:
         return (
             f"A Dask worker cannot see {str(error.filename).removeprefix('file:')}. Each needs the videos and the "

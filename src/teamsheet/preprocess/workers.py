@@ -7,6 +7,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import cv2
 
+from teamsheet.match.arrays import on_one_thread
 from teamsheet.match.progress import Tick
 from teamsheet.preprocess.detectors.runtime import cores
 
@@ -49,9 +50,10 @@ def on_own_cores(job: Callable[[Item, Tick], Outcome], items: Sequence[Item], ti
     cv2.setNumThreads(1)
     pool = ThreadPoolExecutor(min(cores(), 8) + (len(items) < 4 * cores()))  # one more evens out a short job
     try:
-        futures = [pool.submit(job, item, tick_or_stop) for item in items]
-        for future in as_completed(futures):
-            future.result()
+        with on_one_thread():
+            futures = [pool.submit(job, item, tick_or_stop) for item in items]
+            for future in as_completed(futures):
+                future.result()
         return [future.result() for future in futures]
     finally:
         stopped.set()
