@@ -6,8 +6,11 @@ import httpx
 import pytest
 
 from teamsheet import Match
+from teamsheet.ml_backend import predictions
 from teamsheet.ml_backend.home import Credentials
+from teamsheet.ml_backend.link import read_tasks, write_tasks
 from teamsheet.workflows.naming import open_loop
+from teamsheet.workflows.syncing import sync
 from tests.support.commands import chosen, result, status, teamsheet, wait_until
 
 
@@ -66,6 +69,8 @@ def test_serving_again_changes_nothing_and_takes_in_what_was_missed(serve, api_o
     api("DELETE", f"annotations/{first['id']}/")
     missed = api.tasks()[0]
     api.answer(missed["id"], "other")
+    recorded = read_tasks(match)
+    write_tasks(match, dict(zip(recorded, reversed(recorded.values()), strict=True)))  # as if of another project
 
     with serve(match.folder, env={"LABEL_STUDIO_API_KEY": personal_access_token(server)}):
         assert api_of(match).project == api.project
@@ -85,6 +90,25 @@ def test_export_fetches_labels_made_while_the_backend_was_down(serve, api_of, ma
     offline = teamsheet("export", match.folder, "--out", tmp_path / "a.csv")
     assert "newer ones in Label Studio are missing" in offline.stderr
     assert "of 1 players" in teamsheet("export", match.folder, "--out", tmp_path / "a.csv", env=existing).stdout
+
+
+def test_sync_replaces_in_batches_until_imports_prove_slow(serve, api_of, labelled, existing, monkeypatch, caplog):
+    def stored():
+        return {task["data"]["tracklet"]: [chosen(p) for p in task["predictions"]] for task in api.tasks()}
+
+    with serve(labelled.folder):
+        api, naming = api_of(labelled), labelled.read_naming()
+    for name, value in existing.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(predictions, "BATCH", 4)
+    monkeypatch.setattr(predictions, "IN_PLACE_BACKLOG", 4)
+    for limit in (60, 0):
+        wrong = [{"task": task["id"], "result": result("mixed"), "score": 0.5} for task in api.tasks()]
+        api("POST", f"projects/{api.project}/import/predictions", wrong)
+        monkeypatch.setattr(predictions, "SLOW_IMPORT_SECONDS", limit)
+        sync(labelled)
+        assert stored() == {tracklet: [guess] for tracklet, guess in zip(naming.ids, naming.guesses, strict=True)}
+        assert ("fflag_fix_back_4620" in caplog.text) == (limit == 0)
 
 
 def test_a_deleted_project_is_rebuilt_with_its_labels(serve, api_of, match, annotator):

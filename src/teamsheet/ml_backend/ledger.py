@@ -36,10 +36,8 @@ class Ledger:
     def record(self, annotations: Iterable[Annotation], tracklets: Mapping[int, int], bulk: bool = False) -> None:
         """Take in new and changed annotations. `tracklets` has the tracklet of each task."""
         for annotation in annotations:
-            if (
-                annotation.created_at.timestamp() <= self._deleted.get(annotation.id, 0)
-                or annotation.task not in tracklets
-            ):
+            is_deleted = annotation.created_at.timestamp() <= self._deleted.get(annotation.id, 0)
+            if is_deleted or annotation.task not in tracklets:
                 continue
             if annotation.answer not in self._answers:
                 log.warning("Task %d is labelled %r, who is not on the roster.", annotation.task, annotation.answer)

@@ -105,20 +105,24 @@ class Project:
 
     def read_tasks(self, match: Match) -> None:
         """Learn which task shows which tracklet. Listing a whole match takes seconds, so the folder's record is
-        believed if the count agrees, and so do its first and last tasks and those with remarks."""
+        believed if it bears a check."""
         recorded = read_tasks(match)
-        if self.studio.get(f"api/projects/{self.id}/").json()["task_number"] != len(recorded):
-            recorded = {}
-        telling = [task_filter(f"data.{name}", "empty", False) for name in vars(Remarks())]
-        ends = {min(recorded), max(recorded)} if recorded else set()
-        ours = (
-            _ours(self._filtered("id,data", *telling, *(task_filter("id", "equal", id) for id in ends))) if ends else {}
-        )
-        if not ends or not ends <= ours.keys() or any(recorded.get(t) != ours[t]["tracklet"] for t in ours):
+        ours = self._spot_check(recorded)
+        if ours is None:
             recorded, ours = {}, _ours(self._list_tasks(include="id,data"))
         self.tracklets = recorded | {task: fields["tracklet"] for task, fields in ours.items()}
         remarks = {task: Remarks(fields.get("note", ""), fields.get("review", "")) for task, fields in ours.items()}
         self.remarks = {task: each for task, each in remarks.items() if each != Remarks()}
+
+    def _spot_check(self, recorded: dict[int, int]) -> dict[int, dict[str, Any]] | None:
+        """The data of the first and last tasks and of those with remarks, if they and the count are as recorded."""
+        if not recorded or self.studio.get(f"api/projects/{self.id}/").json()["task_number"] != len(recorded):
+            return None
+        ends = {min(recorded), max(recorded)}
+        remarked = [task_filter(f"data.{name}", "empty", False) for name in vars(Remarks())]
+        found = _ours(self._filtered("id,data", *remarked, *(task_filter("id", "equal", id) for id in ends)))
+        agrees = ends <= found.keys() and all(recorded.get(task) == found[task]["tracklet"] for task in found)
+        return found if agrees else None
 
     def upload(self, match: Match, tracklets: Sequence[int], labels: Iterable[Label], progress: Progress) -> None:
         """Make these tracklets' tasks, each with the labels that it already has."""
@@ -165,13 +169,11 @@ class Project:
 
     def task(self, id: int) -> Task | None:
         """None if Label Studio says that it does not exist. Not from the task's own address, which asks the backend."""
-        by_id = task_filter("id", "equal", id)
-        annotations, listed = self._fetch(f"api/tasks/{id}/annotations/"), self._filtered("updated_at", by_id)
-        return (
-            Task(updated_at=listed[0]["updated_at"], annotations=annotations)
-            if listed and annotations is not None
-            else None
-        )
+        annotations = self._fetch(f"api/tasks/{id}/annotations/")
+        listed = self._filtered("updated_at", task_filter("id", "equal", id))
+        if annotations is None or not listed:
+            return None
+        return Task(updated_at=listed[0]["updated_at"], annotations=annotations)
 
     def annotate(self, task: int, label: Label) -> Annotation:
         with self.studio.talking() as client:
