@@ -39,6 +39,7 @@ def test_a_scheduler_that_dies_gives_one_message(synthetic, tmp_path):
     assert "Traceback" not in said
 
 
+@pytest.mark.slow
 def test_the_workers_ask_the_teacher_and_run_the_student_as_this_machine_does(address, short, tmp_path):
     options = {"teach": "always", "teaching_steps": 60, "min_score": 0.6, "ranges": ((0, 0.4),)}
     local = preprocess([short.video], tmp_path / "local", Settings(**options))

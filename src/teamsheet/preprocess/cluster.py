@@ -26,7 +26,8 @@ CONNECT_SECONDS = 10
 
 @contextmanager
 def connect(address: str, progress: Progress) -> Iterator[Workers]:
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # its tracebacks would bury our one message
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)  # their tracebacks would bury our one message
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
