@@ -32,6 +32,8 @@ Build = Callable[[], tuple["torch.nn.Module", Sequence[Array], Facts]]
 
 _BINDINGS = threading.Lock()
 """OpenVINO's Python bindings can deadlock when two threads first hand them an array at the same moment."""
+_WITHOUT_BFLOAT16 = ("SSE41", "AVX", "AVX2", "AVX2_VNNI", "AVX512_CORE", "AVX512_CORE_VNNI")
+"""Held to one of these, to stand in for an older CPU, OpenVINO would still choose bfloat16 and fail."""
 
 
 def cores() -> int:
@@ -116,7 +118,13 @@ def _on_openvino(path: Path) -> Network:
     """Each calling thread's request runs on one core, which gives the most pictures a second."""
     import openvino
 
-    options = {"NUM_STREAMS": min(cores(), 8), "INFERENCE_NUM_THREADS": cores(), "ENABLE_CPU_PINNING": False}
+    options: dict[str, object] = {
+        "NUM_STREAMS": min(cores(), 8),
+        "INFERENCE_NUM_THREADS": cores(),
+        "ENABLE_CPU_PINNING": False,
+    }
+    if os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper() in _WITHOUT_BFLOAT16:
+        options["INFERENCE_PRECISION_HINT"] = "f32"
     model = openvino.Core().compile_model(path, "CPU", options)
     own = threading.local()
 
