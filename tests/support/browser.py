@@ -14,7 +14,9 @@ expect.set_options(timeout=30_000)
 
 @contextmanager
 def chromium():
-    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    """Debian's headless shell, or else Playwright's. With a full Chromium, Playwright can get into an endless loop
+    with a page of the browser's own interface."""
+    path = shutil.which("chromium-headless-shell")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)
 
