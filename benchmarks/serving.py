@@ -17,7 +17,7 @@ from benchmarks.footage import WORK, print_header, print_row, timed
 from benchmarks.interfaces import subject
 from teamsheet import Loop
 from teamsheet.ml_backend.embedded import EmbeddedStudio
-from teamsheet.ml_backend.link import Link
+from teamsheet.ml_backend.link import Link, Serving
 from tests.support.commands import Api, Running, teamsheet
 
 SUBMITS = 30
@@ -61,13 +61,13 @@ def measure(size, server):
         with timed(times, start):
             running = command.__enter__()
         try:
-            api = Api(server.url, server.credentials.token, Link.read(match).project)
+            api = Api(server.url, server.credentials.token, Link.read(match.folder).project)
             if "upload" in start:
                 with timed(times, "`sync`, every prediction"):
                     teamsheet("sync", match.folder)
                 continue
             submits(api, answer, times, "with the backend", SUBMITS)
-            backlog = Link.read(match).backlog
+            backlog = Serving.read(match.folder).backlog
             routes(api, server.credentials.secret, times)
             memory = psutil.Process(running.process.pid).memory_info().rss
         finally:

@@ -55,7 +55,8 @@ def test_every_command_that_the_docs_show_is_understood():
 def test_the_season_list(tmp_path):
     (tmp_path / "season.csv").write_text(block("docs/formats.md", "csv"))
     found = [
-        (fixture.name, len(fixture.videos), len(fixture.ranges)) for fixture in read_season(tmp_path / "season.csv")
+        (fixture.name, len(fixture.videos), sum(map(len, fixture.ranges)))
+        for fixture in read_season(tmp_path / "season.csv")
     ]
     assert found == [("cup final.match", 2, 2), ("away.match", 1, 0)]
 

@@ -12,10 +12,10 @@ import pytest
 from pycocotools.coco import COCO
 
 from benchmarks.peers import run_peer
-from teamsheet import Roster, TeamsheetError
+from teamsheet import Roster
 from teamsheet.export import FORMATS
 from teamsheet.match.mot import read_mot
-from teamsheet.workflows.exporting import export
+from teamsheet.workflows.exporting import Selection, export
 from teamsheet.workflows.naming import open_loop
 from tests.support import NAMES
 
@@ -25,13 +25,13 @@ def rows(path):
         return list(csv.DictReader(file))
 
 
-def test_csv_has_the_loop_s_tracks_in_frame_order(labelled, roster, tmp_path):
+def test_csv_has_the_loop_s_tracks_in_frame_order(labelled, tmp_path):
     found = rows(export(labelled, "csv", tmp_path / "tracks.csv")[1])
     assert list(found[0])[:7] == ["frame", "time", "player", "left", "top", "width", "height"]
     assert [int(row["frame"]) for row in found] == sorted(int(row["frame"]) for row in found)
     assert all(float(row["time"]) == pytest.approx((int(row["frame"]) - 1) / 25) for row in found)
     assert {row["source"] for row in found} == {"labelled", "predicted", "interpolated"}
-    for player, track in open_loop(labelled, roster).tracks().items():
+    for player, track in open_loop(labelled).tracks().items():
         own = [
             [row[key] for key in ("frame", "left", "top", "width", "height")]
             for row in found
@@ -70,7 +70,7 @@ def test_parquet_has_the_csv_s_rows_with_names_as_they_are(awkward, tmp_path):
 
 
 def test_players_and_ranges_can_be_chosen(awkward, tmp_path):
-    found = rows(export(awkward, "csv", tmp_path / "a.csv", ["3", "9"], [(1, 2), (10, 12)])[1])
+    found = rows(export(awkward, "csv", tmp_path / "a.csv", Selection(["3", "9"], [(1, 2), (10, 12)]))[1])
     everything = rows(export(awkward, "csv", tmp_path / "b.csv")[1])
     assert found == [r for r in everything if r["player"] in ("3", "9") and int(float(r["time"])) in (1, 10, 11)] != []
 
@@ -106,18 +106,12 @@ def test_a_match_with_no_names_yet_exports_cleanly_and_a_failure_leaves_no_file(
         raise OSError("disk full")
 
     match.adopt_roster(roster)
-    result, path = export(match, format, tmp_path / "ok" / "out", ranges=[(0, 0.5)])
+    result, path = export(match, format, tmp_path / "ok" / "out", Selection(ranges=[(0, 0.5)]))
     assert (result.tracks, path.exists()) == ({}, True)
     if format not in ("cvat", "sportscode", "reel"):  # with nobody named, these have no step to fail in
         with pytest.raises(OSError, match="disk full"):
-            export(match, format, tmp_path / "failed" / "out", ranges=[(0, 0.5)], progress=fail)
+            export(match, format, tmp_path / "failed" / "out", Selection(ranges=[(0, 0.5)]), progress=fail)
         assert list((tmp_path / "failed").iterdir()) == []
-
-
-def test_an_export_never_replaces_the_labels_or_the_footage(labelled, synthetic):
-    for format, path in (("coco", labelled.folder / "labels.json"), ("video", synthetic.video)):
-        with pytest.raises(TeamsheetError, match="own files"):
-            export(labelled, format, path, videos=[synthetic.video])
 
 
 @pytest.mark.slow

@@ -9,7 +9,7 @@ from teamsheet import Loop, Roster
 from teamsheet.export.lettering import draw_tag
 from teamsheet.preprocess import preprocess
 from teamsheet.video import Footage, to_picture
-from teamsheet.workflows.exporting import export
+from teamsheet.workflows.exporting import Selection, export
 from tests.support import numbered
 
 
@@ -48,7 +48,7 @@ def pictures(path):
 
 
 def test_the_video_has_the_chosen_frames_a_name_and_the_sound_in_step(match, tmp_path):
-    path = export(match, "video", tmp_path / "named.mp4", ranges=[(0, 0.4), (1.6, 3.6)])[1]
+    path = export(match, "video", tmp_path / "named.mp4", Selection(ranges=[(0, 0.4), (1.6, 3.6)]))[1]
     shown = pictures(path)
     assert [numbered.read_number(picture) for picture in shown] == [*range(1, 11), *range(41, 91)]
     assert np.abs(shown[0][45:65].astype(int) - numbered.draw(1, (320, 192))[45:65]).max() > 100  # the tag
@@ -74,7 +74,9 @@ def test_a_reel_keeps_its_player_lit_and_the_rest_dim(match, tmp_path):
 
 
 def test_the_label_studio_task_s_boxes_lie_on_its_clip(match, tmp_path):
-    (task,) = json.loads(export(match, "label-studio", tmp_path / "task.json", ranges=[(1, 3)])[1].read_text())
+    (task,) = json.loads(
+        export(match, "label-studio", tmp_path / "task.json", Selection(ranges=[(1, 3)]))[1].read_text()
+    )
     clip, (region,) = pictures(tmp_path / "task.clip.mp4"), task["annotations"][0]["result"]
     assert [box["enabled"] for box in region["value"]["sequence"]] == [True] * 49 + [False]
     for box in region["value"]["sequence"]:

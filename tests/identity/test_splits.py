@@ -51,3 +51,15 @@ def test_parts_can_be_split_again_but_not_for_ever(loop, swapped):
     assert 4 <= len(loop.match.parts) <= 6
     with pytest.raises(TeamsheetError, match="no tracklet"):
         loop.match.boxes(10**30)
+
+
+def test_a_split_whose_parts_are_named_does_not_lower_the_estimate(original, roster, annotator):
+    loop = Loop(original, roster)
+    for _ in range(2 * len(roster)):
+        (question,) = loop.suggest(1)
+        loop.label(question, annotator.answer(question))
+    before, longest = loop.estimate(), int(original.tracklets.ids[original.tracklets.lengths.argmax()])
+    loop.label(longest, MIXED)
+    for part in loop.match.parts:
+        loop.label(part, annotator.answer(longest))
+    assert loop.estimate() == pytest.approx(before, abs=0.01)

@@ -81,24 +81,6 @@ def test_a_bad_roster_is_refused_with_its_cause(read, content, cause):
         read(content)
 
 
-def test_made_ids_follow_their_players_through_renaming_and_reordering(read):
-    before = read("number,name\n7,Ada\n8,Bea\n9,Cy\n")
-    after = read("number,name\n10,Dee\n9,Cyra\n18,Bea\n7,Ada\n").succeeding(before, labelled=before.ids)
-    assert after.ids == ("p04", "p03", "p02", "p01")
-
-
-def test_placeholders_can_be_given_names_in_their_order(read):
-    before = Roster.placeholders(2)
-    assert read("Ada\nBea\nCy\n").succeeding(before, labelled=before.ids).ids == ("p01", "p02", "p03")
-
-
-def test_removing_a_labelled_player_is_refused(read):
-    before = read("number,name\n7,Ada\n8,Bea\n")
-    assert read("number,name\n8,Bea\n").succeeding(before, labelled=["p02"]).ids == ("p02",)
-    with pytest.raises(TeamsheetError, match="7 Ada has labels"):
-        read("number,name\n9,Cy\n8,Bea\n").succeeding(before, labelled=["p01"])
-
-
 def test_on_and_off_are_times_of_the_video(read):
     roster = read("name,on,off\nAda,,63:10\nBea,1:03:10,\nCy,63',-\n")
     assert [(player.on, player.off) for player in roster] == [(None, 3790), (3790, None), (3780, None)]

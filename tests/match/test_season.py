@@ -22,15 +22,15 @@ def read(folder, text):
 )
 def test_rows_of_one_match_are_its_parts(tmp_path, text):
     assert read(tmp_path, text) == [
-        Fixture("final.match", (tmp_path / "1st  half.mp4", tmp_path / "2nd.mp4"), ((190, 3000),)),
-        Fixture("away.match", (tmp_path / "cup" / "away.MOV",)),
+        Fixture("final.match", (tmp_path / "1st  half.mp4", tmp_path / "2nd.mp4"), (((190, 3000),), ())),
+        Fixture("away.match", (tmp_path / "cup" / "away.MOV",), ((),)),
     ]
 
 
 def test_a_video_a_line_or_a_folder_gives_a_match_a_video(tmp_path):
     for name in ("b.MP4", "a.mkv", "._a.mkv", "notes.txt"):
         (tmp_path / name).touch()
-    expected = [Fixture("a.match", (tmp_path / "a.mkv",)), Fixture("b.match", (tmp_path / "b.MP4",))]
+    expected = [Fixture("a.match", (tmp_path / "a.mkv",), ((),)), Fixture("b.match", (tmp_path / "b.MP4",), ((),))]
     assert read_season(tmp_path) == read(tmp_path, f"# Autumn\na.mkv\n\n{tmp_path / 'b.MP4'}\n") == expected
 
 
@@ -54,3 +54,37 @@ def test_a_match_s_name_is_never_a_path(tmp_path):
 def test_an_unclear_list_is_refused_with_the_cause(tmp_path, text, cause):
     with pytest.raises(TeamsheetError, match=cause):
         read(tmp_path, text)
+
+
+HALVES = [(0, 2900), (2900, 6000)]
+
+
+def halves(tmp_path, first, second, spans=HALVES):
+    (fixture,) = read(tmp_path, f"match,video,range\nfinal,1.mp4,{first}\nfinal,2.mp4,{second}\n")
+    return fixture.match_ranges(spans)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "ranges"),
+    [
+        ("3:10-48:00", "1:00-49:00", ((190, 2880), (2960, 5840))),
+        ("3:10-", "0:00-", ((190, 2900), (2900, 6000))),
+        ("3:10-48:00 52:00-99:00", "", ((190, 2880), (3120, 5940))),
+        ("3:10-48:00", "52:00-99:00", ((190, 2880), (3120, 5940))),
+    ],
+)
+def test_ranges_count_from_their_own_video_or_from_the_match(tmp_path, first, second, ranges):
+    assert halves(tmp_path, first, second) == ranges
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "cause"),
+    [
+        ("3:10-45:00", "", "No range touches .*2.mp4"),
+        ("", "1:00-49:00", "No range touches .*1.mp4"),
+        ("3:10-48:00", "49:00-51:00", "its own start, or from the match's"),
+    ],
+)
+def test_ranges_that_leave_a_video_out_or_could_be_either_are_refused(tmp_path, first, second, cause):
+    with pytest.raises(TeamsheetError, match=cause):
+        halves(tmp_path, first, second)

@@ -19,8 +19,10 @@ def existing(server):
 @pytest.fixture
 def serve(server, existing, synthetic, tmp_path):
     def serve(*folders, roster=synthetic.roster, env=None):
-        arguments = ["--roster", roster, "--media-root", server.studio.media_root]
-        return Running("serve", *folders, *arguments, log=tmp_path / "serve.log", env=existing | (env or {}))
+        arguments = [*(["--roster", roster] if roster else []), "--media-root", server.studio.media_root]
+        return Running(
+            "serve", *folders, *arguments, log=tmp_path / f"{folders[0].name}.log", env=existing | (env or {})
+        )
 
     return serve
 

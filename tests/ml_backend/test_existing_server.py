@@ -18,14 +18,6 @@ def answers(match):
     return {(label.tracklet, label.answer) for label in match.read_labels()}
 
 
-def label_next(api, annotator, count):
-    made = []
-    for _ in range(count):
-        task = api.next_task()
-        made.append(api.answer(task["id"], annotator.answer(task["data"]["tracklet"])))
-    return made
-
-
 def personal_access_token(server):
     with httpx.Client(base_url=server.url) as web:
         web.get("/user/login/")
@@ -34,10 +26,10 @@ def personal_access_token(server):
         return web.post("/api/token/", headers={"X-CSRFToken": web.cookies["csrftoken"]}).json()["token"]
 
 
-def test_every_kind_of_annotation_reaches_the_folder(serve, api_of, match, roster, annotator, existing):
+def test_every_kind_of_annotation_reaches_the_folder(serve, api_of, match, annotator, existing):
     with serve(match.folder) as running:
         api = api_of(match)
-        first, second, _ = label_next(api, annotator, 3)
+        first, second, _ = api.label_next(annotator, 3)
         assert len(answers(match)) == 3
 
         api("PATCH", f"annotations/{first['id']}/", {"result": result("other")})
@@ -48,15 +40,14 @@ def test_every_kind_of_annotation_reaches_the_folder(serve, api_of, match, roste
         assert {"other", "skipped"} < {answer for _, answer in answers(match)}
         assert api.next_task()["id"] != skipped["id"]
 
-        label_next(api, annotator, 12)
+        api.label_next(annotator, 12)
         wait_until(lambda: status(match.folder)["label_studio"]["backlog"] == 0)
         teamsheet("sync", match.folder, env=existing)
-        naming = open_loop(match, roster).naming
+        naming = open_loop(match).naming
         stored = {task["data"]["tracklet"]: [chosen(p) for p in task["predictions"]] for task in api.tasks()}
         assert stored == {t: [guess] for t, guess in zip(match.tracklets.ids, naming.guesses, strict=True)}
 
-        everything = {"selectedItems": {"all": True, "excluded": []}, "model_version": "teamsheet"}
-        api("POST", "dm/actions/", everything, id="predictions_to_annotations", project=api.project)
+        api.accept()
         origins = [label.origin for label in match.read_labels()]
         assert (origins.count("person"), origins.count("bulk")) == (15, len(match.tracklets))
     assert "Warning" not in running.output
@@ -65,7 +56,7 @@ def test_every_kind_of_annotation_reaches_the_folder(serve, api_of, match, roste
 def test_serving_again_changes_nothing_and_takes_in_what_was_missed(serve, api_of, match, annotator, server):
     with serve(match.folder):
         api = api_of(match)
-        first, _ = label_next(api, annotator, 2)
+        first, _ = api.label_next(annotator, 2)
     api("DELETE", f"annotations/{first['id']}/")
     missed = api.tasks()[0]
     api.answer(missed["id"], "other")
@@ -79,7 +70,7 @@ def test_serving_again_changes_nothing_and_takes_in_what_was_missed(serve, api_o
         assert len(api.tasks()) == len(match.tracklets)
         for part in ("ml/", "webhooks/", "storages/localfiles/"):
             assert len(api("GET", part, project=api.project)) == 1
-        label_next(api, annotator, 1)
+        api.label_next(annotator, 1)
         assert len(answers(match)) == 3
 
 
@@ -114,7 +105,7 @@ def test_sync_replaces_in_batches_until_imports_prove_slow(serve, api_of, labell
 def test_a_deleted_project_is_rebuilt_with_its_labels(serve, api_of, match, annotator):
     with serve(match.folder):
         api = api_of(match)
-        label_next(api, annotator, 3)
+        api.label_next(annotator, 3)
         before = [(label.tracklet, label.answer, label.time) for label in match.read_labels()]
         api("DELETE", f"projects/{api.project}/")
         wait_until(lambda: status(match.folder)["label_studio"]["project"] not in (None, api.project))
@@ -133,7 +124,7 @@ def test_two_projects_are_served_at_once_and_only_with_the_secret(serve, api_of,
 
         backend, secret = api("GET", "ml/", project=api.project)[0]["url"], Credentials.load().secret
         assert httpx.get(f"{backend}/health").status_code == 200
-        for route in ("setup", "predict", "webhook", "sync"):
+        for route in ("setup", "predict", "webhook", "sync", "undo"):
             for auth in (None, ("teamsheet", "wrong")):
                 assert httpx.post(f"{backend}/{route}", json={}, auth=auth).status_code == 401
             assert httpx.post(f"{backend}/{route}", json=[], auth=("teamsheet", secret)).status_code == 400

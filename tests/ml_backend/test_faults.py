@@ -18,15 +18,7 @@ from teamsheet.evaluation.synthetic import SyntheticMatch
 from teamsheet.ml_backend.home import Credentials
 from teamsheet.ml_backend.link import Link
 from teamsheet.preprocess import preprocess
-from tests.support.commands import Api, Running, chosen, free_port, status, teamsheet, wait_until
-
-
-def in_folder(match):
-    return sorted((label.tracklet, label.answer) for label in match.read_labels())
-
-
-def in_studio(api):
-    return sorted((task["data"]["tracklet"], chosen(each)) for task in api.tasks() for each in task["annotations"])
+from tests.support.commands import Api, Running, free_port, in_folder, status, teamsheet, wait_until
 
 
 def test_lost_webhooks_and_an_interrupted_upload_mend_themselves(serve, api_of, match):
@@ -36,12 +28,11 @@ def test_lost_webhooks_and_an_interrupted_upload_mend_themselves(serve, api_of, 
         api("DELETE", f"webhooks/{api('GET', 'webhooks/', project=api.project)[0]['id']}/")
         api.answer(api.next_task()["id"], "2")
         wait_until(lambda: len(in_folder(match)) == 2)
-        later_half = {"selectedItems": {"all": False, "included": [task["id"] for task in api.tasks()][::2]}}
         before = in_folder(match)
-        api("POST", "dm/actions/", later_half, id="delete_tasks", project=api.project)
+        api.act("delete_tasks", [task["id"] for task in api.tasks()][::2])
         wait_until(lambda: len(api.tasks()) == len(match.tracklets) and status(match.folder)["label_studio"]["serving"])
         assert sorted(task["data"]["tracklet"] for task in api.tasks()) == match.tracklets.ids.tolist()
-        assert in_studio(api) == in_folder(match) == before
+        assert api.answers() == in_folder(match) == before
 
 
 def test_a_killed_label_studio_comes_back_and_export_finds_what_a_killed_backend_missed(match, tmp_path):
@@ -67,10 +58,11 @@ def test_a_killed_label_studio_comes_back_and_export_finds_what_a_killed_backend
 
 
 def test_a_match_copied_to_another_machine_is_rebuilt_there_with_its_labels(serve, api_of, labelled, tmp_path):
-    Link(match=labelled.manifest.id, url="http://127.0.0.1:1", project=1, embedded=False).write(labelled)
+    link = Link(match=labelled.manifest.id, url="http://127.0.0.1:1", project=1, embedded=False)
+    (labelled.folder / "label-studio.json").write_text(link.model_dump_json())
     before, moved = in_folder(labelled), Match.open(shutil.move(labelled.folder, tmp_path / "moved"))
     with serve(moved.folder):
-        assert in_studio(api_of(moved)) == in_folder(moved) == before
+        assert api_of(moved).answers() == in_folder(moved) == before
 
 
 def test_a_folder_that_comes_back_from_another_machine_keeps_the_labels_made_there(serve, api_of, match, tmp_path):
@@ -85,7 +77,7 @@ def test_a_folder_that_comes_back_from_another_machine_keeps_the_labels_made_the
     away("DELETE", f"projects/{away.project}/")
     api("PATCH", f"projects/{api.project}/", {"description": description})
     with serve(match.folder):
-        assert in_studio(api_of(match)) == in_folder(match)
+        assert api_of(match).answers() == in_folder(match)
         assert len(in_folder(match)) == 2
 
 
@@ -106,7 +98,7 @@ def test_a_database_from_an_older_backup_gets_the_newer_labels_back(serve, api_o
     fresh = next(task for task in api.tasks() if task["data"]["tracklet"] not in dict(before))
     api.answer(fresh["id"], "4")  # which gets the id of a lost annotation
     with serve(match.folder):
-        assert in_studio(api) == in_folder(match) == sorted([*before, (fresh["data"]["tracklet"], "4")])
+        assert api.answers() == in_folder(match) == sorted([*before, (fresh["data"]["tracklet"], "4")])
 
 
 def test_only_task_media_is_served_and_only_after_a_login(serve, api_of, match, server, tmp_path):
@@ -114,7 +106,7 @@ def test_only_task_media_is_served_and_only_after_a_login(serve, api_of, match, 
     (match.folder / "media" / "link.jpg").symlink_to(tmp_path / "private.jpg")
     (match.folder / "media" / "page.html").write_text("<script>1</script>")
     with serve(match.folder) as running:
-        api, media = api_of(match), Link.read(match).media
+        api, media = api_of(match), Link.read(match.folder).media
 
         def fetch(client, name):
             return client.get(f"{server.url}/data/local-files/", params={"d": f"{media}/{name}"}).status_code
@@ -132,27 +124,16 @@ def test_only_task_media_is_served_and_only_after_a_login(serve, api_of, match, 
 
 
 @pytest.mark.slow
-def test_four_annotators_make_500_labels_while_the_backend_is_killed_ten_times(serve, api_of, server, tmp_path):
+def test_four_annotators_make_500_labels_while_the_backend_is_killed_ten_times(serve, api_of, tmp_path):
     made = SyntheticMatch.generate(tmp_path / "long", seconds=12, team_size=11)
     match = preprocess([made.video], tmp_path / "match", Settings(linker="sort", cut_iou=0.05), made.detections)
     assert len(match.tracklets) > 550
     backend = serve(match.folder, roster=made.roster).__enter__()
-    owner, invitation = api_of(match), api_of(match)("GET", "invite")["invite_url"]
+    owner = api_of(match)
     given, quota = [], threading.Semaphore(0)
 
     def annotate(number):
-        with httpx.Client(base_url=server.url) as web:
-            web.get(invitation)
-            form = {
-                "email": f"soak{number}-{os.getpid()}@example.com",
-                "password": "a long password 1",
-                "how_find_us": "Blog",
-            }
-            web.post(invitation, data=form | {"csrfmiddlewaretoken": web.cookies["csrftoken"]})
-            api, choices = (
-                Api(server.url, web.get("/api/current-user/token").json()["token"], owner.project),
-                random.Random(number),
-            )
+        api, choices = owner.invite(f"soak{number}-{os.getpid()}@example.com"), random.Random(number)
         for _ in range(125):
             assert quota.acquire(timeout=300)
             task, answer = api.next_task(), str(choices.randint(1, 22))
@@ -178,7 +159,7 @@ def test_four_annotators_make_500_labels_while_the_backend_is_killed_ten_times(s
         for annotator in annotators:
             annotator.result()
         wait_until(lambda: len(in_folder(match)) == 500)
-        assert in_folder(match) == in_studio(owner) == sorted(given)
+        assert in_folder(match) == owner.answers() == sorted(given)
         assert len({tracklet for tracklet, _ in given}) == 500
         assert len(owner.tasks()) == len(match.tracklets)
     finally:

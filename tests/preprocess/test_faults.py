@@ -8,7 +8,7 @@ import pytest
 from teamsheet import Match, Settings, TeamsheetError
 from teamsheet.evaluation.annotator import Annotator
 from teamsheet.match import Label
-from teamsheet.match.folder import UNPLACED, locked, read_labels
+from teamsheet.match.locking import locked
 from teamsheet.preprocess import preprocess
 from tests.preprocess.test_job import contents
 from tests.support.commands import COMMAND, teamsheet
@@ -59,7 +59,7 @@ def test_other_settings_keep_the_labels_by_time_and_box(synthetic, labelled, tru
     annotator, after = Annotator(match, truth), match.read_labels()
     assert {(label.answer, label.time) for label in after} == {(label.answer, label.time) for label in before}
     assert all(annotator.true_answer(label.tracklet) == label.answer for label in after)
-    assert read_labels(match.folder / UNPLACED) == [stray]
+    assert match.read_work().set_aside == [stray]
     assert "now spans tracklets" in caplog.text
     assert "The label other at 0:00 fits no tracklet" in caplog.text
     with pytest.raises(TeamsheetError, match="no tracklet"):

@@ -1,11 +1,13 @@
 """Running teamsheet as a user does."""
 
+import csv
 import json
 import os
 import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -92,9 +94,49 @@ class Api:
     def predictions(self):
         return self("GET", "predictions/", project=self.project)
 
+    def act(self, action, tasks=None, **fields):
+        """One of the Data Manager's actions, on these tasks or all."""
+        selected = {"all": True, "excluded": []} if tasks is None else {"all": False, "included": list(tasks)}
+        return self("POST", "dm/actions/", {"selectedItems": selected, **fields}, id=action, project=self.project)
+
+    def accept(self, tasks=None):
+        return self.act("predictions_to_annotations", tasks, model_version="teamsheet")
+
+    def label_next(self, annotator, count):
+        tasks = (self.next_task() for _ in range(count))
+        return [self.answer(task["id"], annotator.answer(task["data"]["tracklet"])) for task in tasks]
+
+    def answers(self):
+        """As `in_folder` gives them."""
+        annotations = [(task["data"]["tracklet"], each) for task in self.tasks() for each in task["annotations"]]
+        return sorted(
+            (tracklet, "skipped" if each["was_cancelled"] else chosen(each)) for tracklet, each in annotations
+        )
+
+    def invite(self, email):
+        """The same project, through a new annotator's account."""
+        invitation = self("GET", "invite")["invite_url"]
+        with httpx.Client(base_url=self.http.base_url) as web:
+            web.get(invitation)
+            form = {"email": email, "password": "a long password 1", "how_find_us": "Blog"}
+            web.post(invitation, data=form | {"csrfmiddlewaretoken": web.cookies["csrftoken"]})
+            return Api(self.http.base_url, web.get("/api/current-user/token").json()["token"], self.project)
+
     def answer(self, task, answer, **fields):
         body = {"result": result(answer), "lead_time": 2} | fields
         return self("POST", f"tasks/{task}/annotations/", body)
+
+
+def in_folder(match):
+    return sorted((label.tracklet, label.answer) for label in match.read_labels())
+
+
+def exported(folder, env=None):
+    """The CSV's rows, and the command's warnings."""
+    with tempfile.TemporaryDirectory() as scratch:
+        done = teamsheet("export", folder, "--out", Path(scratch, "a.csv"), env=env)
+        with Path(scratch, "a.csv").open(encoding="utf-8") as file:
+            return list(csv.DictReader(file)), [line for line in done.stderr.splitlines() if "Warning" in line]
 
 
 def result(answer):

@@ -13,9 +13,9 @@ from tests.support.browser import Screen, chromium
 from tests.support.commands import Running, free_port, status, teamsheet, wait_until
 
 
-def label_by_keyboard(screen, match, roster, annotator, count):
+def label_by_keyboard(screen, match, annotator, count):
     for _ in range(count):
-        loop = open_loop(match, roster)
+        loop = open_loop(match)
         (question,) = loop.suggest(1)
         assert screen.tracklet == question
         assert screen.selected == [loop.naming.guesses[match.tracklets.row(question)]]
@@ -37,7 +37,7 @@ def test_label_edit_delete_restart_and_export(synthetic, roster, annotator, home
             match, (url,) = Match.open(folder), running.printed(": open ")
             screen = Screen(browser, url, *running.printed("Email:"), *running.printed("Password:"), roster)
             screen.label_all_tasks()
-            label_by_keyboard(screen, match, roster, annotator, 10)
+            label_by_keyboard(screen, match, annotator, 10)
             edited, deleted, *_ = answers()
             waiting = screen.tracklet
 
@@ -67,12 +67,12 @@ def test_label_edit_delete_restart_and_export(synthetic, roster, annotator, home
             screen.label_all_tasks()
             expect(screen.page.locator(".ts-line")).to_contain_text(f"Tracklet {waiting},")  # it was still his
             screen.skip()
-            label_by_keyboard(screen, match, roster, annotator, 3)
+            label_by_keyboard(screen, match, annotator, 3)
 
     teamsheet("export", folder, "--format", "csv", "--out", tmp_path / "tracks.csv")
     with (tmp_path / "tracks.csv").open() as file:
         exported = {(row["player"], int(row["frame"])) for row in csv.DictReader(file)}
-    assert exported == {(p, frame) for p, track in open_loop(match, roster).tracks().items() for frame in track[:, 0]}
+    assert exported == {(p, frame) for p, track in open_loop(match).tracks().items() for frame in track[:, 0]}
     assert (status(folder)["labels"], status(folder)["skipped"]) == (12, 1)
 
 

@@ -101,7 +101,7 @@ def test_two_annotators_a_disagreement_and_a_bulk_accept(browser, match, synthet
         assert len({label.annotator for label in match.read_labels()}) == 2
         assert len(set(answers(match).values())) >= 11
 
-        disputed = next(label for label in match.read_labels() if label.annotator != "1")
+        disputed = next(label for label in match.read_labels() if label.annotator == "guest@example.com")
         (task,) = [task["id"] for task in api.tasks() if task["data"]["tracklet"] == disputed.tracklet]
         api.answer(task, "other")
         teamsheet("sync", match.folder)

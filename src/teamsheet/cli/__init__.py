@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from teamsheet.cli import labelling, preparing, results
+from teamsheet.cli import history, labelling, preparing, results
 from teamsheet.match.errors import TeamsheetError, explain
 
 app = typer.Typer(
@@ -20,7 +20,7 @@ app = typer.Typer(
 for command in (
     *(labelling.run, labelling.demo, preparing.preprocess, preparing.season, labelling.serve, labelling.sync),
     *(results.status, results.export, results.report, results.find, results.evaluate, results.refine),
-    preparing.train_detector,
+    *(history.history, history.undo, preparing.train_detector),
 ):
     app.command()(command)
 

@@ -1,9 +1,11 @@
 """Progress on standard error, and results on standard output. Users' text is never taken for markup."""
 
+import shlex
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rich import box
@@ -19,6 +21,7 @@ from teamsheet.match.times import clock
 if TYPE_CHECKING:
     from teamsheet.evaluation.curve import Evaluation
     from teamsheet.preprocess.student.scoring import Scores
+    from teamsheet.workflows.history import Entry
     from teamsheet.workflows.reviewing import Sighting
     from teamsheet.workflows.serving import Serving
 
@@ -76,7 +79,7 @@ def show_match(match: Match) -> None:
 
 def show_serving(serving: "Serving") -> None:
     for served in serving.matches:
-        say(f"{served.match.manifest.name}: open {served.link.url}/projects/{served.link.project}/data")
+        say(f"{served.match.folder.name}: open {served.link.url}/projects/{served.link.project}/data")
     if login := serving.login:
         say(f"Email:    {login.email}\nPassword: {login.password}")
     for invitation in serving.embedded.invitations() if serving.embedded else ():
@@ -85,9 +88,15 @@ def show_serving(serving: "Serving") -> None:
     say(f'Click "Label All Tasks". Export at any time with: teamsheet export {folder}\nCtrl-C stops; labels are kept.')
 
 
-def show_status(status: dict[str, Any]) -> None:
+def show_status(status: dict[str, Any], folder: Path) -> None:
     say(f"{status['name']}: {clock(status['frames'] / status['fps'])} long, {status['tracklets']} tracklets")
-    say(f"Labels: {status['labels']}, skipped: {status['skipped']}")
+    accepted = f" ({status['accepted']} accepted in bulk)" if status["accepted"] else ""
+    say(f"Labels: {status['labels']}{accepted}, skipped: {status['skipped']}")
+    if status["set_aside"]:
+        say(f"Set aside, since they fit no tracklet: {status['set_aside']}")
+    if status["just_deleted"] > 1:
+        undo = f"teamsheet undo {shlex.quote(str(folder))}"
+        say(f"The last step deleted {status['just_deleted']} labels. To bring them back: {undo}")
     if status["estimate"] is not None:
         say(f"Named right: about {status['estimate']:.0%} of tracked player-time")
         numbers = (Column(title, justify="right") for title in ("labels", "on screen", "named right"))
@@ -104,14 +113,22 @@ def show_status(status: dict[str, Any]) -> None:
         say(f"Label Studio: {studio['url']}/projects/{studio['project']}/data")
         say(f"Predictions waiting to be refreshed: {studio['backlog']}")
     else:
-        say("Label Studio: not being served")
+        newer = ". It has newer labels, which `sync` or `export` fetches" if studio["has_newer_labels"] else ""
+        say(f"Label Studio: not being served{newer}")
+
+
+def show_history(entries: Iterable["Entry"]) -> None:
+    for entry in entries:
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(entry.time))
+        say(f"{entry.step:>5}  {when}  {entry.text}{f' ({entry.by})' if entry.by else ''}")
 
 
 def show_sightings(found: list["Sighting"]) -> None:
     for each in found:
         sure = "labelled" if each.labelled else f"{each.confidence:.0%} sure" if each.player else "-"
+        sure += ", accepted" if each.source == "accepted" else ""
         place = f"x={each.box[0]:.0f} y={each.box[1]:.0f}"
-        say(f"{each.title:24} {sure:9} {place:14} tracklet {each.tracklet:<6} {each.url or ''}".rstrip())
+        say(f"{each.title:24} {sure:19} {place:14} tracklet {each.tracklet:<6} {each.url or ''}".rstrip())
     if not found:
         say("Nobody is tracked then.")
 

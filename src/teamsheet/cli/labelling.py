@@ -11,11 +11,12 @@ from teamsheet.cli import display
 from teamsheet.cli import options as opt
 from teamsheet.cli.display import say, showing_progress
 from teamsheet.cli.preparing import make_match
-from teamsheet.match import Match, Roster, TeamsheetError
-from teamsheet.match import folder as layout
+from teamsheet.match import Match, TeamsheetError
+from teamsheet.match.folder import read_history
 from teamsheet.match.settings import Adjust
 
 if TYPE_CHECKING:
+    from teamsheet.workflows.rosters import Offer
     from teamsheet.workflows.serving import Venue
 
 
@@ -23,6 +24,7 @@ def run(
     videos: opt.Videos,
     roster: opt.RosterFile = None,
     players: opt.Players = None,
+    trust_ids: opt.TrustIds = False,
     match: opt.MatchFolder = None,
     detections: opt.DetectionsFile = None,
     detector: opt.DetectorName = None,
@@ -38,14 +40,17 @@ def run(
     overrides: opt.Overrides = None,
 ) -> None:
     """Preprocess a match, then serve it for labelling. Run it again to go on."""
-    people = opt.read_roster(roster, players)
+    offers = opt.read_offers([roster] if roster else [], players, trust_ids)
     adjust = opt.adjuster(preset, overrides, detector=detector, ball=ball, masks=masks, ranges=opt.read_ranges(ranges))
     folder = opt.match_folder(match, videos)
-    if people is None and not (folder / layout.ROSTER).exists():
+    history = read_history(folder)
+    for offer in offers:
+        offer.revised(folder, history)  # a wrong roster is refused before the long work
+    if not offers and history.roster is None:
         raise TeamsheetError("Say who is to be named, with --roster FILE or --players N.")
     venue = _venue(port, media_root, backend_url, share)
     make_match(videos, folder, adjust, detections, scheduler)
-    _serve([folder], people, venue, adjust)
+    _serve([folder], offers, venue, adjust)
 
 
 def demo(
@@ -70,13 +75,17 @@ def demo(
     say("Its players are drawn, so the demo feeds in their boxes instead of running the detector.")
     folder = match or files / "demo.match"
     make_match([made.video], folder, adjust, made.detections)
-    _serve([folder], Roster.read(made.roster), venue, adjust)
+    _serve([folder], opt.read_offers([made.roster], None, trust_ids=False), venue, adjust)
 
 
 def serve(
     folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Match folders, one project each.")],
-    roster: opt.RosterFile = None,
+    roster: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="One for each match, in order; or one for the matches that have none."),
+    ] = None,
     players: opt.Players = None,
+    trust_ids: opt.TrustIds = False,
     port: opt.Port = opt.DEFAULT_PORT,
     share: opt.Share = False,
     media_root: opt.MediaRoot = None,
@@ -85,10 +94,10 @@ def serve(
     overrides: opt.Overrides = None,
 ) -> None:
     """Serve preprocessed matches for labelling in Label Studio."""
-    people, adjust = opt.read_roster(roster, players), opt.adjuster(preset, overrides)
+    offers, adjust = opt.read_offers(roster or [], players, trust_ids), opt.adjuster(preset, overrides)
     for folder in folders:
         Match.open(folder)
-    _serve(folders, people, _venue(port, media_root, backend_url, share), adjust)
+    _serve(folders, offers, _venue(port, media_root, backend_url, share), adjust)
 
 
 def sync(folder: opt.Folder) -> None:
@@ -107,12 +116,12 @@ def _venue(port: int, media_root: Path | None, backend_url: str | None, share: b
     return Venue.choose(port, media_root, backend_url, share)
 
 
-def _serve(folders: Sequence[Path], roster: Roster | None, venue: "Venue", adjust: Adjust) -> None:
+def _serve(folders: Sequence[Path], offers: Sequence["Offer"], venue: "Venue", adjust: Adjust) -> None:
     from teamsheet.workflows import serving
 
     with ExitStack() as stack:
         with showing_progress() as progress:
-            running = stack.enter_context(serving.serve(folders, roster, venue, adjust, progress))
+            running = stack.enter_context(serving.serve(folders, offers, venue, adjust, progress, say))
         with suppress(KeyboardInterrupt):
             display.show_serving(running)
             running.wait()

@@ -1,7 +1,8 @@
 """Arguments that several commands share."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -9,6 +10,9 @@ from teamsheet.match import Roster, Settings, TeamsheetError
 from teamsheet.match.season import default_name
 from teamsheet.match.settings import Adjust
 from teamsheet.match.times import Range, parse_range
+
+if TYPE_CHECKING:
+    from teamsheet.workflows.rosters import Offer
 
 Videos = Annotated[list[Path], typer.Argument(metavar="VIDEO...", help="One match: one file, or its parts in order.")]
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A match folder.")]
@@ -27,6 +31,10 @@ Masks = Annotated[bool, typer.Option("--masks", help="Give every person a mask."
 RosterFile = Annotated[
     Path | None, typer.Option("--roster", metavar="FILE", help="CSV or xlsx with any of id, number, name, team, role.")
 ]
+TrustIds = Annotated[
+    bool, typer.Option("--trust-ids", help="The roster's ids say who is who, however much else has changed.")
+]
+Force = Annotated[bool, typer.Option("--force", help="Replace a file that is not an earlier export.")]
 Players = Annotated[int | None, typer.Option("--players", metavar="N", help="N placeholders instead of a roster.")]
 Port = Annotated[int, typer.Option("--port", min=0, max=65535, help="The embedded Label Studio's port.")]
 MediaRoot = Annotated[
@@ -51,10 +59,13 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 DEFAULT_PORT = 8080
 
 
-def read_roster(path: Path | None, players: int | None) -> Roster | None:
-    if path and players is not None:
+def read_offers(paths: Sequence[Path], players: int | None, trust_ids: bool) -> list["Offer"]:
+    from teamsheet.workflows.rosters import Offer
+
+    if paths and players is not None:
         raise TeamsheetError("Give --roster or --players, not both.")
-    return Roster.read(path) if path else None if players is None else Roster.placeholders(players)
+    placeholders = [] if players is None else [Offer(Roster.placeholders(players))]
+    return placeholders + [Offer(Roster.read(path), path, trust_ids) for path in paths]
 
 
 def adjuster(preset: str | None, overrides: list[str] | None, **flags: object) -> Adjust:

@@ -11,7 +11,7 @@ from teamsheet.cli import display
 from teamsheet.cli import options as opt
 from teamsheet.cli.display import say, showing_progress
 from teamsheet.export import FORMATS
-from teamsheet.match import Match
+from teamsheet.match import Match, Roster
 from teamsheet.match.times import parse_time
 
 
@@ -20,7 +20,7 @@ def status(folder: opt.Folder, as_json: opt.AsJson = False) -> None:
     from teamsheet.workflows.status import status
 
     found = status(Match.open(folder))
-    say(json.dumps(found, indent=1)) if as_json else display.show_status(found)
+    say(json.dumps(found, indent=1)) if as_json else display.show_status(found, folder)
 
 
 def export(
@@ -30,25 +30,29 @@ def export(
     player: Annotated[list[str] | None, typer.Option(metavar="ID", help="Only this player. Repeatable.")] = None,
     ranges: opt.Ranges = None,
     video: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="The source video, if it has moved.")] = None,
+    force: opt.Force = False,
 ) -> None:
     """Write the named tracks."""
     from teamsheet.workflows import exporting
 
-    match, times = Match.open(folder), opt.read_ranges(ranges)
+    match, selection = Match.open(folder), exporting.Selection(player or (), opt.read_ranges(ranges))
     with showing_progress() as progress:
-        result, path = exporting.export(match, format.lower(), out, player or (), times, video or (), progress)
+        result, path = exporting.export(
+            match, format.lower(), out, selection, videos=video or (), force=force, progress=progress
+        )
     say(f"{path}: {sum(len(t.frames) for t in result.tracks.values())} named boxes of {len(result.tracks)} players.")
 
 
 def report(
     folder: opt.Folder,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: report.html in the match folder.")] = None,
+    force: opt.Force = False,
 ) -> None:
     """Write a page for reviewing: a column of pictures a player, a timeline, and time on screen."""
     from teamsheet.workflows import reviewing
 
     with showing_progress() as progress:
-        path = reviewing.report(Match.open(folder), out, progress)
+        path = reviewing.report(Match.open(folder), out, force, progress)
     say(f"Open {path}")
 
 
@@ -61,7 +65,8 @@ def find(
     """List who is on screen at a time, from left to right, each with a link to the task."""
     from teamsheet.workflows import reviewing
 
-    found = reviewing.find(Match.open(folder), parse_time(time), player)
+    with showing_progress() as progress:
+        found = reviewing.find(Match.open(folder), parse_time(time), player, progress)
     say(json.dumps(list(map(asdict, found)), indent=1)) if as_json else display.show_sightings(found)
 
 
@@ -78,6 +83,7 @@ def evaluate(
         float, typer.Option(min=0, max=1, help="Skip tracklets never taller than this share of the picture.")
     ] = 0,
     plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw the curve: .png, .svg or .pdf.")] = None,
+    force: opt.Force = False,
     as_json: opt.AsJson = False,
     preset: opt.Preset = None,
     overrides: opt.Overrides = None,
@@ -88,15 +94,17 @@ def evaluate(
     from teamsheet.evaluation import curve
     from teamsheet.evaluation.plot import check_plot_path, plot_curve
     from teamsheet.evaluation.truth import Truth
+    from teamsheet.workflows.outputs import writing
 
     if plot:
         check_plot_path(plot)
-    known = Truth.read(truth, match.manifest.frames, opt.read_roster(roster, None))
-    with showing_progress() as progress:
-        result = curve.evaluate(match, known, settings, budget or curve.BUDGETS, seeds, slips, skip_below, progress)
-    say(json.dumps(asdict(result), indent=1)) if as_json else display.show_evaluation(result)
-    if plot:
-        plot_curve(result, plot)
+    known = Truth.read(truth, match.manifest.frames, Roster.read(roster) if roster else None)
+    with writing([plot] if plot else [], match, force, inputs=[truth]):
+        with showing_progress() as progress:
+            result = curve.evaluate(match, known, settings, budget or curve.BUDGETS, seeds, slips, skip_below, progress)
+        say(json.dumps(asdict(result), indent=1)) if as_json else display.show_evaluation(result)
+        if plot:
+            plot_curve(result, plot)
 
 
 def refine(

@@ -89,7 +89,7 @@ def _ceiling(match: Match, truth: Truth, annotator: Annotator, settings: Setting
     tally = annotator.tally
     summary = Summary(digest="", estimate=1, player_estimates={}, conflicts=[])
     guesses, everyone = np.array(truth.answers)[tally.argmax(axis=1)], np.ones(len(tally), bool)
-    naming = Naming(match.tracklets.ids, guesses, np.ones(len(tally)), everyone, tally.max(axis=1), summary)
+    naming = Naming(match.tracklets.ids, guesses, np.ones(len(tally)), everyone, tally.max(axis=1), ~everyone, summary)
     tracks = {p: track.table() for p, track in build_tracks(match, naming, settings.max_gap_seconds).items()}
     return 100 * Comparison(truth.as_boxes(tracks), truth.rostered).named_idf1()
 

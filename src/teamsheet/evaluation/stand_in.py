@@ -5,7 +5,6 @@ to tell apart as in real footage. It tests scale; it cannot show how real footag
 """
 
 import os
-import secrets
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,10 +13,11 @@ import cv2
 import numpy as np
 from scipy.signal import lfilter
 
-from teamsheet.match import OTHER, Crops, Match, Naming, Player, Roster, Settings, Timeline, Tracklets
-from teamsheet.match import folder as layout
+from teamsheet.match import OTHER, Crops, Match, Naming, Player, Roster, Settings, Timeline, Tracklets, layout
 from teamsheet.match.arrays import Floats, Ints, Strings, ranges, unit
-from teamsheet.match.files import row_writer
+from teamsheet.match.files import new_token, row_writer
+from teamsheet.match.ids import TrackletIds
+from teamsheet.match.manifest import Manifest
 from teamsheet.video import Encoder
 
 FPS, SIZE = 25, (1920, 1080)
@@ -75,9 +75,9 @@ class StandIn:
             "height": SIZE[1],
             "fps": FPS,
         }
-        layout.Manifest.model_validate(
-            about | {"id": secrets.token_hex(6), "frames": len(times), "settings": Settings(), "complete": True}
-        ).write(folder)
+        id = new_token()
+        about |= {"id": id, "origin": id, "frames": len(times), "tracklet_ids": TrackletIds.for_video(len(times))}
+        Manifest.model_validate(about | {"settings": Settings(), "complete": True}).write(folder)
         squads = [Player(str(n + 1), str(n % SQUAD + 1), team=("Red", "Blue")[n // SQUAD]) for n in range(2 * SQUAD)]
         match = Match.open(folder)
         return cls(match, match.adopt_roster(Roster.of(squads)), people)

@@ -1,8 +1,8 @@
 """Named tracks to files, videos and the report. Each format is one file here, and one line in FORMATS."""
 
 import importlib
-from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
 from typing import NamedTuple
 
 from teamsheet.export.result import Result
@@ -12,15 +12,21 @@ __all__ = ["FORMATS", "Format", "Result"]
 
 class Format(NamedTuple):
     module: str
-    """It has a function `write(result, path)`, and is imported only when needed."""
+    """It has a function `write(result, path)`, and is imported only when needed. If it writes more than the file
+    at `path`, a function `files(result, path)` lists them all."""
     suffix: str
     """Empty if the path is a folder."""
     needs_names: bool = True
 
-    @property
-    def write(self) -> Callable[[Result, Path], None]:
-        write: Callable[[Result, Path], None] = importlib.import_module(f"{__name__}.{self.module}").write
-        return write
+    def write(self, result: Result, path: Path) -> None:
+        self._imported().write(result, path)
+
+    def files(self, result: Result, path: Path) -> list[Path]:
+        module = self._imported()
+        return list(module.files(result, path)) if hasattr(module, "files") else [path]
+
+    def _imported(self) -> ModuleType:
+        return importlib.import_module(f"{__name__}.{self.module}")
 
 
 FORMATS = {

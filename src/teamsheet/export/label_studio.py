@@ -11,12 +11,16 @@ from teamsheet.export.result import SOURCES, Result
 from teamsheet.label_config import media_url
 from teamsheet.label_config.video_task import video_config, video_region
 from teamsheet.match import TeamsheetError
-from teamsheet.match.files import atomic, write_text
+from teamsheet.match.files import atomic, fingerprint, link_or_copy, write_text
 from teamsheet.video import Encoder
 from teamsheet.video.playback import Playback
 
 MAX_FRAMES = 7500
 """Five minutes at 25 frames a second. Label Studio's editor stalls on more."""
+
+
+def files(result: Result, path: Path) -> list[Path]:
+    return [path, path.with_suffix(".clip.mp4"), path.with_suffix(".config.xml")]
 
 
 def write(result: Result, path: Path) -> None:
@@ -25,7 +29,7 @@ def write(result: Result, path: Path) -> None:
     frames = np.intersect1d(result.frames, playback.numbers)
     if len(frames) > MAX_FRAMES:
         raise TeamsheetError(f"Label Studio copes with {MAX_FRAMES} frames, not {len(frames)}. Choose a --range.")
-    clip = path.with_suffix(".clip.mp4")
+    _, clip, config = files(result, path)
     with atomic(clip) as scratch, Encoder(scratch, playback.footage.size, manifest.fps, g="12", bf="0") as encoder:
         for index, (_, frame) in enumerate(playback.frames(frames)):
             encoder.write(frame, index / manifest.fps)
@@ -39,7 +43,10 @@ def write(result: Result, path: Path) -> None:
             for s, c in zip(track.sources, track.confidences.tolist(), strict=True)
         ]
         regions.append(video_region(titles[player], 1 + np.searchsorted(frames, track.frames), shares, notes))
-    media = result.publish(clip) if result.publish else path.resolve().parent.name
-    data = {"video": media_url(quote(media), quote(clip.name)), "fps": manifest.fps}
-    write_text(path.with_suffix(".config.xml"), video_config({titles[p]: colours[p] for p in result.roster.ids}))
+    # The task names the clip by its contents, so that a later export cannot swap an imported task's footage.
+    served = (result.served_folder or path.resolve().parent) / f"{path.stem}.{fingerprint(clip)[-16:]}.mp4"
+    if not served.exists():
+        link_or_copy(clip, served)
+    data = {"video": media_url(quote(served.parent.name), quote(served.name)), "fps": manifest.fps}
+    write_text(config, video_config({titles[p]: colours[p] for p in result.roster.ids}))
     write_text(path, json.dumps([{"data": data, "annotations": [{"result": regions}]}]))

@@ -7,6 +7,11 @@ from teamsheet.export.result import Result
 from teamsheet.match.files import atomic, write_text
 
 
+def files(result: Result, path: Path) -> list[Path]:
+    """Not seqinfo.ini, which is left alone unless it is ours."""
+    return [path, path.with_suffix(".players.csv")]
+
+
 def write(result: Result, path: Path) -> None:
     """The last three columns are -1, since TrackEval takes the eighth for a class. So the source has no room."""
     numbers = [result.numbers[player] for player in result.tracks]
@@ -18,7 +23,7 @@ def write(result: Result, path: Path) -> None:
                 for frame, owner, left, top, width, height, sure in zip(*(c.tolist() for c in columns), strict=True)
             )
     people = [csv_cells([str(result.numbers[p.id]), p.id, p.number, p.name, p.team, p.role]) for p in result.roster]
-    write_text(path.with_suffix(".players.csv"), "\n".join(["track,player,number,name,team,role", *people, ""]))
+    write_text(files(result, path)[1], "\n".join(["track,player,number,name,team,role", *people, ""]))
 
     manifest, info = result.match.manifest, path.with_name("seqinfo.ini")
     if not info.exists() or "teamsheet" in info.read_text(errors="replace"):  # never a data set's own

@@ -47,16 +47,20 @@ class _Reel:
             self.encoder.write(view, self.shown[at])
 
 
+def files(result: Result, folder: Path) -> list[Path]:
+    names = (re.sub(r"[^\w.-]+", "-", f"{player.id} {player.name}".strip())[:60] for player in result.players)
+    return [folder / f"{name}.mp4" for name in names]
+
+
 def write(result: Result, folder: Path) -> None:
     """All reels are made in one pass over the match."""
     playback, fps, times = open_playback(result), result.match.manifest.fps, result.match.timeline.times
     size, colours = playback.footage.size, team_colours(result.roster)
-    folder.mkdir(exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
         reels = []
-        for player, track in zip(result.players, result.tracks.values(), strict=True):
-            name = re.sub(r"[^\w.-]+", "-", f"{player.id} {player.name}".strip())[:60]
-            scratch = stack.enter_context(atomic(folder / f"{name}.mp4"))
+        for player, track, path in zip(result.players, result.tracks.values(), files(result, folder), strict=True):
+            scratch = stack.enter_context(atomic(path))
             encoder = stack.enter_context(Encoder(scratch, SIZE, fps, threads="1"))
             views = np.concatenate([_views(span, playback.scale, size, fps) for span in result.spans(track)])
             tag = draw_tag(player.title, colours[player.id], 26)

@@ -11,8 +11,7 @@ import numpy as np
 
 from teamsheet.export.colours import team_colours
 from teamsheet.export.result import Result
-from teamsheet.match import MIXED, OTHER, Naming
-from teamsheet.match import folder as layout
+from teamsheet.match import MIXED, OTHER, Naming, Source, layout
 from teamsheet.match.arrays import Bools, Ints
 from teamsheet.match.files import write_text
 from teamsheet.match.times import clock
@@ -26,17 +25,20 @@ def write_report(result: Result, naming: Naming, task_url: Callable[[int], str |
     match, titles, colours = result.match, result.roster.titles, team_colours(result.roster)
     media = quote(Path(os.path.relpath(match.folder.resolve() / layout.MEDIA, path.resolve().parent)).as_posix())
     times, duration = match.timeline.times, match.manifest.frames / match.manifest.fps
+    sources = naming.sources
 
     def column(title: str, chosen: Bools) -> dict[str, Any]:
         rows = np.flatnonzero(chosen)
-        least_sure = rows[np.lexsort((-match.tracklets.lengths[rows], naming.confidences[rows].round(2)))]
+        by_hand = sources[rows] == Source.LABELLED
+        least_sure = rows[np.lexsort((-match.tracklets.lengths[rows], naming.confidences[rows].round(2), by_hand))]
         cells = [
             {
                 "tracklet": (tracklet := int(naming.ids[row])),
                 "picture": f"{media}/{layout.strip_name(tracklet)}",
                 "url": task_url(tracklet),
                 "time": clock(times[match.tracklets.first[row] - 1]),
-                "sure": "label" if naming.ranks[row] else f"{naming.confidences[row]:.0%}",
+                "sure": "label" if sources[row] == Source.LABELLED else f"{naming.confidences[row]:.0%}",
+                "accepted": naming.accepted[row],
                 "doubtful": naming.confidences[row] < 0.8,
             }
             for row in least_sure[:CELLS]
@@ -60,7 +62,8 @@ def write_report(result: Result, naming: Naming, task_url: Callable[[int], str |
     page = pages.get_template("report.html").render(
         name=match.manifest.name,
         estimate=f"{naming.summary.estimate:.0%}",
-        labels=int((naming.ranks > 0).sum()),
+        labels=int((sources == Source.LABELLED).sum()),
+        accepted=int(naming.accepted.sum()),
         conflicts=[(str(conflict), task_url(conflict.tracklet)) for conflict in naming.summary.conflicts[:CELLS]],
         players=[player(id) for id in result.roster.ids],
         ticks=[clock(duration * part / 4) for part in range(5)],

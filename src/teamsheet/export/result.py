@@ -1,6 +1,6 @@
 """What every format is written from."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -9,8 +9,8 @@ import numpy as np
 
 from teamsheet.match import Match, Player, Roster, Track
 from teamsheet.match.arrays import Ints
+from teamsheet.match.naming import Source
 from teamsheet.match.progress import Progress, silently
-from teamsheet.match.tracks import Source
 
 BATCH_FRAMES = 2000
 SOURCES = [source.name.lower() for source in Source]
@@ -28,8 +28,8 @@ class Result:
     """The rows of the tracklets that are nobody on the roster. Empty if players were chosen."""
     videos: Sequence[Path] = ()
     """Where the source videos are, if they have moved."""
-    publish: Callable[[Path], str] | None = None
-    """Puts a file where Label Studio serves it, and returns that folder's name under its document root."""
+    served_folder: Path | None = None
+    """A folder directly under Label Studio's document root, whose files it serves."""
     progress: Progress = field(default=silently)
 
     @cached_property

@@ -7,9 +7,9 @@ import numpy as np
 
 from teamsheet.export.colours import team_colours
 from teamsheet.export.elements import add
-from teamsheet.export.result import Result
+from teamsheet.export.result import SOURCES, Result
 from teamsheet.match.files import atomic
-from teamsheet.match.tracks import Source
+from teamsheet.match.naming import Source
 
 
 def write(result: Result, path: Path) -> None:
@@ -24,7 +24,7 @@ def write(result: Result, path: Path) -> None:
     for id, (span, player) in enumerate(sorted(spells, key=lambda spell: spell[0].frames[0]), 1):
         start, end = times[span.frames[0] - 1], times[span.frames[-1] - 1] + step
         instance = add(instances, "instance", ID=id, start=f"{start:.3f}", end=f"{end:.3f}", code=titles[player.id])
-        source = "labelled" if (span.sources == Source.LABELLED).any() else "predicted"
+        source = SOURCES[min(span.sources.min(), Source.PREDICTED)]  # the strongest in the spell
         about = {
             "Player": player.id,
             "Team": player.team,

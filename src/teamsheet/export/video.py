@@ -13,9 +13,9 @@ from teamsheet.export.lettering import draw_tag, stamp
 from teamsheet.export.result import Result
 from teamsheet.match.arrays import Picture
 from teamsheet.match.files import atomic
+from teamsheet.match.naming import Source
 from teamsheet.match.timeline import close_gaps
 from teamsheet.match.times import clock
-from teamsheet.match.tracks import Source
 from teamsheet.video import Encoder, fit, to_picture
 from teamsheet.video.playback import Playback
 from teamsheet.video.sound import Sound

@@ -40,10 +40,9 @@ class Cast:
 
     def extend(self, of_unsplit: Floats, of_rows: Callable[[Ints], Floats]) -> Floats:
         """One row a tracklet, from one row an unsplit tracklet and a way to compute the parts'."""
-        places = self.match.tracklets.ids - self.match.manifest.first_tracklet
-        values: Floats = of_unsplit[np.minimum(places, len(of_unsplit) - 1)]
-        parts = np.flatnonzero(places >= len(of_unsplit))
-        values[parts] = of_rows(parts)
+        is_part = self.match.tracklets.ids >= self.match.manifest.tracklet_ids.first_part
+        values: Floats = of_unsplit[np.maximum(np.cumsum(~is_part) - 1, 0)]
+        values[is_part] = of_rows(np.flatnonzero(is_part))
         return values
 
     @cached_property

@@ -16,7 +16,7 @@ from torch.nn import functional
 
 from teamsheet.identity.cast import Cast
 from teamsheet.identity.seeding import seeded
-from teamsheet.match import folder as layout
+from teamsheet.match import layout
 from teamsheet.match.arrays import Bools, Floats, Ints, spread, unit
 from teamsheet.match.files import atomic
 

@@ -1,8 +1,8 @@
 """The active-learning loop: labels in, names and the next questions out."""
 
 import time
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from teamsheet.identity.evidence import Belief, Examples
 from teamsheet.identity.questions import choose_questions
 from teamsheet.identity.verdict import decide
 from teamsheet.match import (
+    OTHER,
     SKIPPED,
     Conflict,
     Label,
@@ -46,6 +47,7 @@ class Loop:
         self.roster, self.settings = roster, settings or match.manifest.settings
         self._labels: tuple[Label, ...] = ()
         self._outcome: _Outcome | None = None
+        self._assessed: tuple[list[Label], dict[Label, Label]] = [], {}
         self._prepare(Cast(match.with_parts(())).with_match(match))
 
     @property
@@ -120,12 +122,16 @@ class Loop:
         tracks = build_tracks(self.match, self.naming, self.settings.max_gap_seconds)
         return {player: track.table() for player, track in tracks.items()}
 
+    def assess(self, accepted: Sequence[Label]) -> list[Label]:
+        """The labels of a bulk accept that is about to be added, each with what the model now makes of its answer."""
+        return self._assess(accepted, self._think())
+
     def classify_with(self, classifier: Classifier) -> None:
         """Use this one for the current tracklets, in place of the one that the settings name."""
         self._classify, self._outcome = classifier, None
 
     def _prepare(self, cast: Cast) -> None:
-        self._cast = cast
+        self._cast, self._assessed = cast, ([], {})
         self._off_the_pitch = self._cast.off_the_pitch(self.roster)
         with on_one_thread():
             self._classify = CLASSIFIERS[self.settings.classifier](self._cast, self.settings)
@@ -133,11 +139,39 @@ class Loop:
     def _think(self) -> _Outcome:
         if self._outcome is None:
             with on_one_thread():
-                self._outcome = self._name_tracklets()
+                self._outcome = self._name_tracklets(self._with_confidences())
         return self._outcome
 
-    def _name_tracklets(self) -> _Outcome:
-        held, conflicts = settle(self._labels, self.match.tracklets, self.match.split)
+    def _with_confidences(self) -> list[Label]:
+        """The labels. What was accepted while no model was running is assessed by people's labels from before."""
+        unassessed = [label for label in self._labels if label.origin == "bulk" and label.confidence is None]
+        if not unassessed:
+            return list(self._labels)
+        latest = max(label.time for label in unassessed)
+        basis = [label for label in self._labels if label.origin == "person" and label.time < latest]
+        if self._assessed[0] != basis + unassessed:
+            assessed = self._assess(unassessed, self._name_tracklets(basis))
+            self._assessed = basis + unassessed, dict(zip(unassessed, assessed, strict=True))
+        return [self._assessed[1].get(label, label) for label in self._labels]
+
+    def _assess(self, accepted: Sequence[Label], outcome: _Outcome) -> list[Label]:
+        tracklets, naming = self.match.tracklets, outcome.naming
+        classes = {answer: index for index, answer in enumerate([*self.roster.ids, OTHER])}
+
+        def assessed(label: Label) -> Label:
+            if label.tracklet not in tracklets:
+                return label
+            row = tracklets.row(label.tracklet)
+            is_guess = naming.guesses[row] == label.answer
+            chance = outcome.belief.chances[row, classes[label.answer]] if label.answer in classes else 0
+            is_labelled = naming.ranks[row] > 0 and not naming.accepted[row]
+            confidence = naming.confidences[row] if is_guess and not is_labelled else chance
+            return replace(label, confidence=round(float(confidence), 4), outdated=not is_guess)
+
+        return list(map(assessed, accepted))
+
+    def _name_tracklets(self, labels: Sequence[Label]) -> _Outcome:
+        held, conflicts = settle(labels, self.match.tracklets, self.match.split)
         examples = Examples.of(held, self.roster, self.match.tracklets)
         evidence = self._classify(examples)
         evidence.scores[:, :-1][self._off_the_pitch] = -np.inf

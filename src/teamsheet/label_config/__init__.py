@@ -1,7 +1,7 @@
 """Label Studio's dialect: roster to XML, tracklet to task, result to label and back."""
 
 from teamsheet.label_config.results import Annotation, Task, read_answer, to_annotation, to_result
-from teamsheet.label_config.screen import INSTRUCTIONS, labelling_config, thumbnail_name
+from teamsheet.label_config.screen import INSTRUCTIONS, labelling_config, thumbnail_name, with_not_served_banner
 from teamsheet.label_config.tasks import HELPER, Remarks, media_url, screen_note, task_data
 from teamsheet.label_config.views import saved_views, task_filter
 
@@ -21,4 +21,5 @@ __all__ = [
     "thumbnail_name",
     "to_annotation",
     "to_result",
+    "with_not_served_banner",
 ]

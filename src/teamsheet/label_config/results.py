@@ -1,7 +1,7 @@
 """Answers as Label Studio's results and annotations, and back."""
 
 from collections.abc import Iterable, Mapping
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from pydantic import BaseModel
@@ -10,6 +10,8 @@ from teamsheet.match import SKIPPED, Label
 
 CONTROL = "player"
 PICTURE = "strip"
+_SAME_MOMENT = timedelta(milliseconds=10)
+"""Label Studio reads its clock twice for a new annotation, microseconds apart. No request is this quick."""
 
 
 def to_result(answer: str) -> list[dict[str, Any]]:
@@ -35,7 +37,9 @@ class Annotation(BaseModel, frozen=True):
     task: int
     result: list[dict[str, Any]] | None = None
     was_cancelled: bool = False
+    ground_truth: bool = False
     completed_by: int | None = None
+    updated_by: int | None = None
     created_at: datetime
     updated_at: datetime
     lead_time: float | None = None
@@ -46,16 +50,34 @@ class Annotation(BaseModel, frozen=True):
         return SKIPPED if self.was_cancelled else read_answer(self.result)
 
     @property
+    def version(self) -> float:
+        return self.updated_at.timestamp()
+
+    @property
+    def author(self) -> int | None:
+        """Who gave the answer. Update leaves `completed_by` as it was, whoever presses it."""
+        return self.updated_by if self.updated_by and self.was_edited else self.completed_by
+
+    @property
     def was_edited(self) -> bool:
-        return (self.updated_at - self.created_at).total_seconds() > 0.5
+        return self.updated_at > self.created_at + _SAME_MOMENT
 
     @property
     def is_bulk_accept(self) -> bool:
-        """A submit from the screen has a parent prediction too, but also a lead time."""
-        return self.parent_prediction is not None and self.lead_time is None and not self.was_edited
+        """A submit from the screen has a parent prediction too, but also a lead time.
+
+        Once that prediction is deleted, the sign is that nobody saved it and that no import marked it as truth.
+        """
+        from_prediction = self.parent_prediction is not None or (self.updated_by is None and not self.ground_truth)
+        return from_prediction and self.lead_time is None and not self.was_edited
 
 
 class Task(BaseModel, frozen=True):
+    id: int
     updated_at: datetime
-    """Making, changing or deleting one of its annotations moves it on."""
-    annotations: list[Annotation]
+    """Making, changing or deleting one of its annotations or predictions moves it on."""
+    annotations: list[Annotation] = []
+
+    @property
+    def version(self) -> float:
+        return self.updated_at.timestamp()

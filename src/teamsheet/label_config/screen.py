@@ -2,7 +2,7 @@
 
 import html
 from itertools import chain, groupby, repeat
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
+from xml.etree.ElementTree import Element, SubElement, fromstring, indent, tostring
 
 from teamsheet.label_config.results import CONTROL, PICTURE
 from teamsheet.label_config.tasks import media_url
@@ -22,6 +22,15 @@ is split, and its parts are asked about.</li>
 <li>If you cannot tell, skip with <b>Ctrl+Space</b>. A skip is better than a guess.</li>
 </ul>
 <p>Each answer teaches the model. Stop when "Named right" is high enough for you.</p>
+"""
+
+NOT_SERVED_BANNER = (
+    "This match is not being served, so nothing learns from your answers and the predictions are old. "
+    "Answers are kept. Start it with teamsheet serve, and reload."
+)
+_NOT_SERVED_STYLE = """
+.ts-stopped .lsf-htx-richtext { color: #1d2228; padding: 4px 0; }
+.ts-line .lsf-richtext:first-child { visibility: hidden; }
 """
 
 # No child combinators: Label Studio leaves the XML's &gt; in the style as it is.
@@ -97,6 +106,19 @@ def labelling_config(roster: Roster, media: str) -> str:
     _add_choice(choices, Player(OTHER, name="Other", role="not on the roster"), "x", starts_row=True)
     _add_choice(choices, Player(MIXED, name="Mixed", role="several people"), "m", starts_row=False)
     indent(view)
+    return tostring(view, encoding="unicode")
+
+
+def with_not_served_banner(config: str) -> str:
+    """The same screen, less the note on a prediction that nobody keeps current, and with a line that says why."""
+    view = fromstring(config)
+    if view.find("View[@className='ts-stopped']") is None:
+        banner = Element(
+            "View", className="ts-stopped", style="background: #ffd9a8; padding: 0 8px; border-radius: 6px"
+        )
+        SubElement(banner, "Style").text = _NOT_SERVED_STYLE
+        SubElement(banner, "Text", name="stopped", value=NOT_SERVED_BANNER)
+        view.insert(0, banner)
     return tostring(view, encoding="unicode")
 
 

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from teamsheet.match import MIXED, OTHER, Match, Naming, Roster
-from teamsheet.match import folder as layout
+from teamsheet.match import MIXED, OTHER, Match, Naming, Roster, layout
 from teamsheet.match.times import clock
 
 HELPER = "screen.html"

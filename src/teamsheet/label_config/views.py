@@ -1,5 +1,6 @@
 """The Data Manager's saved views."""
 
+from datetime import UTC, datetime
 from typing import Any
 
 _NEVER_SHOWN = [
@@ -22,10 +23,11 @@ _BESIDE_THE_SCREEN = [
 ]
 
 
-def task_filter(column: str, operator: str, value: int | bool) -> dict[str, Any]:
-    """A number is compared, and text is tested for being empty."""
-    kind = "String" if operator == "empty" else "Number"
-    return {"filter": f"filter:tasks:{column}", "operator": operator, "type": kind, "value": value}
+def task_filter(column: str, operator: str, value: int | list[int] | datetime) -> dict[str, Any]:
+    """Numbers and times are compared, and text is tested for being empty."""
+    kind = "String" if operator == "empty" else "Datetime" if isinstance(value, datetime) else "Number"
+    written = value.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ") if isinstance(value, datetime) else value
+    return {"filter": f"filter:tasks:{column}", "operator": operator, "type": kind, "value": written}
 
 
 def saved_views() -> list[dict[str, Any]]:

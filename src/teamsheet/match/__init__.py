@@ -3,7 +3,7 @@
 from teamsheet.match.errors import TeamsheetError
 from teamsheet.match.folder import Match
 from teamsheet.match.labels import MIXED, OTHER, SKIPPED, Conflict, Label
-from teamsheet.match.naming import Naming, Prediction
+from teamsheet.match.naming import Naming, Prediction, Source
 from teamsheet.match.roster import Player, Roster
 from teamsheet.match.settings import Settings
 from teamsheet.match.timeline import Timeline
@@ -23,6 +23,7 @@ __all__ = [
     "Prediction",
     "Roster",
     "Settings",
+    "Source",
     "TeamsheetError",
     "Timeline",
     "Track",

@@ -1,8 +1,10 @@
-"""Writing that never leaves half a file, and dataclasses of arrays as .npz files."""
+"""Writing that never leaves half a file, fingerprints, and dataclasses of arrays as .npz files."""
 
 import dataclasses
+import hashlib
 import os
 import secrets
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,9 +29,36 @@ def atomic(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def write_text(path: Path, text: str) -> None:
+def write_bytes(path: Path, contents: bytes) -> None:
     with atomic(path) as scratch:
-        scratch.write_text(text, encoding="utf-8", newline="")
+        scratch.write_bytes(contents)
+
+
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode())
+
+
+def link_or_copy(source: Path, target: Path) -> None:
+    try:
+        os.link(source, target)
+    except OSError:  # another disk, or it replaces one
+        with atomic(target) as scratch:
+            shutil.copyfile(source, scratch)
+
+
+def fingerprint(path: Path) -> str:
+    """Tell files apart by their size and a few samples, without reading gigabytes."""
+    size, digest = path.stat().st_size, hashlib.sha256()
+    with path.open("rb") as file:
+        for part in range(16):
+            file.seek(size * part // 16)
+            digest.update(file.read(1 << 18))
+    return f"{size}-{digest.hexdigest()[:16]}"
+
+
+def new_token() -> str:
+    """Twelve random hex digits, for naming what must differ from everything made before."""
+    return secrets.token_hex(6)
 
 
 @contextmanager

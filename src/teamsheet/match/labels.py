@@ -19,6 +19,10 @@ SKIPPED: Final = "skipped"
 NOT_PLAYERS: Final = (OTHER, MIXED, SKIPPED)
 
 Anchor = tuple[int, float, float, float, float]
+LabelKey = tuple[int, str, float]
+
+_ACCEPT_GAP_SECONDS = 0.5
+"""Label Studio stamps the annotations of one bulk accept well under a millisecond apart."""
 
 
 @dataclass(frozen=True)
@@ -34,13 +38,20 @@ class Label:
     """A few of the tracklet's (frame, left, top, width, height), which say who was meant without it."""
     annotator: str = ""
     origin: Literal["person", "bulk"] = "person"
-    annotation: int | None = None
-    """Its id in Label Studio."""
+    confidence: float | None = None
+    """Of a bulk accept: the model's chance for this answer when it was accepted, if the model was running."""
+    outdated: bool = False
+    """Of a bulk accept: the model had already dropped this answer, and its stored prediction was out of date."""
 
     @property
-    def precedence(self) -> tuple[bool, float, int, int]:
-        """A person's label beats a bulk accept; otherwise the later one wins."""
-        return self.origin == "person", self.time, self.annotation or 0, self.tracklet
+    def key(self) -> LabelKey:
+        """What the history knows it by."""
+        return self.tracklet, self.answer, self.time
+
+    @property
+    def precedence(self) -> tuple[bool, float, float, int]:
+        """A person's label beats a bulk accept; otherwise the later one wins, and within one accept the surer."""
+        return self.origin == "person", self.time, self.confidence or 0, self.tracklet
 
 
 @dataclass(frozen=True)
@@ -49,7 +60,7 @@ class Conflict:
 
     tracklet: int
     answer: str
-    reason: Literal["relabelled", "two places", "looks wrong"]
+    reason: Literal["relabelled", "two places", "looks wrong", "outdated"]
     rival: int | None = None
     """The tracklet whose label won, if one did."""
 
@@ -58,16 +69,27 @@ class Conflict:
             "relabelled": "another answer for the same boxes overrules it",
             "two places": f"tracklet {self.rival} has the same name at the same time, and keeps it",
             "looks wrong": "the other labels point to somebody else",
+            "outdated": "it was accepted in bulk from a prediction that the model had already dropped",
         }
         return f"Tracklet {self.tracklet}, labelled {self.answer}: {why[self.reason]}."
+
+
+def accepted_together(labels: Iterable[Label]) -> list[list[Label]]:
+    """Labels from bulk accepts, in order of time and grouped by the click that made them."""
+    groups: list[list[Label]] = []
+    for label in sorted(labels, key=lambda x: x.time):
+        if not groups or label.time - groups[-1][-1].time > _ACCEPT_GAP_SECONDS:
+            groups.append([])
+        groups[-1].append(label)
+    return groups
 
 
 def parts_called_for(labels: Iterable[Label], splitter: Splitter) -> frozenset[int]:
     """A tracklet is split by "mixed" or by an answer for one of its parts, unless a stronger label names it whole."""
     split: dict[int, bool] = {}
     for label in sorted((label for label in labels if label.answer != SKIPPED), key=lambda x: x.precedence):
-        split |= dict.fromkeys(splitter.ancestors(label.tracklet), True) | {label.tracklet: label.answer == MIXED}
-    holds = [whole for whole in split if all(split[each] for each in (whole, *splitter.ancestors(whole)))]
+        split |= dict.fromkeys(splitter.ids.ancestors(label.tracklet), True) | {label.tracklet: label.answer == MIXED}
+    holds = [whole for whole in split if all(split[each] for each in (whole, *splitter.ids.ancestors(whole)))]
     return frozenset(part for whole in holds for part in splitter.parts(whole))
 
 
@@ -109,7 +131,8 @@ def settle(
 
 def digest(labels: Iterable[Label], roster: Roster) -> str:
     """A hash of all that names depend on, to tell whether a stored naming is current."""
-    answers = [(x.tracklet, x.answer, x.origin) for x in sorted(labels, key=lambda x: x.precedence)]
-    return hashlib.sha256(
-        repr((answers, [(player.id, player.on, player.off) for player in roster])).encode()
-    ).hexdigest()[:16]
+    answers = [
+        (x.tracklet, x.answer, x.origin, x.confidence, x.outdated) for x in sorted(labels, key=lambda x: x.precedence)
+    ]
+    players = [(player.id, player.on, player.off) for player in roster]
+    return hashlib.sha256(repr((answers, players)).encode()).hexdigest()[:16]

@@ -1,6 +1,8 @@
 """Who each tracklet is thought to be, given the labels."""
 
+import io
 from dataclasses import dataclass
+from enum import IntEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,6 +12,15 @@ from pydantic import BaseModel
 from teamsheet.match.arrays import Bools, Floats, Ints, Strings
 from teamsheet.match.files import atomic
 from teamsheet.match.labels import Conflict
+
+
+class Source(IntEnum):
+    """Why a box carries its name."""
+
+    LABELLED = 0
+    ACCEPTED = 1
+    PREDICTED = 2
+    INTERPOLATED = 3
 
 
 class Prediction(NamedTuple):
@@ -41,10 +52,16 @@ class Naming:
     """Whether the guess is good enough to be the tracklet's name."""
     ranks: Ints
     """0 for a prediction. Labelled tracklets count from 1, and the higher rank wins shared frames."""
+    accepted: Bools
+    """Whether its label is from a bulk accept. Its confidence is then the model's, and not 1."""
     summary: Summary
 
     def prediction(self, row: int) -> Prediction:
         return Prediction(str(self.guesses[row]) if self.named[row] else None, float(self.confidences[row]))
+
+    @property
+    def sources(self) -> Ints:
+        return np.select([self.accepted, self.ranks > 0], [Source.ACCEPTED, Source.LABELLED], Source.PREDICTED)
 
     def save(self, path: Path) -> None:
         arrays: dict[str, Any] = vars(self) | {"summary": self.summary.model_dump_json()}
@@ -52,7 +69,7 @@ class Naming:
             np.savez(scratch, **arrays)
 
     @classmethod
-    def load(cls, path: Path) -> "Naming":
-        with np.load(path, allow_pickle=False) as stored:
+    def load(cls, contents: bytes) -> "Naming":
+        with np.load(io.BytesIO(contents), allow_pickle=False) as stored:
             arrays = dict(stored)
         return cls(summary=Summary.model_validate_json(str(arrays.pop("summary"))), **arrays)

@@ -1,13 +1,14 @@
 """The people to be named."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
 from pathlib import Path
 
 from teamsheet.match.errors import TeamsheetError
+from teamsheet.match.times import clock
 
 MAX_PLAYERS = 200
 ROLES = ("player", "goalkeeper", "referee")
@@ -39,6 +40,14 @@ class Player:
         parts = (self.number, self.name) if self.name or not self.number else (self.team, self.number)
         return " ".join(parts).strip() or self.id
 
+    @property
+    def description(self) -> str:
+        """The title with all else that the roster says, such as 7 Keller (Blue, goalkeeper, on 63:10)."""
+        times = [f"{word} {clock(at)}" for word, at in (("on", self.on), ("off", self.off)) if at is not None]
+        role = "" if self.role.casefold() == "player" else self.role
+        details = ", ".join(filter(None, ("" if self.number and not self.name else self.team, role, *times)))
+        return f"{self.title} ({details})" if details else self.title
+
 
 @dataclass(frozen=True)
 class Roster:
@@ -62,7 +71,7 @@ class Roster:
     @classmethod
     def of(cls, players: list[Player]) -> "Roster":
         """A roster of these players, with an id made for each who has none."""
-        fresh = _unused_ids({player.id for player in players})
+        fresh = unused_ids({player.id for player in players})
         known = tuple(player if player.id else replace(player, id=next(fresh)) for player in players)
         return cls(known, tuple(new.id for new, old in zip(known, players, strict=True) if not old.id))
 
@@ -91,49 +100,6 @@ class Roster:
             raise TeamsheetError(f"{wanted!r} is not one player. The ids are: {', '.join(self.ids)}.")
         return found[0]
 
-    def succeeding(self, earlier: "Roster", labelled: Collection[str]) -> "Roster":
-        """This roster as an edit of `earlier`: a player with no id of his own gets the one that he had."""
-        given = set(self.ids) - set(self.made_ids)
-        unknown = [player for player in self if player.id not in given]
-        former = [player for player in earlier if player.id not in given]
-        kept: dict[str, str] = {}
-        for key in _ways_to_recognise(self, earlier):
-            for new, old in _unique_pairs(unknown, former, key):
-                kept[new.id] = old.id
-                unknown.remove(new)
-                former.remove(old)
-        for player in former:
-            if player.id in labelled:
-                raise TeamsheetError(
-                    f"{player.title} has labels but is not in the new roster. Put the player back (a column "
-                    f"`id` with {player.id} in that row says who is meant), or delete the labels first."
-                )
-        fresh = _unused_ids(given | set(earlier.ids))
-        kept |= {player.id: next(fresh) for player in unknown}
-        return Roster(tuple(replace(p, id=kept.get(p.id, p.id)) for p in self), tuple(kept.values()))
 
-
-def _unused_ids(taken: Collection[str]) -> Iterator[str]:
+def unused_ids(taken: Collection[str]) -> Iterator[str]:
     return (made for made in (f"p{n:02}" for n in count(1)) if made not in taken)
-
-
-def _ways_to_recognise(new: Roster, old: Roster) -> Iterator[Callable[[Player], Hashable]]:
-    """Keys that stay the same through an edit, surest first. None says nothing."""
-    yield lambda p: (p.team.casefold(), p.number, p.name.casefold())
-    yield lambda p: (p.team.casefold(), p.name.casefold()) if p.name else None
-    yield lambda p: p.name.casefold() or None
-    yield lambda p: (p.team.casefold(), p.number) if p.number else None
-    # Without shirt numbers only the row is left to go by, and only if no row has moved.
-    old_rows = {player.name: row for row, player in enumerate(old)}
-    if len(new) >= len(old) and all(old_rows.get(p.name, row) == row for row, p in enumerate(new)):
-        rows = {id(p): row for roster in (new, old) for row, p in enumerate(roster)}
-        numbered = {row for row, p in enumerate(old) if p.number}
-        yield lambda p: None if rows[id(p)] in numbered else rows[id(p)]
-
-
-def _unique_pairs(
-    new: list[Player], old: list[Player], key: Callable[[Player], Hashable]
-) -> list[tuple[Player, Player]]:
-    new_counts, old_counts = Counter(map(key, new)), Counter(map(key, old))
-    unique = {key(p): p for p in old if key(p) is not None and new_counts[key(p)] == old_counts[key(p)] == 1}
-    return [(p, unique[key(p)]) for p in new if key(p) in unique]

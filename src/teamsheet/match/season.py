@@ -2,12 +2,13 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from teamsheet.match.errors import TeamsheetError
 from teamsheet.match.tables import Rows, find_columns, readings
-from teamsheet.match.times import Range, parse_range
+from teamsheet.match.times import Range, clock, parse_range
 
 LIMIT_MEGABYTES = 5
 VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mts", ".m2ts", ".ts", ".mpg", ".mpeg", ".mxf")
@@ -27,8 +28,42 @@ class Fixture:
     name: str
     """Of its match folder."""
     videos: tuple[Path, ...]
-    ranges: tuple[Range, ...] = ()
+    ranges: tuple[tuple[Range, ...], ...]
+    """For each video, those on its row."""
     detections: Path | None = None
+
+    def match_ranges(self, spans: Sequence[Range]) -> tuple[Range, ...]:
+        """The ranges in the match's time, given when each video starts and ends in it.
+
+        Ranges on the first row alone are the match's. Those on later rows may count from their own video's start.
+        """
+        rows = list(zip(self.videos, self.ranges, spans, strict=True))
+        counts_own = True in [_counts_from_its_video(*row) for row in rows[1:] if row[1]]
+        ranges = sorted(
+            {
+                (start + low, min(start + high, end)) if counts_own else (low, high)
+                for _, own, (start, end) in rows
+                for low, high in own
+            }
+        )
+        for video, _, (start, end) in rows:
+            if not any(max(low, start) < min(high, end) for low, high in ranges):
+                raise TeamsheetError(
+                    f"No range touches {video}, which is {clock(start)} to {clock(end)} of the match. Give its row a "
+                    "range in its own time (0:00- is all of it), or remove the row."
+                )
+        return tuple(ranges)
+
+
+def _counts_from_its_video(video: Path, ranges: Sequence[Range], span: Range) -> bool:
+    """Rather than from the start of the match."""
+    (start, end), first, last = span, ranges[0][0], ranges[-1][0]
+    if first >= start and last < end - start:
+        raise TeamsheetError(
+            f"Does the range of {video} count from its own start, or from the match's? Put all of the match's "
+            f"ranges on its first row, where this video is {clock(start)} to {clock(end)}."
+        )
+    return first < start
 
 
 def default_name(video: Path) -> str:
@@ -110,9 +145,9 @@ def _group(rows: dict[str, dict[str, str]], base: Path, path: Path) -> list[Fixt
             ranges = tuple(map(parse_range, re.sub(r"\s*([-\N{EN DASH}])\s*", r"\1", row.get("range", "")).split()))
         except TeamsheetError as error:
             raise TeamsheetError(f"{path}, {where}: {error}") from None
-        known = fixtures.get(key, Fixture(name, ()))
+        known = fixtures.get(key, Fixture(name, (), ()))
         if video in known.videos:
             raise TeamsheetError(f"{path}, {where}: {row['video']} is already a part of {name}.")
         detections = _locate(row["detections"], base) if row.get("detections") else known.detections
-        fixtures[key] = Fixture(known.name, (*known.videos, video), tuple(sorted({*known.ranges, *ranges})), detections)
+        fixtures[key] = Fixture(known.name, (*known.videos, video), (*known.ranges, tuple(sorted(ranges))), detections)
     return list(fixtures.values())

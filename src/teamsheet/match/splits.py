@@ -1,7 +1,7 @@
 """Splitting a tracklet that shows two people.
 
-Where it splits, and its parts' numbers, follow from the match alone. So a split needs no storage: it holds for
-as long as the labels call for it, and a part has the same number every time.
+Where it splits, and its parts' ids, follow from that tracklet alone. So a split needs no storage: it holds for
+as long as the labels call for it, and a part has the same id every time.
 """
 
 from collections.abc import Collection, Iterable
@@ -14,11 +14,8 @@ from numpy.typing import NDArray
 from teamsheet.match.arrays import Floats, Ints, ranges, unit
 from teamsheet.match.boxes import centres
 from teamsheet.match.errors import TeamsheetError
+from teamsheet.match.ids import MAX_SPLIT_DEPTH, TrackletIds
 from teamsheet.match.tracklets import Crops, Tracklets
-
-MAX_DEPTH = 3
-NUMBERS_A_TRACKLET = 2 ** (MAX_DEPTH + 1) - 1
-"""Its own, and those of all the parts that it could have."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,36 +39,40 @@ class _Span:
 
 @dataclass(frozen=True, eq=False)
 class Splitter:
-    """Parts are numbered as in a heap, after the whole tracklets."""
+    """The whole tracklets, and every part that they could be split into."""
 
+    ids: TrackletIds
     tracklets: Tracklets
     crops: Crops
     features: Floats
 
-    def parent(self, tracklet: int) -> int | None:
-        place = tracklet - self._first - len(self.tracklets)
-        return self._first + place // 2 if place >= 0 else None
+    def __contains__(self, tracklet: int) -> bool:
+        return self.whole_row(tracklet) is not None
 
-    def ancestors(self, tracklet: int) -> list[int]:
-        parent = self.parent(tracklet)
-        return [] if parent is None else [parent, *self.ancestors(parent)]
+    def whole_row(self, tracklet: int) -> int | None:
+        """The row of this tracklet, or of the one that it is a part of. None if the match has no such thing."""
+        if tracklet in self.tracklets:
+            return self.tracklets.row(tracklet)
+        try:
+            return self.span(tracklet).row
+        except TeamsheetError:
+            return None
 
     def parts(self, tracklet: int) -> tuple[int, ...]:
         """None if it has too few crops to tell two people apart, or has been split too often."""
-        if len(self.span(tracklet).crops) < 2 or len(self.ancestors(tracklet)) >= MAX_DEPTH:
+        if len(self.span(tracklet).crops) < 2 or len(self.ids.ancestors(tracklet)) >= MAX_SPLIT_DEPTH:
             return ()
-        left = self._first + len(self.tracklets) + 2 * (tracklet - self._first)
-        return left, left + 1
+        return self.ids.parts(tracklet)
 
     def span(self, tracklet: int) -> _Span:
-        parent = self.parent(tracklet)
-        if parent is None:
+        ancestors = self.ids.ancestors(tracklet)
+        if not ancestors:
             row = self.tracklets.row(tracklet)
             frames = range(self.tracklets.first[row], self.tracklets.last[row] + 1)
             return _Span(row, frames, range(*self.crops.offsets[row : row + 2]))
-        if len(self.ancestors(tracklet)) > MAX_DEPTH or not (parts := self.parts(parent)):
+        if len(ancestors) > MAX_SPLIT_DEPTH or not (parts := self.parts(ancestors[0])):
             raise TeamsheetError(f"This match has no tracklet {tracklet}.")
-        whole = self.span(parent)
+        whole = self.span(ancestors[0])
         crop, frame = self._change(whole)
         if tracklet == parts[0]:
             return _Span(whole.row, range(whole.frames.start, frame), range(whole.crops.start, crop))
@@ -106,10 +107,6 @@ class Splitter:
             boxes,
             crops,
         )
-
-    @property
-    def _first(self) -> int:
-        return int(self.tracklets.ids[0])
 
     def _change(self, span: _Span) -> tuple[int, int]:
         """The first crop and frame of the second person: where the looks before and after differ most."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import IntEnum
 
 import numpy as np
 
@@ -10,18 +9,10 @@ from teamsheet.match.arrays import Bools, Floats, Ints, ranges
 from teamsheet.match.boxes import areas, centres, clip
 from teamsheet.match.folder import Match
 from teamsheet.match.labels import NOT_PLAYERS
-from teamsheet.match.naming import Naming
+from teamsheet.match.naming import Naming, Source
 
 TOP_SPEED = 6.0
 """Body heights a second: a sprinter's 10.5 m/s."""
-
-
-class Source(IntEnum):
-    """Why a box carries its name."""
-
-    LABELLED = 0
-    PREDICTED = 1
-    INTERPOLATED = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +50,7 @@ class Track:
 
 def build_tracks(match: Match, naming: Naming, max_gap_seconds: float) -> dict[str, Track]:
     """The track of each player who has any box."""
-    match, tracks = match.with_parts(naming.ids), {}
+    match, sources, tracks = match.with_parts(naming.ids), naming.sources, {}
     for player in np.setdiff1d(naming.guesses[naming.named], NOT_PLAYERS):
         rows, frames, at = match.tracklets.unroll(np.flatnonzero(naming.named & (naming.guesses == player)))
         strongest_first = np.lexsort((-naming.confidences[rows], -naming.ranks[rows], frames))
@@ -67,7 +58,7 @@ def build_tracks(match: Match, naming: Naming, max_gap_seconds: float) -> dict[s
         track = Track(
             frames[kept],
             match.tracklets.boxes[at[kept]],
-            np.where(naming.ranks[rows[kept]] > 0, Source.LABELLED, Source.PREDICTED),
+            sources[rows[kept]],
             naming.confidences[rows[kept]],
             at[kept],
         )

@@ -12,15 +12,13 @@ import waitress
 from flask import Flask
 from waitress import wasyncore
 
-from teamsheet.identity import Loop
 from teamsheet.match import TeamsheetError
 from teamsheet.match.progress import Progress, stage
 from teamsheet.ml_backend.app import MAX_REQUEST_BYTES, create_app
-from teamsheet.ml_backend.board import DrawParts
 from teamsheet.ml_backend.connection import Address
 from teamsheet.ml_backend.home import Credentials, backend_address_file
-from teamsheet.ml_backend.link import Link
-from teamsheet.ml_backend.served import ServedMatch
+from teamsheet.ml_backend.provisioning import mark_abandoned_projects
+from teamsheet.ml_backend.served import ServedMatch, ToServe
 from teamsheet.ml_backend.studio import Studio
 
 THREADS = 16
@@ -57,30 +55,23 @@ class Listener:
 
 @contextmanager
 def running_backend(
-    loops: Sequence[Loop], studio: Studio, listener: Listener, draw_parts: DrawParts, progress: Progress
+    given: Sequence[ToServe], studio: Studio, listener: Listener, progress: Progress
 ) -> Iterator[list[ServedMatch]]:
     """Set up each match's project, and keep it in step until the block ends."""
     secret = Credentials.load().secret
-    links: list[Link] = []
-    for loop in loops:
-        link = Link.read(loop.match)
-        link.project = None  # until it is found again: another project may have its number by now
-        is_copy = any(link.key == other.key for other in links)
-        links.append(Link(match=link.match) if is_copy else link)
-    matches = [
-        ServedMatch(loop, link, studio, Address(listener.url, secret), draw_parts)
-        for loop, link in zip(loops, links, strict=True)
-    ]
+    matches = [ServedMatch(each, studio, Address(listener.url, secret)) for each in given]
 
     address, stop = f"http://127.0.0.1:{listener.socket.getsockname()[1]}", threading.Event()
     with ExitStack() as stack:
         stack.enter_context(_answering(create_app(matches, secret), listener))
         for match in matches:
             stack.callback(match.close)
+            match.set_up(progress)
             backend_address_file(match.link.key).write_text(address)
             stack.callback(backend_address_file(match.link.key).unlink, missing_ok=True)
-            match.set_up(progress)
-        if not studio.embedded and (project := matches[0].link.project):
+        if studio.embedded:
+            mark_abandoned_projects(studio, served=[match.project_id for match in matches])
+        elif project := matches[0].project_id:
             with stage(progress, "Checking the webhook"):
                 matches[0].probe.run(studio, project, listener.url)
         for match in matches:

@@ -1,6 +1,7 @@
 """What a project shows of the current naming: its tasks, questions, predictions, remarks and thumbnails."""
 
 from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
 
 from teamsheet.identity import Loop
 from teamsheet.label_config import Remarks, screen_note
@@ -9,9 +10,13 @@ from teamsheet.match.progress import Progress, silently
 from teamsheet.ml_backend.ledger import Ledger
 from teamsheet.ml_backend.predictions import StoredPredictions
 from teamsheet.ml_backend.project import Project
+from teamsheet.ml_backend.provisioning import publish_media
 
-DrawParts = Callable[[Match, Sequence[int]], None]
+DrawParts = Callable[[Match, Sequence[int]], list[Path]]
+"""Draws the pictures of these parts, and returns their files."""
 SPARE_QUESTIONS = 2
+MAX_LISTED_CONFLICTS = 200
+"""In the Conflicts tab at one time, since each costs a request. The next come up as these are settled."""
 
 
 class Board:
@@ -19,17 +24,17 @@ class Board:
 
     def __init__(self, project: Project, loop: Loop, ledger: Ledger, draw_parts: DrawParts, progress: Progress) -> None:
         self.project, self._loop, self._ledger, self._draw_parts = project, loop, ledger, draw_parts
-        self._media = project.publish_media(loop.match)
+        self._media = publish_media(project, loop.match)
         self._remarks: dict[int, Remarks] = {}
-        project.read_tasks(loop.match)
-        self._match_tasks(progress)
+        self._tasked: frozenset[int] | None = None
+        """The parts that have tasks."""
+        self.match_tasks(progress)
         self.predictions = StoredPredictions(project)
 
     def show(self, on_screen: Collection[int], annotators: int) -> None:
         """Put a question in place for each annotator, beside the tasks that are on somebody's screen."""
         loop, naming = self._loop, self._loop.naming
-        if self._tasked is not loop.match:
-            self._match_tasks(silently)
+        self.match_tasks()
         tasks = {tracklet: task for task, tracklet in self.project.tracklets.items()}
         questions = [tasks[t] for t in loop.suggest(annotators + len(on_screen) + SPARE_QUESTIONS)]
         # One annotator is waiting. A second question covers another who submits at the same moment.
@@ -39,7 +44,7 @@ class Board:
         for task in questions:
             row = loop.match.tracklets.row(self.project.tracklets[task])
             self._remarks[task] = Remarks(note=screen_note(naming, row, loop.roster, len(loop.labels)))
-        for conflict in naming.summary.conflicts:
+        for conflict in naming.summary.conflicts[:MAX_LISTED_CONFLICTS]:
             if conflict.tracklet in tasks:
                 self._remarks[tasks[conflict.tracklet]] = Remarks(review=str(conflict))
         self.predictions.aim_at(naming)
@@ -49,24 +54,28 @@ class Board:
         self._media.show_players(loop.match, loop.roster, naming)
 
     def catch_up(self, on_screen: Collection[int], interrupted: Callable[[], bool] | None) -> int:
-        """Take one short step. Returns how many tasks were out of date before it."""
+        """Take one short step on the remarks and one on the predictions. Returns how many tasks were out of date."""
         shown, backlog = self.project.remarks, self.predictions.backlog()
         unremarked = [task for task in self._remarks | shown if self._remarks.get(task) != shown.get(task)]
         if unremarked:
             self.project.remark(self._loop.match, unremarked[0], self._remarks.get(unremarked[0], Remarks()))
-        elif backlog:
+        if backlog:
             self.predictions.catch_up(backlog, on_screen, interrupted)
         return len({*backlog, *unremarked})
 
-    def _match_tasks(self, progress: Progress) -> None:
+    def match_tasks(self, progress: Progress = silently) -> None:
         """One task for each tracklet, each part of a split one, and each part that has a label."""
-        match = self._loop.match.with_parts([*self._loop.match.parts, *(x.tracklet for x in self._ledger.labels)])
+        labels, first_part = self._ledger.work.labels, self._loop.match.manifest.tracklet_ids.first_part
+        wanted = self._loop.match.parts | {label.tracklet for label in labels if label.tracklet >= first_part}
+        if wanted == self._tasked:
+            return
+        match = self._loop.match.with_parts(wanted)
         missing = sorted(set(match.tracklets.ids.tolist()) - set(self.project.tracklets.values()))
         if parts := [tracklet for tracklet in missing if tracklet in match.parts]:
-            self._draw_parts(match, parts)
-            self._media.publish(match)
-        self._ledger.unlink(missing)
-        self._ledger.save()
+            self._media.add_all(self._draw_parts(match, parts))
         self.project.withdraw([task for task, t in self.project.tracklets.items() if t not in match.tracklets])
-        self.project.upload(match, missing, self._ledger.labels, progress)
-        self._tasked = self._loop.match
+        self.project.upload(match, missing, labels, progress)
+        if uploaded := {label.tracklet for label in labels}.intersection(missing):
+            made = self.project.tasks([task for task, t in self.project.tracklets.items() if t in uploaded])
+            self._ledger.take_in([annotation for task in made for annotation in task.annotations], self.project)
+        self._tasked = frozenset(t for t in self.project.tracklets.values() if t >= first_part)

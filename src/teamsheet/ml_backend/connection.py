@@ -29,6 +29,21 @@ class Address:
     secret: str = field(repr=False)
 
 
+def connected_backends(studio: Studio, project: int) -> list[str]:
+    """The addresses of the backends of ours that serve this project now. Label Studio calls each to find out."""
+    with studio.talking() as client:
+        known = client.ml.list(project=project)
+    return [backend.url.rstrip("/") for backend in known if backend.title == TITLE and backend.state == "CO"]
+
+
+def disconnect(studio: Studio, project: int) -> None:
+    """Stop the webhook, so that no submit waits for a backend that has gone."""
+    with studio.talking() as client:
+        for hook in client.webhooks.list(project=str(project)):
+            if _OUR_HEADER in str(hook.headers):
+                client.webhooks.update(hook.id, url=hook.url, is_active=False)
+
+
 def connect(studio: Studio, project: int, address: Address) -> None:
     """Register the backend and its webhook, once each. Label Studio sends its login only to the former."""
     backend: dict[str, Any] = {"project": project, "url": address.url, "title": TITLE, "auth_method": "BASIC_AUTH"}

@@ -12,6 +12,7 @@ import filelock
 import psutil
 
 from teamsheet.match import TeamsheetError
+from teamsheet.ml_backend.embedded_database import database_path
 from teamsheet.ml_backend.home import Credentials, home
 from teamsheet.ml_backend.studio import IMPORT_FLAG, Studio, StudioError
 
@@ -33,7 +34,7 @@ class EmbeddedStudio:
         self.port = _claim_port(self._host, port)
         self.url = f"http://{HOST}:{self.port}"
         self.credentials = Credentials.load()
-        self._data, self._media = home() / "label-studio", home() / "media"
+        self._data, self._media = database_path().parent, home() / "media"
         self._log = self._data / "server.log"
 
     def __enter__(self) -> Self:
@@ -41,9 +42,9 @@ class EmbeddedStudio:
             folder.mkdir(mode=0o700, exist_ok=True)
         with filelock.FileLock(home() / ".start.lock", mode=0o600):
             begun = self._data / "first-start-unfinished"
-            if begun.exists() or not (self._data / "label_studio.sqlite3").exists():
+            if begun.exists() or not database_path().exists():
                 begun.touch()
-                for half_made in self._data.glob("label_studio.sqlite3*"):
+                for half_made in self._data.glob(f"{database_path().name}*"):
                     half_made.unlink()
             self._start()
             begun.unlink(missing_ok=True)
@@ -109,7 +110,7 @@ class EmbeddedStudio:
         # Label Studio reads each setting with or without this prefix, and the prefixed one wins.
         settings = {
             "BASE_DATA_DIR": str(self._data),
-            "DATABASE_NAME": str(self._data / "label_studio.sqlite3"),
+            "DATABASE_NAME": str(database_path()),
             "DJANGO_DB": "sqlite",
             "HOST": "",
             "DEBUG": "false",

@@ -39,6 +39,8 @@ def main() -> None:
     sqlite = {"init_command": "PRAGMA journal_mode=WAL", "transaction_mode": "IMMEDIATE", "timeout": 60}
     settings.DATABASES["default"]["OPTIONS"] = sqlite
     settings.MIDDLEWARE[:0] = [f"{__name__}.without_tips", f"{__name__}.one_next_task_at_a_time"]
+    settings.MIDDLEWARE.append("teamsheet.ml_backend.embedded_access.annotators_only_label")
+    settings.TEAMSHEET_OWNER = os.environ["LABEL_STUDIO_USERNAME"]
     StreamRequestHandler.disable_nagle_algorithm = True  # or each reply on an open connection waits 40 ms
     server.main()
 

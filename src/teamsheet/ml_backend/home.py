@@ -10,6 +10,9 @@ from pydantic import BaseModel, Field
 
 from teamsheet.match.files import atomic
 
+OWN_NAMES = ("credentials.json", "label-studio", "media", "matches", "exports", "backends")
+"""What teamsheet keeps there."""
+
 
 def home() -> Path:
     folder = Path(os.environ.get("TEAMSHEET_HOME") or platformdirs.user_data_path("teamsheet")).absolute()

@@ -1,82 +1,186 @@
-"""Merging what Label Studio reports into the match's labels. Reports may be late, repeated or out of order."""
+"""Turning what Label Studio reports into steps of the history. Reports may be late, repeated or out of order."""
 
 import logging
+import shlex
 import time
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from teamsheet.label_config import Annotation
-from teamsheet.match import Label, Match, Roster, TeamsheetError
-from teamsheet.match.labels import NOT_PLAYERS
+from teamsheet.match import SKIPPED, Label
+from teamsheet.match.labels import Anchor, accepted_together
+from teamsheet.match.work import Place
+from teamsheet.ml_backend.link import FormerTasks, Seen
+from teamsheet.ml_backend.project import Project
+from teamsheet.ml_backend.record import Record
 
 _CLOCKS_DIFFER_SECONDS = 5
+"""What is allowed between this machine's clock and the server's."""
 
 log = logging.getLogger(__name__)
+Assess = Callable[[Sequence[Label]], list[Label]]
+"""Gives the labels of a bulk accept the model's confidence."""
 
 
 class Ledger:
-    def __init__(self, match: Match, roster: Roster) -> None:
-        self._match, self._answers = match, {*roster.ids, *NOT_PLAYERS}
-        self._saved = match.read_labels()
-        self._linked = {label.annotation: label for label in self._saved if label.annotation is not None}
-        self._unlinked = [label for label in self._saved if label.annotation is None]
+    """Knows which annotation stands for which label. One thread at a time may use it."""
+
+    def __init__(self, record: Record, assess: Assess = list) -> None:
+        self.record, self.work, self._assess = record, record.work, assess
         self._deleted: dict[int, float] = {}
-        """By annotation, when it went. A wiped or restored database gives the same ids out again, but later."""
+        """By annotation, a time after it was made. Label Studio can give its id out again, but only later."""
+        self._former: FormerTasks | None = None
+        self._is_saved = True
+        for id, seen in list(self.seen.items()):
+            is_lost = seen.label is not None and seen.label not in self.work.history.labels_ever
+            if is_lost or (seen.label is None and seen.tracklet is not None):  # worth another look
+                del self.seen[id]
 
     @property
-    def labels(self) -> list[Label]:
-        return [*self._unlinked, *self._linked.values()]
+    def seen(self) -> dict[int, Seen]:
+        return self.record.link.annotations
+
+    @property
+    def obsolete(self) -> list[int]:
+        """The annotations whose labels have been taken back."""
+        placed = self.work.placed
+        return [id for id, seen in self.seen.items() if seen.label and (seen.label, seen.tracklet) not in placed]
+
+    @property
+    def unshown(self) -> dict[Place, Label]:
+        """The labels that have no annotation."""
+        shown = {(seen.label, seen.tracklet) for seen in self.seen.values()}
+        return {place: label for place, label in self.work.placed.items() if place not in shown}
 
     def save(self) -> None:
-        if (labels := self.labels) != self._saved:
-            self._match.write_labels(labels)
-            self._saved = labels
+        """The history is always saved. This saves which annotations it has taken in."""
+        if not self._is_saved:
+            self.record.save_link()
+            self._is_saved = True
 
-    def record(self, annotations: Iterable[Annotation], tracklets: Mapping[int, int], bulk: bool = False) -> None:
-        """Take in new and changed annotations. `tracklets` has the tracklet of each task."""
-        for annotation in annotations:
-            is_deleted = annotation.created_at.timestamp() <= self._deleted.get(annotation.id, 0)
-            if is_deleted or annotation.task not in tracklets:
-                continue
-            if annotation.answer not in self._answers:
-                log.warning("Task %d is labelled %r, who is not on the roster.", annotation.task, annotation.answer)
-                continue
-            if (known := self._linked.get(annotation.id)) and known.tracklet != tracklets[annotation.task]:
-                self.forget([annotation.id])
-            with suppress(TeamsheetError):  # a task that somebody added, with no tracklet of this match
-                self._linked[annotation.id] = self._merged(annotation, tracklets[annotation.task], bulk)
+    def take_in(self, annotations: Iterable[Annotation], project: Project) -> None:
+        """Each new or changed answer becomes a step, and so does each bulk accept."""
+        news = {a.id: a for a in sorted(annotations, key=lambda a: a.version) if self._is_news(a, project)}
+        waiting = defaultdict(list)
+        for place, label in self.unshown.items() if any(a.lead_time is None for a in news.values()) else ():
+            waiting[label.tracklet, label.answer].append((place, label))
+
+        accepted: list[tuple[Annotation, Label]] = []
+        for annotation in news.values():
+            tracklet = project.tracklets.get(annotation.task)
+            anchors = None if tracklet is None else self._anchors(tracklet)
+            if tracklet is None or anchors is None or not self.work.is_answer(annotation.answer):
+                self._note(annotation, None, tracklet)
+            elif annotation.id not in self.seen and (
+                shown := _shown_by(annotation, waiting[tracklet, annotation.answer])
+            ):
+                self._note(annotation, shown, tracklet)
+            else:
+                label = Label(tracklet, annotation.answer, annotation.version, anchors, project.user(annotation.author))
+                if annotation.id not in self.seen and annotation.is_bulk_accept:
+                    accepted.append((annotation, replace(label, origin="bulk")))
+                else:
+                    self._accept(accepted)
+                    self._answer(annotation, label)
+        self._accept(accepted)
 
     def delete(self, annotations: Iterable[int]) -> None:
-        for annotation in annotations:
-            self._linked.pop(annotation, None)
-            self._deleted[annotation] = time.time() + _CLOCKS_DIFFER_SECONDS
+        """Somebody has deleted these annotations."""
+        self.remove(self.forget(annotations, deleted=True))
 
-    def forget(self, annotations: Iterable[int]) -> None:
-        """Label Studio has lost these. Their labels stay, to go up again."""
-        self._unlinked += [replace(self._linked.pop(id), annotation=None) for id in annotations if id in self._linked]
+    def forget(self, annotations: Iterable[int], deleted: bool = False) -> list[Place]:
+        """These annotations are gone. Unless their labels, which are returned, are removed, those go up again."""
+        places = []
+        for id in annotations:
+            seen, self._is_saved = self.seen.pop(id, None), False
+            if deleted:
+                self._deleted[id] = seen.version if seen else time.time() + _CLOCKS_DIFFER_SECONDS
+            if seen and seen.label and seen.tracklet is not None:
+                places.append((seen.label, seen.tracklet))
+        return places
 
-    def unlink(self, tracklets: Iterable[int]) -> None:
-        """These tracklets' tasks are gone, but their labels stay and go up again with new tasks."""
-        gone = set(tracklets)
-        self.forget([annotation for annotation, label in self._linked.items() if label.tracklet in gone])
+    def remove(self, places: Iterable[Place]) -> None:
+        """Delete these labels as one step, except those that another annotation still stands for."""
+        shown, steps = {(seen.label, seen.tracklet) for seen in self.seen.values()}, self.work.history.steps
+        is_current, before = self.record.link.match == self.record.match.manifest.id, len(steps)
+        gone = [place for place in places if place not in shown and (place in self.work.placed or not is_current)]
+        self.work.change("delete", removed=gone)
+        if len(steps) > before and len(gone) > 1:
+            log.warning(
+                "%d labels were deleted in Label Studio. To bring them back: teamsheet undo %s %d",
+                len(gone),
+                shlex.quote(str(self.record.match.folder)),
+                len(steps),
+            )
 
-    def _merged(self, annotation: Annotation, tracklet: int, bulk: bool) -> Label:
-        changed, answer = annotation.updated_at.timestamp(), annotation.answer
-        known = self._linked.get(annotation.id)
-        if known is None and not annotation.was_edited and annotation.lead_time is None:
-            known = next((x for x in self._unlinked if (x.tracklet, x.answer) == (tracklet, answer)), None)
-            if known:  # our own upload, which keeps its time and origin
-                self._unlinked.remove(known)
-                return replace(known, annotation=annotation.id)
-        if known and (changed <= known.time or (answer == known.answer and not annotation.was_edited)):
-            return known
-        return Label(
-            tracklet,
-            answer,
-            changed,
-            self._match.anchors(tracklet),
-            annotator=str(annotation.completed_by or ""),
-            origin="bulk" if known is None and (bulk or annotation.is_bulk_accept) else "person",
-            annotation=annotation.id,
+    def _is_news(self, annotation: Annotation, project: Project) -> bool:
+        made, seen = annotation.created_at.timestamp(), self.seen.get(annotation.id)
+        if made <= self._deleted.get(annotation.id, 0):
+            return False
+        if seen and (made > seen.version or seen.tracklet != project.tracklets.get(annotation.task)):
+            self.forget([annotation.id])  # a restored database has given its id to another annotation
+            return True
+        return seen is None or annotation.version > seen.version
+
+    def _answer(self, annotation: Annotation, label: Label) -> None:
+        seen, history = self.seen.get(annotation.id), self.work.history
+        place = (seen.label, label.tracklet) if seen and seen.label else None
+        is_renamed = seen is not None and seen.editor is not None and seen.editor == annotation.completed_by
+        if seen and place and seen.answer == label.answer and (is_renamed or not annotation.was_edited):
+            self._note(annotation, place, label.tracklet)
+            return
+        if label.key not in history.labels_ever:  # it is there if the link was not saved after the step
+            old = history.labels.get(place[0]) if place else None
+            is_disputed = old is not None and _disputes(label, old, annotation.author)
+            self.work.change("label", [label], [place] if place and not is_disputed else [])
+        editor = annotation.author if annotation.author != annotation.completed_by else None
+        self._note(annotation, (label.key, label.tracklet), label.tracklet, editor)
+
+    def _accept(self, accepted: list[tuple[Annotation, Label]]) -> None:
+        """Empties the list. The labels of one click share its time, so that the surer wins where two conflict."""
+        annotations = defaultdict(list)
+        for annotation, label in accepted:
+            annotations[label.key].append(annotation)
+        for group in accepted_together(label for _, label in accepted):
+            labels = self._assess([replace(label, time=group[-1].time) for label in group])
+            self.work.change("accept", dict.fromkeys(labels))
+            for original, label in zip(group, labels, strict=True):
+                for annotation in annotations[original.key]:
+                    self._note(annotation, (label.key, label.tracklet), label.tracklet)
+        accepted.clear()
+
+    def _note(
+        self, annotation: Annotation, place: Place | None, tracklet: int | None, editor: int | None = None
+    ) -> None:
+        self._is_saved = False
+        self.seen[annotation.id] = Seen(
+            label=place[0] if place else None,
+            tracklet=tracklet,
+            answer=annotation.answer,
+            version=annotation.version,
+            editor=editor,
         )
+
+    def _anchors(self, tracklet: int) -> tuple[Anchor, ...] | None:
+        """None if it is not known whom this tracklet's task shows."""
+        match, link = self.record.match, self.record.link
+        if link.match == match.manifest.id:
+            return match.anchors(tracklet) if tracklet in match.splitter else None
+        self._former = self._former or FormerTasks.read(match.folder, link)
+        return self._former.anchors.get(tracklet)
+
+
+def _shown_by(annotation: Annotation, waiting: list[tuple[Place, Label]]) -> Place | None:
+    """Takes the label that this annotation was made from out of the list. Nobody spent time on our own uploads."""
+    for place, label in waiting if annotation.lead_time is None and not annotation.was_edited else ():
+        if label.origin == "bulk" or not annotation.is_bulk_accept:
+            waiting.remove((place, label))
+            return place
+    return None
+
+
+def _disputes(new: Label, old: Label, user: int | None) -> bool:
+    """Whether one person has changed another's answer. Both then count, and the two conflict."""
+    is_anothers = old.origin == "person" and old.annotator not in ("", new.annotator, str(user))
+    return is_anothers and old.answer not in (new.answer, SKIPPED)

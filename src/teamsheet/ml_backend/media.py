@@ -2,7 +2,7 @@
 
 import json
 import os
-import shutil
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from importlib import resources
 from pathlib import Path
@@ -11,11 +11,12 @@ import cv2
 import numpy as np
 
 from teamsheet.label_config import HELPER, thumbnail_name
-from teamsheet.match import Match, Naming, Roster
-from teamsheet.match import folder as layout
-from teamsheet.match.files import atomic
+from teamsheet.match import Match, Naming, Roster, layout
+from teamsheet.match.files import atomic, link_or_copy
 
 _THUMBNAIL = (48, 80)
+_STAMP = ".tracklets"
+"""Holds the id of the tracklets that the pictures show."""
 
 
 @dataclass(eq=False)
@@ -25,27 +26,31 @@ class Media:
     """The tracklet that each shows, or 0 for none."""
 
     def publish(self, match: Match) -> None:
-        """Only pictures and video, and never through a link: the match folder may be somebody else's."""
+        """The match's media, in place of those of its earlier tracklets."""
         self.folder.mkdir(parents=True, exist_ok=True)
+        stamp, source = self.folder / _STAMP, match.folder / layout.MEDIA
+        if not stamp.exists() or stamp.read_text() != match.manifest.id:
+            for former in (*self.folder.glob("*.jpg"), self.folder / layout.VIDEO):
+                former.unlink(missing_ok=True)
         present = {entry.name for entry in os.scandir(self.folder)}
-        source = match.folder / layout.MEDIA
-        for entry in os.scandir(source) if not source.is_symlink() else ():
-            is_media = entry.name.endswith((".jpg", ".mp4")) and entry.is_file(follow_symlinks=False)
-            if is_media and entry.name not in present:
-                self.add(Path(entry))
+        self.add_all(source / name for name in sorted(each.name for each in os.scandir(source)) if name not in present)
+        stamp.write_text(match.manifest.id)
         (self.folder / HELPER).write_bytes((resources.files("teamsheet.label_config") / HELPER).read_bytes())
 
-    def add(self, path: Path) -> None:
-        try:
-            os.link(path, self.folder / path.name)
-        except OSError:  # another disk, or it replaces one
-            with atomic(self.folder / path.name) as scratch:
-                shutil.copyfile(path, scratch)
+    def add_all(self, paths: Iterable[Path]) -> None:
+        """Only pictures and video, and never through a link: the match folder may be somebody else's."""
+        for path in paths:
+            if (
+                path.suffix in (".jpg", ".mp4")
+                and path.is_file()
+                and not (path.is_symlink() or path.parent.is_symlink())
+            ):
+                link_or_copy(path, self.folder / path.name)
 
     def show_players(self, match: Match, roster: Roster, naming: Naming) -> None:
-        """Each player's thumbnail is from his most legible labelled tracklet."""
+        """Each player's thumbnail is from his most legible labelled tracklet, and a person's label goes first."""
         rows = np.flatnonzero(naming.ranks > 0)
-        rows = rows[np.argsort(match.crops.legibility[match.crops.offsets[rows]], kind="stable")]
+        rows = rows[np.lexsort((match.crops.legibility[match.crops.offsets[rows]], ~naming.accepted[rows]))]
         best = dict(zip(naming.guesses[rows].tolist(), naming.ids[rows].tolist(), strict=True))
         wanted = {thumbnail_name(player): best.get(player, 0) for player in roster.ids}
         for name, tracklet in wanted.items() - self._thumbnails.items():

@@ -43,8 +43,18 @@ class StoredPredictions:
         self._unchecked: set[int] = set()
         """All that may be out of date, so that an idle backend has nothing to look through."""
         self._imports_quickly = True
-        self._load(project.tracklets, project=project.id)
+        self.reload()
         self._lowest = min([0.0, *(score for _, score in self._stored.values() if score < 0)])
+
+    @property
+    def count(self) -> int:
+        """How many tasks are thought to have one."""
+        return len(self._stored.keys() & self._project.tracklets.keys())
+
+    def reload(self) -> None:
+        """Ask Label Studio what it has, since it sends no webhook when a prediction is changed or deleted."""
+        self._stored = {}
+        self._load(self._project.tracklets, project=self._project.id)
 
     def aim_at(self, naming: Naming) -> None:
         guesses = zip(naming.guesses.tolist(), naming.confidences.round(3).tolist(), strict=True)
@@ -153,8 +163,6 @@ class StoredPredictions:
         self._stored |= {task: self._wanted(task) for task in tasks}
 
     def _replace(self, tasks: list[int]) -> None:
-        selected: Any = {"all": False, "included": tasks}
-        with self._project.studio.talking() as client:
-            client.actions.create(id="delete_tasks_predictions", project=self._project.id, selected_items=selected)
+        self._project.act("delete_tasks_predictions", tasks)
         self._untidy.difference_update(tasks)
         self._import(tasks)

@@ -1,38 +1,43 @@
-"""A match's project in Label Studio: making each part that is missing, and reading its annotations."""
+"""A match's tasks and annotations in Label Studio."""
 
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 
-from teamsheet.label_config import (
-    INSTRUCTIONS,
-    Annotation,
-    Remarks,
-    Task,
-    labelling_config,
-    saved_views,
-    task_data,
-    task_filter,
-    to_annotation,
-)
-from teamsheet.match import Label, Match, Roster, TeamsheetError
-from teamsheet.match import folder as layout
+from teamsheet.label_config import Annotation, Remarks, Task, task_data, task_filter, to_annotation
+from teamsheet.match import Label, Match
 from teamsheet.match.progress import Progress
-from teamsheet.ml_backend.link import Link, read_tasks, write_tasks
-from teamsheet.ml_backend.media import Media
+from teamsheet.ml_backend.link import Change, Link, read_tasks, write_tasks
 from teamsheet.ml_backend.studio import Studio, StudioError
 
 _UPLOAD_BATCH = 1000
 _PAGE = 5000
+"""Tasks asked for at once. A server with TASK_API_PAGE_SIZE_MAX gives fewer."""
+_IDS_IN_A_QUERY = 200
+"""So many keep an address under the 4 kB that a proxy allows."""
+_WITH_ANNOTATIONS = ",".join(dict.fromkeys([*Task.model_fields, *Annotation.model_fields]))
+"""Label Studio filters the nested fields by this list too."""
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Pulse:
+    """A cheap sign that changes whenever an annotation does."""
+
+    title: str
+    description: str
+    tasks: int
+    annotations: int
+    predictions: int
+    latest: Change | None
 
 
 @dataclass(eq=False)
 class Project:
     studio: Studio
-    mark: str
-    """In its description."""
     media: str
     """Its folder under the document root."""
     id: int
@@ -40,68 +45,12 @@ class Project:
     """By task. It is replaced, never changed, so that other threads may read it."""
     remarks: dict[int, Remarks] = field(default_factory=dict)
     """By task, for those that have any."""
+    _emails: dict[int, str] = field(default_factory=dict)
 
     @classmethod
     def find(cls, studio: Studio, link: Link) -> "Project | None":
-        with studio.talking() as client:
-            projects: Iterable[Any] = client.projects.list(include="id,description")
-            ids = [project.id for project in projects if link.mark in (project.description or "")]
-        return cls(studio, link.mark, link.media, min(ids)) if ids else None
-
-    @classmethod
-    def create(cls, studio: Studio, link: Link, name: str) -> "Project":
-        description = f'Click "Label All Tasks" to name the players. Keep this mark: {link.mark}'
-        with studio.talking() as client:
-            made = client.projects.create(title=f"Match {name}"[:50], description=description)
-        assert made.id is not None
-        return cls(studio, link.mark, link.media, made.id)
-
-    def configure(self, roster: Roster) -> None:
-        try:
-            with self.studio.talking() as client:
-                client.projects.update(
-                    self.id,
-                    label_config=labelling_config(roster, self.media),
-                    expert_instruction=INSTRUCTIONS,
-                    sampling="Uncertainty sampling",
-                    skip_queue="IGNORE_SKIPPED",
-                    enable_empty_annotation=False,
-                    show_collab_predictions=True,
-                )
-        except StudioError as error:
-            if error.status != 400:
-                raise
-            raise TeamsheetError(
-                f"The roster lacks somebody who has a label or a draft. Put them back. {error}"
-            ) from error
-
-    def add_views(self) -> None:
-        """After the tasks, whose fields the views name."""
-        with self.studio.talking() as client:
-            titles = {(view.data or {}).get("title") for view in client.views.list(project=self.id)}
-            views: list[Any] = [view for view in saved_views() if view["title"] not in titles]
-            for view in views:
-                client.views.create(project=self.id, data=view)
-
-    def publish_media(self, match: Match) -> Media:
-        """Put the pictures under the document root, and check that Label Studio serves them."""
-        assert self.studio.media_root is not None
-        media = Media(self.studio.media_root / self.media)
-        media.publish(match)
-        try:
-            with self.studio.talking() as client:
-                if not any(s.path == str(media.folder) for s in client.import_storage.local.list(project=self.id)):
-                    client.import_storage.local.create(project=self.id, path=str(media.folder), title="Task media")
-            self.studio.get("data/local-files/", d=f"{self.media}/{layout.strip_name(match.tracklets.ids[0])}")
-        except StudioError as error:
-            if error.status is None:
-                raise
-            raise TeamsheetError(
-                f"Label Studio cannot serve the pictures in {media.folder}. Start it with "
-                f"LOCAL_FILES_SERVING_ENABLED=true and LOCAL_FILES_DOCUMENT_ROOT={self.studio.media_root}, "
-                f"and let it see that folder at that path. {error}"
-            ) from error
-        return media
+        ids = [project["id"] for project in studio.projects() if link.mark in (project["description"] or "")]
+        return cls(studio, link.media, min(ids)) if ids else None
 
     def read_tasks(self, match: Match) -> None:
         """Learn which task shows which tracklet. Listing a whole match takes seconds, so the folder's record is
@@ -109,26 +58,28 @@ class Project:
         recorded = read_tasks(match)
         ours = self._spot_check(recorded)
         if ours is None:
-            recorded, ours = {}, _ours(self._list_tasks(include="id,data"))
+            recorded, ours = {}, _ours(self._list("id,data"))
         self.tracklets = recorded | {task: fields["tracklet"] for task, fields in ours.items()}
         remarks = {task: Remarks(fields.get("note", ""), fields.get("review", "")) for task, fields in ours.items()}
         self.remarks = {task: each for task, each in remarks.items() if each != Remarks()}
 
-    def _spot_check(self, recorded: dict[int, int]) -> dict[int, dict[str, Any]] | None:
+    def _spot_check(self, recorded: dict[int, int]) -> dict[int, Json] | None:
         """The data of the first and last tasks and of those with remarks, if they and the count are as recorded."""
-        if not recorded or self.studio.get(f"api/projects/{self.id}/").json()["task_number"] != len(recorded):
+        if not recorded or self.pulse().tasks != len(recorded):
             return None
         ends = {min(recorded), max(recorded)}
-        remarked = [task_filter(f"data.{name}", "empty", False) for name in vars(Remarks())]
-        found = _ours(self._filtered("id,data", *remarked, *(task_filter("id", "equal", id) for id in ends)))
+        filters = [task_filter(f"data.{name}", "empty", False) for name in vars(Remarks())]
+        filters.append(task_filter("id", "in_list", sorted(ends)))
+        found = _ours([task for each in filters for task in self._list("id,data", each)])
         agrees = ends <= found.keys() and all(recorded.get(task) == found[task]["tracklet"] for task in found)
         return found if agrees else None
 
     def upload(self, match: Match, tracklets: Sequence[int], labels: Iterable[Label], progress: Progress) -> None:
         """Make these tracklets' tasks, each with the labels that it already has."""
-        annotations = defaultdict(list)
+        annotations, wanted = defaultdict(list), set(tracklets)
         for label in labels:
-            annotations[label.tracklet].append(to_annotation(label))
+            if label.tracklet in wanted:
+                annotations[label.tracklet].append(self._as_annotation(label))
         for start in range(0, len(tracklets), _UPLOAD_BATCH):
             batch = tracklets[start : start + _UPLOAD_BATCH]
             tasks: list[Any] = [
@@ -141,14 +92,14 @@ class Project:
             progress("Uploading tasks", start + len(batch), len(tracklets))
         write_tasks(match, self.tracklets)
 
-    def withdraw(self, tasks: Collection[int]) -> None:
+    def withdraw(self, tasks: Sequence[int]) -> None:
         """Delete those of these tasks that have no annotation, even one that has not been heard of yet."""
-        for task in tasks:
-            if not self.studio.get(f"api/tasks/{task}/annotations/").json():
-                self.tracklets = {other: tracklet for other, tracklet in self.tracklets.items() if other != task}
-                self.remarks.pop(task, None)
+        for task in self.tasks(tasks):
+            if not task.annotations:
+                self.tracklets = {other: tracklet for other, tracklet in self.tracklets.items() if other != task.id}
+                self.remarks.pop(task.id, None)
                 with self.studio.talking() as client:
-                    client.tasks.delete(str(task))
+                    client.tasks.delete(str(task.id))
 
     def remark(self, match: Match, task: int, remarks: Remarks) -> None:
         match = match.with_parts([*match.parts, self.tracklets[task]])  # it may be a part that has been undone
@@ -160,60 +111,89 @@ class Project:
         if remarks == Remarks():
             del self.remarks[task]
 
-    def annotations(self) -> list[Annotation]:
-        """Not from the export, which leaves two files on the server each time."""
-        some = [task_filter(count, "greater", 0) for count in ("total_annotations", "cancelled_annotations")]
-        include = ",".join(["annotations", *Annotation.model_fields])  # it filters nested fields too
-        tasks = self._filtered(include, *some)
-        return [Annotation.model_validate(found) for task in tasks for found in task["annotations"]]
+    def act(self, action: str, tasks: Sequence[int]) -> None:
+        """Run one of the Data Manager's actions on these tasks."""
+        selected: Any = {"all": False, "included": list(tasks)}
+        with self.studio.talking() as client:
+            client.actions.create(id=action, project=self.id, selected_items=selected)
 
-    def task(self, id: int) -> Task | None:
-        """None if Label Studio says that it does not exist. Not from the task's own address, which asks the backend."""
-        annotations = self._fetch(f"api/tasks/{id}/annotations/")
-        listed = self._filtered("updated_at", task_filter("id", "equal", id))
-        if annotations is None or not listed:
-            return None
-        return Task(updated_at=listed[0]["updated_at"], annotations=annotations)
+    def annotated(self, since: datetime | None = None, but_not_at: Collection[datetime] = ()) -> list[Task]:
+        """The tasks that have annotations. Not from the export, which leaves two files on the server each time."""
+        changed = [task_filter("updated_at", "greater", since)] if since else []
+        changed += [task_filter("updated_at", "not_equal", time) for time in but_not_at]
+        some = [task_filter(count, "greater", 0) for count in ("total_annotations", "cancelled_annotations")]
+        return [Task.model_validate(task) for each in some for task in self._list(_WITH_ANNOTATIONS, each, *changed)]
+
+    def tasks(self, ids: Sequence[int]) -> list[Task]:
+        """Those that exist. A task's own address would ask the backend, and its list of annotations lacks skips."""
+        batches = [list(ids[start : start + _IDS_IN_A_QUERY]) for start in range(0, len(ids), _IDS_IN_A_QUERY)]
+        found = (self._list(_WITH_ANNOTATIONS, task_filter("id", "in_list", batch)) for batch in batches)
+        return [Task.model_validate(task) for tasks in found for task in tasks]
 
     def annotate(self, task: int, label: Label) -> Annotation:
+        body = self._as_annotation(label)
         with self.studio.talking() as client:
-            made = client.annotations.create(task, **to_annotation(label))
-        return Annotation.model_validate(made, from_attributes=True)
+            return Annotation.model_validate(client.annotations.create(task, **body), from_attributes=True)
 
-    def pulse(self) -> tuple[Any, ...] | None:
-        """A cheap sign that changes whenever an annotation does. None if the project or a task is gone."""
-        expected = len(self.tracklets)
-        project = self._fetch(f"api/projects/{self.id}/")
-        if not project or self.mark not in (project["description"] or "") or project["task_number"] < expected:
-            return None
-        query = json.dumps({"ordering": ["-tasks:updated_at"]})
-        latest = self.studio.get("api/tasks/", project=self.id, page_size=1, include="id,updated_at", query=query)
-        return project["total_annotations_number"], project["skipped_annotations_number"], latest.json()["tasks"]
+    def credit(self, annotation: int, user: int) -> Annotation:
+        """Show the annotation under this user's name."""
+        with self.studio.talking() as client:
+            changed = client.annotations.update(annotation, completed_by=user)
+        return Annotation.model_validate(changed, from_attributes=True)
 
-    def _fetch(self, path: str) -> Any:
+    def delete_annotation(self, annotation: int) -> None:
         try:
-            return self.studio.get(path).json()
+            with self.studio.talking() as client:
+                client.annotations.delete(annotation)
         except StudioError as error:
             if error.status != 404:
                 raise
-            return None
 
-    def _filtered(self, include: str, *filters: dict[str, Any]) -> list[dict[str, Any]]:
-        """The tasks that pass any of the filters."""
-        query = json.dumps({"filters": {"conjunction": "or", "items": filters}})
-        return self._list_tasks(fields="all", include=include, query=query)
+    def user(self, id: int | None) -> str:
+        """His email address, which means the same on every server."""
+        if id is not None and id not in self._emails:
+            self._emails = {id: str(id)} | self.studio.emails()
+        return "" if id is None else self._emails[id]
 
-    def _list_tasks(self, **query: str) -> list[dict[str, Any]]:
-        tasks: list[dict[str, Any]] = []
-        page, total = 0, 1
-        while page * _PAGE < total:
-            page += 1
-            paging = {"project": self.id, "page": page, "page_size": _PAGE, "resolve_uri": False}
-            reply = self.studio.get("api/tasks/", **paging, **query).json()
-            tasks, total = tasks + reply["tasks"], reply["total"]
-        return tasks
+    def pulse(self) -> Pulse:
+        project = self.studio.get(f"api/projects/{self.id}/").json()
+        query = json.dumps({"ordering": ["-tasks:updated_at"]})
+        reply = self.studio.get("api/tasks/", project=self.id, page_size=1, include="id,updated_at", query=query)
+        latest = [Change(task["id"], datetime.fromisoformat(task["updated_at"])) for task in reply.json()["tasks"]]
+        return Pulse(
+            project["title"],
+            project["description"] or "",
+            project["task_number"],
+            project["total_annotations_number"] + project["skipped_annotations_number"],
+            project["total_predictions_number"],
+            latest[0] if latest else None,
+        )
+
+    def has_gone_back(self, change: Change) -> bool:
+        """Whether the database is from before this change, as after restoring a backup."""
+        return any(task.updated_at < change.time for task in self.tasks([change.task]))
+
+    def _as_annotation(self, label: Label) -> Json:
+        """Under its annotator's name, if he has an account here."""
+        self._emails = self._emails or self.studio.emails()
+        users = [id for id, email in self._emails.items() if email == label.annotator != str(id)]
+        return to_annotation(label) | ({"completed_by": users[0]} if users else {})
+
+    def _list(self, include: str, *filters: Json) -> list[Json]:
+        """The tasks that pass all filters. Each page starts after the last id, so no change can shift the pages."""
+        tasks: list[Json] = []
+        while True:
+            after = [task_filter("id", "greater", tasks[-1]["id"])] if tasks else []
+            query = {"filters": {"conjunction": "and", "items": [*filters, *after]}, "ordering": ["tasks:id"]}
+            fields = {"include": include} | ({"fields": "all"} if "annotations" in include else {})
+            reply = self.studio.get(
+                "api/tasks/", project=self.id, page_size=_PAGE, resolve_uri=False, query=json.dumps(query), **fields
+            ).json()
+            tasks += reply["tasks"]
+            if not 0 < len(reply["tasks"]) < reply["total"]:
+                return tasks
 
 
-def _ours(tasks: list[dict[str, Any]]) -> dict[int, dict[str, Any]]:
+def _ours(tasks: list[Json]) -> dict[int, Json]:
     """By task, the data of those that show a tracklet."""
     return {task["id"]: task["data"] for task in tasks if isinstance(task["data"].get("tracklet"), int)}

@@ -1,45 +1,127 @@
-"""Bringing the folder's labels into step with Label Studio's annotations, since webhooks get lost."""
+"""Bringing the history and Label Studio's annotations into step, since webhooks get lost and steps get undone."""
 
 import threading
+from collections import defaultdict
+from collections.abc import Collection
 from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from datetime import datetime
 
 from teamsheet.ml_backend.ledger import Ledger
 from teamsheet.ml_backend.project import Project
+from teamsheet.ml_backend.record import Record
+from teamsheet.ml_backend.studio import Studio, StudioError
+
+_QUICK_TRIES = 3
+"""Annotators at work can make the counts differ for a moment, and listing every annotation is slow."""
+_ONE_BY_ONE = 10
+"""Annotations written in one go, each with its own request: about half a second."""
+_TASKS_CLEARED_AT_ONCE = 200
 
 
-def reconcile(project: Project, ledger: Ledger, lock: AbstractContextManager[object] | None = None) -> None:
-    """A label goes only if Label Studio confirms that its annotation is gone, and that its task has changed since.
+@dataclass(eq=False)
+class Reconciler:
+    """One thread at a time may call `fetch` or `push`."""
 
-    So an empty or partial reply erases nothing, and nor does a database from an older backup, whose missing labels
-    go up again. `lock` guards the ledger, and is not held while waiting.
-    """
-    lock = lock or threading.Lock()
-    with lock:
-        before = {label.annotation: label for label in ledger.labels if label.annotation is not None}
-    annotations = project.annotations()
-    present = {annotation.id for annotation in annotations}
-    tasks = {tracklet: task for task, tracklet in project.tracklets.items()}
-    deleted: list[int] = []
-    unknown: list[int] = []
-    for id, label in before.items():
-        task = project.task(tasks[label.tracklet]) if id not in present and label.tracklet in tasks else None
-        if task and all(annotation.id != id for annotation in task.annotations):
-            (deleted if task.updated_at.timestamp() > label.time else unknown).append(id)
-    with lock:
-        ledger.record(annotations, project.tracklets)
-        ledger.delete(deleted)
-        ledger.forget(unknown)
-        ledger.save()
-        homeless = [label for label in ledger.labels if label.annotation is None and label.tracklet in tasks]
+    project: Project
+    ledger: Ledger
+    lock: AbstractContextManager[object] = field(default_factory=threading.Lock)
+    """Guards the ledger. It is never held while Label Studio may be sending a webhook."""
+    _heard: list[tuple[datetime, list[int]]] = field(default_factory=list)
 
-    for label in homeless:
-        if task := project.task(tasks[label.tracklet]):
-            with lock:
-                ledger.record(task.annotations, project.tracklets)  # in case the list above lacked it
-                is_missing = label in ledger.labels
-            if is_missing:
-                made = project.annotate(tasks[label.tracklet], label)
-                with lock:
-                    ledger.record([made], project.tracklets)
-    with lock:
-        ledger.save()
+    @classmethod
+    def fetched(cls, studio: Studio, record: Record) -> "Reconciler | None":
+        """For a match that no backend serves, with its labels fetched. None if the server has no project for it."""
+        project = Project.find(studio, record.link)
+        if project is None:
+            return None
+        project.read_tasks(record.match)
+        reconciler = cls(project, Ledger(record))
+        reconciler.fetch()
+        return reconciler
+
+    def hear_of_accept(self, time: datetime, tasks: Collection[int]) -> None:
+        """A webhook is bringing a bulk accept that changed these tasks at this time, so they need not be listed."""
+        annotated = {seen.tracklet for seen in self.ledger.seen.values()}
+        self._heard.append((time, [task for task in tasks if self.project.tracklets.get(task) in annotated]))
+
+    def fetch(self) -> None:
+        """Take in what has changed in Label Studio since the last fetch. It changes nothing there."""
+        since = self.ledger.record.link.fetched_to
+        if since is None or self.project.has_gone_back(since) or not self._fetch_changes():
+            self._fetch_everything()
+            if not self._fetch_changes():
+                raise StudioError(f"Label Studio at {self.project.studio.url} does not list all of its annotations.")
+
+    def push(self) -> int:
+        """Take one short step towards showing the history's labels. Returns how many differed before it."""
+        tasks = {tracklet: task for task, tracklet in self.project.tracklets.items()}
+        with self.lock:
+            seen, obsolete = dict(self.ledger.seen), self.ledger.obsolete
+            unshown = [label for label in self.ledger.unshown.values() if label.tracklet in tasks]
+        edited = {id: each.editor for id, each in seen.items() if each.editor is not None}
+        if obsolete:
+            by_task = defaultdict(set)
+            for id, each in seen.items():
+                by_task[tasks.get(each.tracklet or 0)].add(id)
+            deleted = self._delete(obsolete, {task: ids for task, ids in by_task.items() if task})
+            with self.lock:
+                self.ledger.delete(deleted)
+        else:
+            made = [self.project.credit(id, user) for id, user in list(edited.items())[:_ONE_BY_ONE]]
+            made += [self.project.annotate(tasks[label.tracklet], label) for label in unshown[:_ONE_BY_ONE]]
+            with self.lock:
+                self.ledger.take_in(made, self.project)
+        with self.lock:
+            self.ledger.save()
+        return len(obsolete) + len(unshown) + len(edited)
+
+    def _delete(self, obsolete: list[int], by_task: dict[int, set[int]]) -> list[int]:
+        """Some of these annotations. Clearing whole tasks is a hundred times as fast."""
+        going = set(obsolete)
+        emptied = [task for task, ids in by_task.items() if ids <= going][:_TASKS_CLEARED_AT_ONCE]
+        if len(emptied) > _ONE_BY_ONE:
+            self.project.act("delete_tasks_annotations", emptied)
+            return [id for task in emptied for id in by_task[task]]
+        for id in obsolete[:_ONE_BY_ONE]:
+            self.project.delete_annotation(id)
+        return obsolete[:_ONE_BY_ONE]
+
+    def _fetch_changes(self) -> bool:
+        """List only the tasks that have changed. Returns whether the count of annotations then agrees."""
+        for _ in range(_QUICK_TRIES):
+            before, heard, since = self.project.pulse(), list(self._heard), self.ledger.record.link.fetched_to
+            tasks = self.project.annotated(since.time if since else None, but_not_at=[time for time, _ in heard])
+            tasks += self.project.tasks([task for _, rechecked in heard for task in rechecked])
+            with self.lock:
+                self.ledger.take_in([each for task in tasks for each in task.annotations], self.project)
+                count = len(self.ledger.seen)
+                self.ledger.record.link.fetched_to = before.latest
+                self.ledger.save()
+            self._heard = [each for each in self._heard if before.latest is None or each[0] > before.latest.time]
+            if before.annotations <= count <= self.project.pulse().annotations:
+                return True
+        return False
+
+    def _fetch_everything(self) -> None:
+        """A label goes only if Label Studio confirms that its annotation is gone, and that its task has changed since.
+
+        So an empty or partial reply erases nothing, and nor does a database from an older backup.
+        """
+        with self.lock:
+            known = dict(self.ledger.seen)
+        latest, listed = self.project.pulse().latest, self.project.annotated()
+        tasks = {tracklet: task for task, tracklet in self.project.tracklets.items()}
+        present = {annotation.id for task in listed for annotation in task.annotations}
+        absent = {id: tasks.get(seen.tracklet or 0, 0) for id, seen in known.items() if id not in present}
+        checked = {task.id: task for task in self.project.tasks(sorted(set(absent.values()) - {0}))}
+        found = {annotation.id: annotation for task in (*listed, *checked.values()) for annotation in task.annotations}
+        gone = [id for id in absent if id not in found]
+        deleted = [id for id in gone if absent[id] in checked and checked[absent[id]].version > known[id].version]
+        with self.lock:
+            places = self.ledger.forget(deleted, deleted=True)
+            self.ledger.forget(gone)
+            self.ledger.take_in(found.values(), self.project)
+            self.ledger.remove(places)  # last, so that a plain `undo` brings them back
+            self.ledger.record.link.fetched_to = latest
+            self.ledger.save()

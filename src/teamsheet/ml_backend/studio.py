@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -73,6 +73,16 @@ class Studio:
             if not response.is_success:
                 raise ApiError(status_code=response.status_code, body=response.text)
         return response
+
+    def projects(self) -> list[dict[str, Any]]:
+        """The id, title and description of each."""
+        with self.talking() as client:
+            projects: Iterable[Any] = client.projects.list(include="id,title,description")
+            return [{"id": each.id, "title": each.title or "", "description": each.description} for each in projects]
+
+    def emails(self) -> dict[int, str]:
+        """By user."""
+        return {user["id"]: user["email"] for user in self.get("api/users/").json()}
 
 
 @contextmanager

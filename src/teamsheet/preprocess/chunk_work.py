@@ -5,9 +5,9 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from teamsheet.match import Settings
-from teamsheet.match import folder as layout
+from teamsheet.match import Settings, layout
 from teamsheet.match.files import PARTIAL_PREFIX, atomic
+from teamsheet.match.manifest import Manifest
 from teamsheet.match.progress import Tick
 from teamsheet.preprocess.crew import Crew
 from teamsheet.preprocess.pieces import write_pieces
@@ -17,7 +17,7 @@ from teamsheet.preprocess.workers import Lazy
 from teamsheet.video import Footage
 
 
-def chunks_folder(folder: Path, manifest: layout.Manifest) -> Path:
+def chunks_folder(folder: Path, manifest: Manifest) -> Path:
     """Named after the manifest, so that a worker who outlives its command cannot add to a run with other settings."""
     return folder / layout.CHUNKS / manifest.id
 

@@ -1,19 +1,16 @@
 """Deciding what a match folder's earlier work is still good for."""
 
 import logging
-import os
-import secrets
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from teamsheet.match import Match, Settings, TeamsheetError, Tracklets
-from teamsheet.match import folder as layout
-from teamsheet.match.files import PARTIAL_PREFIX
-from teamsheet.match.folder import Manifest
-from teamsheet.match.splits import NUMBERS_A_TRACKLET
+from teamsheet.match import Match, Settings, TeamsheetError, layout
+from teamsheet.match.files import PARTIAL_PREFIX, fingerprint, new_token
+from teamsheet.match.ids import TrackletIds
+from teamsheet.match.manifest import Manifest, path_from
 from teamsheet.video import Footage
-from teamsheet.video.footage import fingerprint
+from teamsheet.video.footage import video_fingerprint
 
 log = logging.getLogger(__name__)
 
@@ -21,17 +18,21 @@ log = logging.getLogger(__name__)
 def describe(footage: Footage, folder: Path, settings: Settings, detections: Path | None) -> Manifest:
     """The manifest that a new match folder would have."""
     videos: Sequence[Path] = [video.path for video in footage.videos]
+    id = new_token()
     return Manifest(
-        id=secrets.token_hex(6),
+        id=id,
+        origin=id,
         name=" ".join(videos[0].absolute().stem.encode(errors="replace").decode().split()),
-        video_paths=[Path(os.path.relpath(video.resolve(), folder.resolve())).as_posix() for video in videos],
-        videos=[fingerprint(video) for video in videos],
+        video_paths=[path_from(folder, video) for video in videos],
+        videos=[video_fingerprint(video) for video in videos],
         detections=fingerprint(detections) if detections else None,
+        detections_path=path_from(folder, detections) if detections else None,
         width=footage.size[0],
         height=footage.size[1],
         fps=footage.fps,
         frames=len(footage),
         settings=settings,
+        tracklet_ids=TrackletIds.for_video(len(footage)),
     )
 
 
@@ -63,25 +64,31 @@ def claim(folder: Path, wanted: Manifest) -> Manifest:
         shutil.rmtree(leftover, ignore_errors=True)  # a cluster's worker may still be writing
     found = earlier_work(folder)
     if found and not changes(folder, found, wanted):
-        found = found.model_copy(update={"video_paths": wanted.video_paths})
+        found = found.model_copy(
+            update={
+                "video_paths": wanted.video_paths,
+                "detections_path": wanted.detections_path or found.detections_path,
+            }
+        )
         found.write(folder)
         return Match(folder, found).with_naming_settings(wanted.settings).manifest
     if found:
         why = ", ".join(changes(folder, found, wanted))
         log.warning("%s was made with other settings (%s), and is made again. Labels are kept.", folder, why)
-        wanted = wanted.model_copy(update={"first_tracklet": _clear(folder, found, wanted.settings)})
+        lasting = {"origin": found.origin, "roster_file": found.roster_file}
+        wanted = wanted.model_copy(update=lasting | {"tracklet_ids": _clear(folder, found, wanted)})
     wanted.write(folder)
     return wanted
 
 
-def _clear(folder: Path, found: Manifest, settings: Settings) -> int:
-    """Remove what was computed. Returns the first tracklet number that has never been used."""
-    used = len(Tracklets.load(folder / layout.TRACKLETS)) * NUMBERS_A_TRACKLET if found.complete else 0
-    unused = found.first_tracklet + used
-    found.model_copy(update={"id": secrets.token_hex(6), "complete": False, "first_tracklet": unused}).write(folder)
-    for name in (layout.NAMING, layout.MASKS, layout.BALL, layout.TASKS):
+def _clear(folder: Path, found: Manifest, wanted: Manifest) -> TrackletIds:
+    """Remove what was computed. Returns ids that have never been used."""
+    used = found.tracklet_ids
+    unused = TrackletIds.for_video(wanted.frames, used.end if found.complete else used.first)
+    found.model_copy(update={"id": new_token(), "complete": False, "tracklet_ids": unused}).write(folder)
+    for name in (layout.NAMING, layout.MASKS, layout.BALL):
         (folder / name).unlink(missing_ok=True)
-    reused = Path(settings.detector).resolve() in (folder.resolve(), folder.resolve() / layout.DETECTOR)
+    reused = Path(wanted.settings.detector).resolve() in (folder.resolve(), folder.resolve() / layout.DETECTOR)
     for name in (layout.CHUNKS, layout.MEDIA, layout.CACHE, *(() if reused else (layout.DETECTOR,))):
         shutil.rmtree(folder / name, ignore_errors=True)
     return unused

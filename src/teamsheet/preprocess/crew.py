@@ -6,8 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from teamsheet.appearance import Cutout
-from teamsheet.match import Settings, TeamsheetError
-from teamsheet.match import folder as layout
+from teamsheet.match import Settings, TeamsheetError, layout
 from teamsheet.match.arrays import Floats
 from teamsheet.match.files import write_text
 from teamsheet.match.progress import Progress, stage

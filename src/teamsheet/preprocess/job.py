@@ -8,21 +8,23 @@ from pathlib import Path
 
 import numpy as np
 
-from teamsheet.match import Match, Settings
-from teamsheet.match import folder as layout
+from teamsheet.match import SKIPPED, Match, Settings, Timeline, layout
 from teamsheet.match.files import atomic
-from teamsheet.match.folder import Manifest
+from teamsheet.match.locking import locked
+from teamsheet.match.manifest import Manifest
 from teamsheet.match.progress import Progress, silently, stage, ticker
+from teamsheet.match.times import clock
+from teamsheet.match.work import Work
 from teamsheet.preprocess import claiming
 from teamsheet.preprocess.chunk_work import ChunkWork, chunks_folder
 from teamsheet.preprocess.crew import assemble_crew, check_models
 from teamsheet.preprocess.detectors.mot_file import MotFile
 from teamsheet.preprocess.joining import join_chunks
 from teamsheet.preprocess.plan import Chunk, plan_chunks
-from teamsheet.preprocess.relabelling import keep_labels
 from teamsheet.preprocess.student.taught import CARD, Card
 from teamsheet.preprocess.workers import Workers, on_own_cores
 from teamsheet.video import Footage, join_copies
+from teamsheet.video.playback import Playback
 
 log = logging.getLogger(__name__)
 
@@ -47,8 +49,11 @@ def preprocess(
     if found and found.complete and claiming.changes(folder, found, wanted):
         check_models(settings, footage.size, has_boxes=given is not None)  # a typo must not cost the finished work
         before_redoing(Match(folder, found))
+    for video, (start, end) in zip(videos, footage.spans, strict=True):
+        if len(videos) > 1 and settings.ranges and not any(low < end and high > start for low, high in settings.ranges):
+            log.warning("No --range touches %s, which is %s to %s of the match.", video, clock(start), clock(end))
     folder.mkdir(parents=True, exist_ok=True)
-    with layout.locked(folder):
+    with locked(folder):
         manifest = claiming.claim(folder, wanted)
         if not manifest.complete:
             frames = np.unique(given.found.frames) if given else None
@@ -91,10 +96,24 @@ def _finish(footage: Footage, chunks: list[Chunk], manifest: Manifest, folder: P
     times = [match.timeline.copy_times[chunk.first - 1 : stop - 1] for chunk, stop in zip(chunks, stops, strict=True)]
     with atomic(folder / layout.MEDIA / layout.VIDEO) as copy:
         join_copies(zip([part / layout.VIDEO for part in folders], times, strict=True), copy)
+    footage.save_indices(folder / layout.CACHE)
+    Playback.of_copy(match)  # which saves its index too
     for damage in footage.describe_damage(np.unique(np.concatenate([joint.lost for joint in joints]))):
         log.warning("%s", damage)
     taught = Card.read(folder / layout.DETECTOR).taught_frames if (folder / layout.DETECTOR / CARD).exists() else []
     looks = len(np.unique(np.concatenate([joint.looks for joint in joints])))
     teacher_looks = len(taught) + len(np.unique(np.concatenate([joint.teacher_frames for joint in joints])))
-    keep_labels(match)
+    _list_moved_labels(match.read_work(), match.timeline)
     manifest.model_copy(update={"complete": True, "looks": looks, "teacher_looks": teacher_looks}).write(folder)
+
+
+def _list_moved_labels(work: Work, timeline: Timeline) -> None:
+    """Those that do not fit exactly one of the new tracklets."""
+    for label in work.history.labels.values():
+        found = work.placement(label)
+        if len(found) != 1 and label.answer != SKIPPED:
+            when = clock(timeline.times[label.anchors[0][0] - 1]) if label.anchors else "an unknown time"
+            fate = (
+                f"now spans tracklets {', '.join(map(str, found))}" if found else "fits no tracklet, and is set aside"
+            )
+            log.warning("The label %s at %s %s.", label.answer, when, fate)

@@ -9,11 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from teamsheet.appearance import Whitening
-from teamsheet.match import Crops, Settings, TeamsheetError, Timeline, Tracklets
-from teamsheet.match import folder as layout
+from teamsheet.match import Crops, Settings, TeamsheetError, Timeline, Tracklets, layout
 from teamsheet.match.arrays import Floats, Ints, offsets_of, ranges, spread
 from teamsheet.match.boxes import iou
 from teamsheet.match.files import row_writer
+from teamsheet.match.ids import IDS_A_FRAME, TrackletIds
+from teamsheet.match.manifest import Manifest
 from teamsheet.match.progress import Progress
 from teamsheet.match.timeline import close_gaps
 from teamsheet.preprocess.ball import track_ball
@@ -35,7 +36,7 @@ class _Part:
 
 
 def join_chunks(
-    chunks: Sequence[Path], times: Floats, manifest: layout.Manifest, folder: Path, progress: Progress
+    chunks: Sequence[Path], times: Floats, manifest: Manifest, folder: Path, progress: Progress
 ) -> list[Joints]:
     """Write the match's arrays and pictures."""
     joints = [Joints.load(chunk / "joints.npz") for chunk in chunks]
@@ -47,13 +48,13 @@ def join_chunks(
 
     peopled = [chunk for chunk, joint in zip(chunks, joints, strict=True) if len(joint.scores)]
     pieces = [Tracklets.load(chunk / "tracklets.npz") for chunk in peopled]
-    rows, first, last = _number(joints, pieces, manifest.settings)
+    rows, heads, first, last = _chain(joints, pieces, manifest.settings)
     if not len(first):
         raise TeamsheetError(
             f"Nobody was found in {manifest.name}. If it does show people, try --set min_score=0.6, "
             "or give another detector's boxes with --detections."
         )
-    tracklets = _join_boxes(pieces, rows, first, last, manifest.first_tracklet)
+    tracklets = _join_boxes(pieces, rows, _piece_ids(joints, manifest.tracklet_ids)[heads], first, last)
     tracklets.save(folder / layout.TRACKLETS)
     parts = [_Part(c, own, Crops.load(c / "crops.npz")) for c, own in zip(peopled, rows, strict=True)]
     crops, places = _join_crops(parts)
@@ -78,10 +79,22 @@ def _join_timelines(joints: list[Joints], times: Floats, fps: float) -> Timeline
     )
 
 
-def _number(joints: list[Joints], pieces: list[Tracklets], settings: Settings) -> tuple[list[Ints], Ints, Ints]:
-    """The tracklet row of each piece, chunk by chunk, and each tracklet's first and last frame."""
+def _piece_ids(joints: list[Joints], ids: TrackletIds) -> Ints:
+    """An id for each piece, which depends on its own chunk alone. A tracklet has the id of its first piece."""
+    for joint in joints:
+        if len(joint.scores) > IDS_A_FRAME * (len(joint.frames) - 1):
+            raise TeamsheetError(
+                f"Frames {joint.frames[0]} to {joint.frames[-1]} have {len(joint.scores)} tracklets, over the limit "
+                f"of {IDS_A_FRAME} new ones a frame. Raise min_score, or give a longer --range."
+            )
+    return np.concatenate([ids.from_frame(int(joint.frames[0])) + np.arange(len(joint.scores)) for joint in joints])
+
+
+def _chain(joints: list[Joints], pieces: list[Tracklets], settings: Settings) -> tuple[list[Ints], Ints, Ints, Ints]:
+    """The tracklet row of each piece, chunk by chunk, and each tracklet's first piece, first frame and last frame."""
     if not pieces:
-        return [], np.empty(0, np.int64), np.empty(0, np.int64)
+        none = np.empty(0, np.int64)
+        return [], none, none, none
     starts = offsets_of([len(joint.scores) for joint in joints])
     heads = np.arange(starts[-1])
     for n, (before, after) in enumerate(pairwise(joints)):
@@ -98,12 +111,11 @@ def _number(joints: list[Joints], pieces: list[Tracklets], settings: Settings) -
     kept = kept[np.argsort(first[kept], kind="stable")]
     rows = np.full(len(heads), -1)
     rows[kept] = np.arange(len(kept))
-    return np.split(rows[heads], np.cumsum([len(p) for p in pieces])[:-1]), first[kept], last[kept]
+    return np.split(rows[heads], np.cumsum([len(p) for p in pieces])[:-1]), kept, first[kept], last[kept]
 
 
-def _join_boxes(pieces: list[Tracklets], rows: list[Ints], first: Ints, last: Ints, first_id: int) -> Tracklets:
+def _join_boxes(pieces: list[Tracklets], rows: list[Ints], ids: Ints, first: Ints, last: Ints) -> Tracklets:
     total = int((last - first + 1).sum())
-    ids = first_id + np.arange(len(first))
     joined = Tracklets(ids, first, last, np.zeros((total, 4), np.float32), np.zeros(total, bool))
     for piece, own in zip(pieces, rows, strict=True):
         which, frames, at = piece.unroll(np.flatnonzero(own >= 0))

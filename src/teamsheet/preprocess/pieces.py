@@ -6,8 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from teamsheet.match import Crops, Settings, Timeline, Tracklets
-from teamsheet.match import folder as layout
+from teamsheet.match import Crops, Settings, Timeline, Tracklets, layout
 from teamsheet.match.arrays import Bools, Floats, Ints, offsets_of, spread
 from teamsheet.match.boxes import areas, clip, intersection
 from teamsheet.match.files import Arrays, atomic

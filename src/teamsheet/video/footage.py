@@ -2,8 +2,10 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
 import av
@@ -11,7 +13,8 @@ import numpy as np
 
 from teamsheet.match import TeamsheetError
 from teamsheet.match.arrays import Floats, Ints, offsets_of
-from teamsheet.match.times import clock
+from teamsheet.match.files import fingerprint
+from teamsheet.match.times import Range, clock
 from teamsheet.video.frame_folder import FrameFolder, pictures_in
 from teamsheet.video.video_file import VideoFile
 
@@ -26,11 +29,12 @@ class Footage:
     videos: tuple[VideoFile | FrameFolder, ...]
 
     @classmethod
-    def open(cls, paths: Sequence[Path]) -> "Footage":
+    def open(cls, paths: Sequence[Path], indices: Path | None = None) -> "Footage":
+        """Indexing a file means reading all of it. The folder `indices` keeps each index for the next time."""
         for path in paths:
             if not path.exists():
                 raise TeamsheetError(f"{path}: no such video file.")
-        footage = cls(tuple(FrameFolder.open(path) if path.is_dir() else VideoFile.open(path) for path in paths))
+        footage = cls(tuple(FrameFolder.open(path) if path.is_dir() else _open_file(path, indices) for path in paths))
         for video in footage.videos:
             size = f"{video.path} is {video.width}x{video.height}"
             if video.width * video.height > MAX_PIXELS:
@@ -47,6 +51,11 @@ class Footage:
     def absolute(self) -> "Footage":
         """The same from any current folder."""
         return Footage(tuple(replace(video, path=video.path.absolute()) for video in self.videos))
+
+    def save_indices(self, indices: Path) -> None:
+        for video in self.videos:
+            if isinstance(video, VideoFile):
+                _save_index(video, indices)
 
     def __len__(self) -> int:
         return len(self.times)
@@ -79,6 +88,11 @@ class Footage:
     def starts(self) -> Ints:
         """The first frame of each video, and the frame after the last."""
         return 1 + offsets_of([len(video.times) for video in self.videos])
+
+    @property
+    def spans(self) -> list[Range]:
+        """When each video starts and ends."""
+        return list(pairwise([*self.times[self.starts[:-1] - 1].tolist(), float(self.times[-1]) + 1 / self.fps]))
 
     @cached_property
     def key_frames(self) -> Ints:
@@ -113,15 +127,29 @@ class Footage:
                 yield f"{video.path} is cut off: it ends at {ends}, but should last {should}."
 
 
-def fingerprint(path: Path) -> str:
-    """Tell files apart by their size and a few samples, without reading gigabytes."""
-    if path.is_dir():
-        files = [file for _, file in sorted(pictures_in(path).items())]
-        some = "".join(map(fingerprint, files[:: 1 + len(files) // 8]))
-        return f"{len(files)}-{hashlib.sha256(some.encode()).hexdigest()[:16]}"
-    size, digest = path.stat().st_size, hashlib.sha256()
-    with path.open("rb") as file:
-        for part in range(16):
-            file.seek(size * part // 16)
-            digest.update(file.read(1 << 18))
-    return f"{size}-{digest.hexdigest()[:16]}"
+def _open_file(path: Path, indices: Path | None) -> VideoFile:
+    if indices and (index := _index_path(path, indices)).exists():
+        return VideoFile.load(path, index)
+    video = VideoFile.open(path)
+    if indices:
+        _save_index(video, indices)
+    return video
+
+
+def _index_path(path: Path, indices: Path) -> Path:
+    return indices / f"index-{fingerprint(path)}.npz"
+
+
+def _save_index(video: VideoFile, indices: Path) -> None:
+    with suppress(OSError):  # a read-only folder works too, only slower
+        indices.mkdir(exist_ok=True)
+        video.save(_index_path(video.path, indices))
+
+
+def video_fingerprint(path: Path) -> str:
+    """Of a file, or of a folder of pictures."""
+    if not path.is_dir():
+        return fingerprint(path)
+    files = [file for _, file in sorted(pictures_in(path).items())]
+    some = "".join(map(fingerprint, files[:: 1 + len(files) // 8]))
+    return f"{len(files)}-{hashlib.sha256(some.encode()).hexdigest()[:16]}"

@@ -59,7 +59,7 @@ class FrameFolder:
             if picture is not None:
                 yield index, av.VideoFrame.from_ndarray(picture, "rgb24")
 
-    def sound(self, rate: int) -> Iterator[tuple[float, Floats]]:
+    def sound(self, rate: int, seconds: float) -> Iterator[tuple[float, Floats]]:
         return iter(())
 
 

@@ -7,10 +7,9 @@ from pathlib import Path
 import av
 import numpy as np
 
-from teamsheet.match import Match, TeamsheetError
-from teamsheet.match import folder as layout
+from teamsheet.match import Match, TeamsheetError, layout
 from teamsheet.match.arrays import Floats, Ints
-from teamsheet.video.footage import Footage, fingerprint
+from teamsheet.video.footage import Footage, video_fingerprint
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +23,7 @@ class Playback:
 
     @classmethod
     def of_copy(cls, match: Match) -> "Playback":
-        footage = Footage.open([match.folder / layout.MEDIA / layout.VIDEO])
+        footage = Footage.open([match.folder / layout.MEDIA / layout.VIDEO], match.folder / layout.CACHE)
         scale = np.tile(np.divide(footage.size, (match.manifest.width, match.manifest.height)), 2)
         return cls(footage, 1 + np.flatnonzero(~np.isnan(match.timeline.copy_times)), scale, is_source=False)
 
@@ -32,11 +31,18 @@ class Playback:
     def best(cls, match: Match, videos: Sequence[Path] = ()) -> "Playback":
         """`videos` says where the source videos are now, if they have moved."""
         paths = list(videos) or [match.folder / path for path in match.manifest.video_paths]
-        if [path.exists() and fingerprint(path) for path in paths] == match.manifest.videos:
-            return cls(Footage.open(paths), np.arange(1, match.manifest.frames + 1), np.ones(4), is_source=True)
+        if paths and [path.exists() and video_fingerprint(path) for path in paths] == match.manifest.videos:
+            footage = Footage.open(paths, match.folder / layout.CACHE)
+            return cls(footage, np.arange(1, match.manifest.frames + 1), np.ones(4), is_source=True)
         if videos:
             raise TeamsheetError(f"{match.folder} was not made from {', '.join(map(str, videos))}.")
         return cls.of_copy(match)
+
+    def decoding_starts(self, frames: Ints) -> tuple[Ints, Ints]:
+        """For each of these frames, which key frame its decoding starts from, and how many frames after it it is."""
+        places = 1 + np.searchsorted(self.numbers, frames)
+        keys = np.searchsorted(self.footage.key_frames, places, side="right") - 1
+        return keys, places - self.footage.key_frames[keys]
 
     def frames(self, wanted: Ints) -> Iterator[tuple[int, av.VideoFrame]]:
         """Those of these frames that it has, in order, each with its number."""

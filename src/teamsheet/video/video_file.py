@@ -18,10 +18,13 @@ from av.video.stream import VideoStream
 
 from teamsheet.match import TeamsheetError
 from teamsheet.match.arrays import Floats, Ints
+from teamsheet.match.files import atomic
 
 # FFmpeg also "plays" text files, and playlists that name other files or hosts.
 _CONTAINERS = "mov,matroska,avi,mpegts,mpeg,mpegvideo,flv,asf,mxf,ogg,dv,h264,hevc,ivf,nut,yuv4mpegpipe,gif"
 _TURNS = {1: [("transpose", "cclock")], 2: [("hflip", ""), ("vflip", "")], 3: [("transpose", "clock")]}
+_SEEK_MARGIN_SECONDS = 3
+"""Seeking in a transport stream can land late by as much as sound and picture are stored apart."""
 
 Packet: TypeAlias = "av.Packet[Any]"
 
@@ -38,7 +41,11 @@ class VideoFile:
     """For each key frame, the timestamps at which it is shown and decoded."""
     in_decode_order: bool
     """The container (AVI, a raw stream) stamps packets as they come, not as they are shown."""
-    filters: tuple[tuple[str, str], ...]
+    interlaced: bool
+    turns: int
+    """Quarter turns anticlockwise that make the picture upright."""
+    stretched: bool
+    """Its pixels are not square."""
     declared_seconds: float
 
     @classmethod
@@ -70,11 +77,6 @@ class VideoFile:
         stamps = np.unique(shown[(hidden == 0) & (shown >= start)])
         width, height = round(first.width * pixel), first.height
         turns = round(first.rotation / 90) % 4
-        filters = [
-            *([("yadif", "")] if first.interlaced_frame else []),
-            *([("scale", f"{width}:{height}")] if width != first.width else []),
-            *_TURNS.get(turns, []),
-        ]
         return cls(
             path,
             *((height, width) if turns % 2 else (width, height)),
@@ -82,9 +84,23 @@ class VideoFile:
             time_base=time_base,
             keys=np.column_stack([shown, decoded])[key == 1],
             in_decode_order=in_decode_order,
-            filters=tuple(filters),
+            interlaced=bool(first.interlaced_frame),
+            turns=turns,
+            stretched=width != first.width,
             declared_seconds=float(declared * time_base),
         )
+
+    @classmethod
+    def load(cls, path: Path, index: Path) -> "VideoFile":
+        """The file at `path`, from what `save` wrote of it."""
+        with np.load(index, allow_pickle=False) as stored:
+            about = {name: array if array.ndim else array.item() for name, array in stored.items()}
+        return cls(path, time_base=Fraction(about.pop("time_base")), **about)
+
+    def save(self, index: Path) -> None:
+        about: dict[str, Any] = vars(self) | {"time_base": str(self.time_base)}
+        with atomic(index) as scratch:
+            np.savez(scratch, allow_pickle=False, **{name: value for name, value in about.items() if name != "path"})
 
     @property
     def times(self) -> Floats:
@@ -95,15 +111,24 @@ class VideoFile:
     def key_frames(self) -> Ints:
         return np.searchsorted(self.stamps, self.keys[:, 0])
 
+    @property
+    def filters(self) -> list[tuple[str, str]]:
+        """FFmpeg's filters that make a frame what a player shows. An index holds none, since it may be a stranger's."""
+        width, height = (self.height, self.width) if self.turns % 2 else (self.width, self.height)
+        scale = [("scale", f"{width:d}:{height:d}")]
+        return [("yadif", "")] * self.interlaced + scale * self.stretched + _TURNS.get(self.turns, [])
+
     def frames(self, start: int, stop: int) -> Iterator[tuple[int, av.VideoFrame]]:
         """The upright frames from index `start` up to `stop`, less those that are damaged."""
         frames = self._numbered(start, stop)
         return self._filtered(frames) if self.filters else frames
 
-    def sound(self, rate: int) -> Iterator[tuple[float, Floats]]:
-        """Blocks of stereo samples, each with its seconds after the first frame."""
+    def sound(self, rate: int, seconds: float) -> Iterator[tuple[float, Floats]]:
+        """Blocks of stereo samples from a little before this time on, each with its seconds after the first frame."""
         resampler, start = av.AudioResampler("fltp", "stereo", rate), float(self.stamps[0] * self.time_base)
         with _open(self.path) as container, suppress(av.InvalidDataError):  # what follows damage is silent
+            if seconds > _SEEK_MARGIN_SECONDS and container.streams.audio:
+                container.seek(round((start + seconds - _SEEK_MARGIN_SECONDS) * av.time_base))
             for frame in container.decode(audio=0) if container.streams.audio else ():
                 for block in resampler.resample(frame):
                     yield (block.time or 0) - start, block.to_ndarray().astype(np.float32)

@@ -1,35 +1,47 @@
-"""The names that a match folder's labels give."""
+"""The names that a match's history gives."""
 
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from teamsheet.match import Match, Naming, Roster, Settings, TeamsheetError
+from teamsheet.match.work import Work
 
 if TYPE_CHECKING:
     from teamsheet.identity import Loop
 
 
-def open_loop(match: Match, roster: Roster, settings: Settings | None = None) -> "Loop":
-    """A Loop with the folder's labels."""
+@dataclass(frozen=True, eq=False)
+class Named:
+    """A match with the user's work applied."""
+
+    match: Match
+    """With the parts of its split tracklets, so that its rows are the naming's."""
+    roster: Roster
+    naming: Naming
+
+    @classmethod
+    def of(cls, match: Match, work: Work) -> "Named":
+        """From the stored naming, which needs no torch, or a new one if the labels have changed since."""
+        roster, naming = roster_of(match, work), match.read_naming(work)
+        if naming is None:
+            naming = open_loop(match, work).naming
+            with suppress(OSError):  # a read-only folder can still be exported
+                match.write_naming(naming)
+        return cls(match.with_parts(work.parts), roster, naming)
+
+
+def open_loop(match: Match, work: Work | None = None, settings: Settings | None = None) -> "Loop":
+    """A Loop with the match's roster and labels."""
     from teamsheet.identity import Loop
 
-    loop = Loop(match, roster, settings)
-    loop.set_labels(match.read_labels())
+    work = work or match.read_work()
+    loop = Loop(match, roster_of(match, work), settings)
+    loop.set_labels(work.labels)
     return loop
 
 
-def roster_of(match: Match) -> Roster:
-    roster = match.read_roster()
-    if roster is None:
+def roster_of(match: Match, work: Work) -> Roster:
+    if work.roster is None:
         raise TeamsheetError(f"Nobody in {match.folder} has a name yet. Label it with `teamsheet serve`.")
-    return roster
-
-
-def current_naming(match: Match, roster: Roster) -> Naming:
-    """The stored naming, which needs no torch, or a new one if the labels have changed since."""
-    naming = match.read_naming()
-    if naming is None:
-        naming = open_loop(match, roster).naming
-        with suppress(OSError):  # a read-only folder can still be exported
-            match.write_naming(naming)
-    return naming
+    return work.roster

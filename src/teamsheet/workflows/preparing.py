@@ -13,7 +13,8 @@ from teamsheet.match.settings import Adjust
 from teamsheet.preprocess import preprocess
 from teamsheet.preprocess.claiming import earlier_work
 from teamsheet.preprocess.workers import Workers, on_own_cores
-from teamsheet.workflows.syncing import fetch_labels_if_any_may_be_missing
+from teamsheet.video import Footage
+from teamsheet.workflows.syncing import before_preprocessing_again
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +33,7 @@ def prepare(
 ) -> Match:
     found = earlier_work(folder)  # its settings hold, so that a forgotten option costs no work
     settings = adjust(found.settings if found else Settings())
-    return preprocess(videos, folder, settings, detections, progress, fetch_labels_if_any_may_be_missing, workers)
+    return preprocess(videos, folder, settings, detections, progress, before_preprocessing_again, workers)
 
 
 def prepare_season(
@@ -58,4 +59,7 @@ def prepare_season(
 
 
 def _with_ranges(adjust: Adjust, fixture: Fixture) -> Adjust:
-    return lambda settings: adjust(settings).changed(None, {"ranges": fixture.ranges} if fixture.ranges else {})
+    if not any(fixture.ranges):
+        return adjust
+    ranges = fixture.match_ranges(Footage.open(fixture.videos).spans) if len(fixture.videos) > 1 else fixture.ranges[0]
+    return lambda settings: adjust(settings).changed(None, {"ranges": ranges})

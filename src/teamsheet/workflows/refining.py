@@ -12,26 +12,26 @@ from teamsheet.identity.cast import Cast
 from teamsheet.identity.classifiers.paper import CROPS
 from teamsheet.identity.classifiers.refined import Refined
 from teamsheet.match import MIXED, SKIPPED, Match, Settings, TeamsheetError
-from teamsheet.match import folder as layout
 from teamsheet.match.arrays import Ints, Picture
+from teamsheet.match.locking import locked
 from teamsheet.match.progress import Progress, silently
 from teamsheet.match.settings import PRESETS
 from teamsheet.video import to_picture
 from teamsheet.video.playback import Playback
 from teamsheet.workflows.naming import open_loop
-from teamsheet.workflows.syncing import fetch_labels_if_any_may_be_missing
+from teamsheet.workflows.syncing import up_to_date
 
 
 def refine(match: Match, settings: Settings, progress: Progress = silently) -> list[float]:
     """Store the refined names, which lapse with the labels' hash. Returns each epoch's loss."""
-    fetch_labels_if_any_may_be_missing(match, progress)
-    with layout.locked(match.folder), tempfile.TemporaryDirectory() as scratch:
-        labels = match.read_labels()
-        if all(label.answer in (SKIPPED, MIXED) for label in labels):
+    up_to_date(match, progress)
+    with locked(match.folder), tempfile.TemporaryDirectory() as scratch:
+        work = match.read_work()
+        if all(label.answer in (SKIPPED, MIXED) for label in work.labels):
             raise TeamsheetError(f"{match.folder} has no labels to refine on. Label it with `teamsheet serve`.")
         name = PRESETS["paper"]["appearance"] if settings.appearance == "colours" else settings.appearance
         backbone = Backbone.load(name)
-        loop = open_loop(match, match.adopt_roster(None), settings)
+        loop = open_loop(match, work, settings)
         wanted = Cast(loop.match).sampled_crops(np.arange(len(loop.match.tracklets)), CROPS)
         crops, places = np.unique(wanted, return_inverse=True)
         pixels = _cut_out(loop.match, crops, Path(scratch, "crops"), progress)

@@ -1,23 +1,27 @@
 """Serving matches: Label Studio and the backend, started and stopped together."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
-from teamsheet.identity import Loop
-from teamsheet.match import Match, Roster, TeamsheetError
-from teamsheet.match.folder import locked
+from teamsheet.match import Match, TeamsheetError
+from teamsheet.match.locking import locked
 from teamsheet.match.progress import Progress, stage
 from teamsheet.match.settings import Adjust
 from teamsheet.ml_backend.backend import Listener, running_backend
 from teamsheet.ml_backend.embedded import EmbeddedStudio
 from teamsheet.ml_backend.home import Credentials
-from teamsheet.ml_backend.served import ServedMatch
+from teamsheet.ml_backend.reconcile import Reconciler
+from teamsheet.ml_backend.record import Record
+from teamsheet.ml_backend.served import ServedMatch, ToServe
 from teamsheet.ml_backend.studio import Studio
+from teamsheet.video.playback import Playback
 from teamsheet.workflows.naming import open_loop
+from teamsheet.workflows.rosters import Offer, RosterPlan, plan_rosters
 from teamsheet.workflows.splitting import draw_parts
 
 
@@ -64,21 +68,24 @@ class Serving:
 @contextmanager
 def serve(
     folders: Sequence[Path],
-    roster: Roster | None,
+    offers: Sequence[Offer],
     venue: Venue,
     adjust: Adjust,
     progress: Progress,
+    say: Callable[[str], None],
 ) -> Iterator[Serving]:
-    """`roster` replaces each match's own, and `adjust` changes its naming settings from now on."""
+    """`offers` are rosters for the matches, and `adjust` changes their naming settings from now on.
+
+    `say` is told each change that the start makes.
+    """
     with ExitStack() as stack:
         stack.enter_context(venue.listener.socket)
-        loops: list[Loop] = []
-        for folder in dict.fromkeys(folder.resolve() for folder in folders):
-            match = Match.open(folder)
-            stack.enter_context(locked(folder))
-            match = match.with_naming_settings(adjust(match.manifest.settings))
-            with stage(progress, "Learning the players' looks"):
-                loops.append(open_loop(match, match.adopt_roster(roster)))
+        matches = [Match.open(folder) for folder in dict.fromkeys(folder.resolve() for folder in folders)]
+        for match in matches:
+            stack.enter_context(locked(match.folder))
+        for plan in plan_rosters(list(map(Record.read, matches)), offers):
+            plan.roster()  # a wrong roster is refused at once
+
         embedded = None
         if isinstance(venue.server, EmbeddedStudio):
             with stage(progress, "Starting Label Studio"):
@@ -86,6 +93,31 @@ def serve(
             studio = embedded.studio
         else:
             studio = venue.server
-        yield Serving(
-            stack.enter_context(running_backend(loops, studio, venue.listener, draw_parts, progress)), embedded
-        )
+        records = []
+        for match in matches:  # one by one, so that of two copies the second finds the project taken
+            records.append(Record.read(match))
+            records[-1].attach(claim=True)
+        for record in records:
+            if record.parted:
+                say(f"{record.parted} This one gets a project of its own.")
+        for line in _change_rosters(plan_rosters(records, offers), studio):
+            say(line)
+
+        with stage(progress, "Learning the players' looks"):
+            given = [_to_serve(record, adjust) for record in records]
+        yield Serving(stack.enter_context(running_backend(given, studio, venue.listener, progress)), embedded)
+
+
+def _change_rosters(plans: Sequence[RosterPlan], studio: Studio) -> list[str]:
+    """All or none. Labels that were given while a match was not served hold their players too."""
+    for plan in plans:
+        if plan.roster() != plan.record.work.roster:
+            Reconciler.fetched(studio, plan.record)
+            plan.roster()
+    return [line for plan in plans for line in plan.carry_out()]
+
+
+def _to_serve(record: Record, adjust: Adjust) -> ToServe:
+    match = Match.open(record.match.folder)
+    record.match = match = match.with_naming_settings(adjust(match.manifest.settings))
+    return ToServe(record, open_loop(match, record.work), partial(draw_parts, Playback.of_copy(match)))

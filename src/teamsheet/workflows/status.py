@@ -1,4 +1,4 @@
-"""Where a match stands, from its folder alone."""
+"""Where a match stands, without asking Label Studio."""
 
 from collections import Counter
 from dataclasses import asdict
@@ -7,18 +7,22 @@ from typing import Any
 import numpy as np
 
 from teamsheet.match import SKIPPED, Match
-from teamsheet.match.folder import is_locked
-from teamsheet.ml_backend.link import Link
+from teamsheet.match.locking import is_locked
+from teamsheet.ml_backend.embedded_database import may_have_news
+from teamsheet.ml_backend.link import Serving
+from teamsheet.ml_backend.record import Record
 
 
 def status(match: Match) -> dict[str, Any]:
     """What `teamsheet status --json` prints. Estimates are None until the current labels have been named."""
-    labels, roster, naming, link = (match.read_labels(), match.read_roster(), match.read_naming(), Link.read(match))
-    manifest, tracklets = match.manifest, match.with_parts(naming.ids if naming else ()).tracklets
+    record = Record.read(match)
+    work, link, manifest = record.work, record.link, match.manifest
+    labels, roster, naming = work.labels, work.roster, match.read_naming(work)
+    tracklets, last = match.with_parts(work.parts).tracklets, work.history.steps[-1:]
     answers = Counter(label.answer for label in labels)
     seconds = tracklets.lengths / manifest.fps
     busy = is_locked(match.folder)
-    serving = link.ready and busy
+    serving = Serving.read(match.folder) if busy else None
     reachable = serving or not (busy or link.embedded)  # an existing server keeps the project between commands
     return {
         "name": manifest.name,
@@ -28,7 +32,11 @@ def status(match: Match) -> dict[str, Any]:
         "height": manifest.height,
         "tracklets": len(tracklets),
         "labels": len(labels) - answers[SKIPPED],
+        "accepted": sum(label.origin == "bulk" for label in labels),
         "skipped": answers[SKIPPED],
+        "set_aside": len(work.set_aside),
+        "steps": len(work.history.steps),
+        "just_deleted": sum(len(step.removed) for step in last if step.kind == "delete"),
         "estimate": naming and naming.summary.estimate,
         "players": [
             asdict(player)
@@ -43,7 +51,8 @@ def status(match: Match) -> dict[str, Any]:
         "label_studio": {
             "url": link.url if reachable else None,
             "project": link.project if reachable else None,
-            "serving": serving,
-            "backlog": link.backlog,
+            "serving": serving is not None,
+            "has_newer_labels": bool(link.url and link.embedded and not serving and may_have_news(link)),
+            "backlog": serving.backlog if serving else 0,
         },
     }

@@ -29,7 +29,7 @@ def add_doubt(cast: Cast, examples: Examples, chances: Floats, strangers: Floats
     alike = np.bincount(runs, alike * cast.weights) / np.bincount(runs, cast.weights**1.5)
     doubt = _DOUBT + _DOUBT_IF_UNLIKE * np.clip(1 - alike / _LIKE_ENOUGH, 0, 1) * np.minimum(weight, 1)
     doubt *= 1 if examples.missing else 0.5
-    doubt[runs[examples.rows]] = 0
+    doubt[runs[examples.rows[examples.by_hand]]] = 0
 
     contradicted = (chances[examples.rows, examples.classes] < 0.2) & (cast.seconds[examples.rows] >= 1)
     chances[:, :-1] *= 1 - doubt[runs, None]

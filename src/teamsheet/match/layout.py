@@ -1,0 +1,42 @@
+"""The names in a match folder. docs/formats.md describes each file."""
+
+from typing import Final
+
+MANIFEST: Final = "match.json"
+HISTORY: Final = "history.jsonl"
+TIMELINE: Final = "timeline.npz"
+TRACKLETS: Final = "tracklets.npz"
+CROPS: Final = "crops.npz"
+FEATURES: Final = "features.npy"
+MASKS: Final = "masks.npy"
+BALL: Final = "ball.npz"
+NAMING: Final = "naming.npz"
+LINK: Final = "label-studio.json"
+TASKS: Final = "tasks.json"
+FORMER_TASKS: Final = "former-tasks.json"
+SERVING: Final = "serving.json"
+LOCK: Final = ".lock"
+MEDIA: Final = "media"
+CACHE: Final = "cache"
+DETECTOR: Final = "detector"
+CHUNKS: Final = "chunks"
+OWN_NAMES: Final = frozenset(
+    (
+        *(MANIFEST, HISTORY, TIMELINE, TRACKLETS, CROPS, FEATURES, MASKS, BALL, NAMING),
+        *(LINK, TASKS, FORMER_TASKS, SERVING, LOCK, MEDIA, CACHE, DETECTOR, CHUNKS),
+    )
+)
+"""Everything that teamsheet keeps at the top of the folder."""
+
+VIDEO: Final = "video.mp4"
+"""The working copy, in the media folder."""
+
+
+def strip_name(tracklet: int) -> str:
+    """The file in the media folder with the tracklet's crops side by side."""
+    return f"{tracklet}.jpg"
+
+
+def scene_name(tracklet: int) -> str:
+    """The file in the media folder with a whole frame, and the tracklet's person marked."""
+    return f"{tracklet}-scene.jpg"

@@ -1,0 +1,70 @@
+"""A match's history, in words."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from teamsheet.match import OTHER, SKIPPED, Label, Match
+from teamsheet.match.history import History, Step
+from teamsheet.match.roster_changes import describe_changes
+from teamsheet.match.times import clock
+
+_ROSTER_CHANGES_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class Entry:
+    step: int
+    time: float
+    by: str
+    kind: str
+    added: int
+    removed: int
+    text: str
+
+
+def describe_history(match: Match, history: History) -> Iterator[Entry]:
+    """An entry for each step. Players have the names that they had then."""
+    past, numbers = History(), {step.id: number for number, step in enumerate(history.steps, 1)}
+    for number, step in enumerate(history.steps, 1):
+        roster = past.roster
+        past.append(step)
+        words = _Words(match, {id: player.title for id, player in past.players_ever.items()})
+        parts = words.labels(step)
+        if step.roster:
+            changes = describe_changes(roster, step.roster)
+            more = len(changes) - _ROSTER_CHANGES_SHOWN
+            parts.append("Roster: " + "; ".join(changes[:_ROSTER_CHANGES_SHOWN] + [f"{more} more"] * (more > 0)))
+        undone = [f"Undid step {numbers.get(step.undoes, '?')}"] if step.undoes else []
+        text = ". ".join(undone + parts)
+        yield Entry(number, step.time, step.by, step.kind, len(step.added), len(step.removed), text)
+
+
+@dataclass(frozen=True)
+class _Words:
+    match: Match
+    titles: dict[str, str]
+
+    def labels(self, step: Step) -> list[str]:
+        # A deletion adds back what is left of a label that was on several tracklets.
+        added, removed = () if step.kind == "delete" else step.added, step.removed
+        if step.kind == "accept":
+            return [f"Accepted {_count(len(added), 'prediction')} in bulk"]
+        if len(added) == 1 and len(removed) <= 1 and step.kind == "label":
+            return [self._label(added[0]) + "".join(f", instead of {self._answer(old)}" for old in removed)]
+        adding, removing = ("Brought back", "Took back") if step.kind == "undo" else ("Added", "Deleted")
+        return [
+            f"{verb} {self._label(labels[0]) if len(labels) == 1 else _count(len(labels), 'label')}"
+            for verb, labels in ((removing, removed), (adding, added))
+            if labels
+        ]
+
+    def _label(self, label: Label) -> str:
+        at = f" at {clock(self.match.timeline.times[label.anchors[0][0] - 1])}" if label.anchors else ""
+        return f"{self._answer(label)} for tracklet {label.tracklet}{at}"
+
+    def _answer(self, label: Label) -> str:
+        return self.titles.get(label.answer) or {OTHER: "Other", SKIPPED: "A skip"}.get(label.answer, "Mixed")
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
