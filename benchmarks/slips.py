@@ -90,6 +90,7 @@ def measure(match, answer, api, backend, meter):
     print(f"to {Serving.read(match.folder).backlog} in {WATCH_SECONDS} s.")
     with meter("`undo` of the bulk accept"):
         teamsheet("undo", match.folder, status(match.folder)["steps"] - SUBMITS)
+    assert status(match.folder)["accepted"] == 0
 
 
 if __name__ == "__main__":
@@ -107,7 +108,7 @@ if __name__ == "__main__":
             measure(match, answer, api, httpx.Client(base_url=url, auth=auth, timeout=None), meter)
             exports = Meter(psutil.Process())
             with exports("Exporting two seconds of video"):
-                export(match, "video", WORK / "two-seconds.mp4", Selection(ranges=[(4000, 4002)]))
+                export(match, "video", WORK / "two-seconds.mp4", Selection(ranges=[(4000, 4002)]), force=True)
     print_header("Median, most", "Seconds", "Processor seconds, with Label Studio's", "MB read by teamsheet")
     for name, rows in (meter.rows | exports.rows).items():
         print_row(name, *(f"{np.median(column):.2f}, {max(column):.2f}" for column in np.transpose(rows)))

@@ -7,10 +7,10 @@ import subprocess
 
 import pytest
 
-from tests.ml_backend.test_faults import in_folder, in_studio
+from teamsheet.ml_backend.link import Link
 from tests.support import ROOT
 from tests.support.browser import Screen, chromium
-from tests.support.commands import Api, Running, free_port, teamsheet
+from tests.support.commands import Api, Running, free_port, in_folder, teamsheet
 from tests.support.compose import POSTGRES, label_studio
 from tests.workflows.test_main_job import label_by_keyboard
 
@@ -54,14 +54,16 @@ def test_the_loop_on_a_separate_label_studio_with_postgresql(match, synthetic, r
             (url,) = running.printed(": open ")
             screen, api = Screen(browser, url, *login, roster), Api(server, token, url.split("/")[-2])
             screen.label_all_tasks()
-            label_by_keyboard(screen, match, roster, annotator, 12)
+            label_by_keyboard(screen, match, annotator, 12)
             screen.page.screenshot(path=tmp_path / "screen.png")
-            api("DELETE", f"annotations/{match.read_labels()[0].annotation}/")
+            api.act("delete_tasks_annotations")
+            teamsheet("undo", match.folder)
+            api("DELETE", f"annotations/{min(Link.read(match.folder).annotations)}/")
             teamsheet("sync", match.folder, env=env)
             assert all(len(task["predictions"]) == 1 for task in api.tasks())
         assert "Warning" not in running.output
         api.answer(api.next_task()["id"], "other")  # while the backend is down
         teamsheet("export", match.folder, "--out", tmp_path / "tracks.csv", env=env)
-        assert in_folder(match) == in_studio(api)
+        assert in_folder(match) == api.answers()
         assert len(in_folder(match)) == 12
     assert not list((tmp_path / "studio").glob("*.sqlite3"))

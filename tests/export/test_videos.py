@@ -2,6 +2,7 @@ import json
 import shutil
 
 import av
+import cv2
 import numpy as np
 import pytest
 
@@ -9,16 +10,17 @@ from teamsheet import Loop, Roster
 from teamsheet.export.lettering import draw_tag
 from teamsheet.preprocess import preprocess
 from teamsheet.video import Footage, to_picture
+from teamsheet.video.playback import Playback
+from teamsheet.video.video_file import VideoFile
 from teamsheet.workflows.exporting import Selection, export
+from teamsheet.workflows.splitting import draw_parts
 from tests.support import numbered
 
 
-@pytest.fixture(scope="module")
-def match(tmp_path_factory):
-    """Four numbered seconds, with a tone during the third."""
-    folder = tmp_path_factory.mktemp("numbered")
+def numbered_match(folder, seconds):
+    """Numbered frames, with a tone during the last second but one."""
     with (
-        av.open(str(numbered.write(folder / "mute.mp4", frames=100))) as mute,
+        av.open(str(numbered.write(folder / "mute.mp4", frames=25 * seconds))) as mute,
         av.open(str(folder / "a.mp4"), "w") as both,
     ):
         video, sound = (
@@ -28,18 +30,31 @@ def match(tmp_path_factory):
         for packet in (packet for packet in mute.demux() if packet.size):
             packet.stream = video
             both.mux(packet)
-        time = np.arange(4 * 44100) / 44100
+        time = np.arange(seconds * 44100) / 44100
         frame = av.AudioFrame.from_ndarray(
-            (0.5 * np.sin(3000 * time) * (time // 1 == 2))[None].astype("f4"), "fltp", "mono"
+            (0.5 * np.sin(3000 * time) * (time // 1 == seconds - 2))[None].astype("f4"), "fltp", "mono"
         )
         frame.rate, frame.pts = 44100, 0
         both.mux([*sound.encode(frame), *sound.encode(None)])
-    numbered.write_boxes(folder / "boxes.txt", 100)
+    numbered.write_boxes(folder / "boxes.txt", 25 * seconds)
     made = preprocess([folder / "a.mp4"], folder / "match", detections=folder / "boxes.txt")
     loop = Loop(made, made.adopt_roster(Roster.placeholders(1)))
     loop.label(1, "p01")
     made.write_labels(loop.labels)
     return made
+
+
+@pytest.fixture(scope="module")
+def match(tmp_path_factory):
+    return numbered_match(tmp_path_factory.mktemp("numbered"), seconds=4)
+
+
+def tone(path):
+    """When it starts and ends."""
+    with av.open(str(path)) as container:
+        assert container.streams.video[0].codec_context.name == "h264"
+        samples = np.concatenate([frame.to_ndarray()[0] for frame in container.decode(audio=0)])
+    return np.flatnonzero(np.abs(samples) > 0.2)[[0, -1]] / 48000
 
 
 def pictures(path):
@@ -52,10 +67,20 @@ def test_the_video_has_the_chosen_frames_a_name_and_the_sound_in_step(match, tmp
     shown = pictures(path)
     assert [numbered.read_number(picture) for picture in shown] == [*range(1, 11), *range(41, 91)]
     assert np.abs(shown[0][45:65].astype(int) - numbered.draw(1, (320, 192))[45:65]).max() > 100  # the tag
-    with av.open(str(path)) as container:
-        assert container.streams.video[0].codec_context.name == "h264"
-        samples = np.concatenate([frame.to_ndarray()[0] for frame in container.decode(audio=0)])
-    assert np.flatnonzero(np.abs(samples) > 0.2)[[0, -1]] / 48000 == pytest.approx([0.8, 1.8], abs=0.03)
+    assert tone(path) == pytest.approx([0.8, 1.8], abs=0.03)
+
+
+def test_a_late_range_and_a_split_go_straight_to_their_frames(tmp_path, monkeypatch):
+    match, sound, heard = numbered_match(tmp_path, seconds=16), VideoFile.sound, []
+    monkeypatch.delattr(VideoFile, "open")  # which reads a whole file
+    monkeypatch.setattr(VideoFile, "sound", lambda *given: (heard.append(b[0]) or b for b in sound(*given)))
+    path = export(match, "video", tmp_path / "named.mp4", Selection(ranges=[(13.6, 15.6)]))[1]
+    assert tone(path) == pytest.approx([0.4, 1.4], abs=0.03)
+    assert not [seconds for seconds in heard if 1 < seconds < 5]
+
+    parts = match.splitter.parts(1)
+    drawn = draw_parts(Playback.of_copy(match), match.with_parts(parts), parts)
+    assert [cv2.imread(str(file)).std() > 10 for file in drawn] == [True] * 4
 
 
 def test_without_its_source_a_moved_match_still_gives_a_video(match, tmp_path, caplog):

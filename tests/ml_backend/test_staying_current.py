@@ -118,11 +118,20 @@ def test_after_preprocessing_again_labels_on_the_old_tasks_count(serve, api_of, 
         assert api.http.get(api.tasks()[0]["data"]["strip"]).status_code == 200
 
 
-def test_a_server_that_gives_short_pages_is_read_to_the_end(match, tmp_path):
-    with Misconfigured(TASK_API_PAGE_SIZE_MAX="4") as server:
+def test_a_server_that_gives_short_pages_and_webhooks_is_heard_to_the_end(match, tmp_path):
+    with Misconfigured(TASK_API_PAGE_SIZE_MAX="4", WEBHOOK_BATCH_SIZE="5") as server:
         arguments, env = serving(server, match)
-        with Running(*arguments, log=tmp_path / "log", env=env):
+        with Running(*arguments, log=tmp_path / "log", env=env) as running:
             api = Api(server.url, server.credentials.token, status(match.folder)["label_studio"]["project"])
+            teamsheet("sync", match.folder)
+            api.accept()
+            assert (status(match.folder)["steps"], status(match.folder)["accepted"]) == (2, len(match.tracklets))
+            assert not any(label.outdated for label in match.read_labels())
+            api.act("delete_tasks_annotations")
+            assert running.printed("Warning:") == [
+                f"{len(match.tracklets)} labels were deleted in Label Studio. "
+                f"To bring them back: teamsheet undo {match.folder} 3"
+            ]
         for task in list(json.loads((match.folder / "tasks.json").read_text()))[:10]:
             api.answer(task, "other")
         (match.folder / "tasks.json").unlink()

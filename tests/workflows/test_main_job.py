@@ -4,13 +4,18 @@ import csv
 import stat
 
 import httpx
+import numpy as np
 import psutil
+import pytest
 from playwright.sync_api import expect
 
+from benchmarks.footage import BROADCAST
 from teamsheet import Match
+from teamsheet.evaluation.annotator import Annotator
+from teamsheet.evaluation.metrics import Comparison
 from teamsheet.workflows.naming import open_loop
 from tests.support.browser import Screen, chromium
-from tests.support.commands import Running, free_port, status, teamsheet, wait_until
+from tests.support.commands import Running, exported, free_port, status, teamsheet, wait_until
 
 
 def label_by_keyboard(screen, match, annotator, count):
@@ -74,6 +79,27 @@ def test_label_edit_delete_restart_and_export(synthetic, roster, annotator, home
         exported = {(row["player"], int(row["frame"])) for row in csv.DictReader(file)}
     assert exported == {(p, frame) for p, track in open_loop(match).tracks().items() for frame in track[:, 0]}
     assert (status(folder)["labels"], status(folder)["skipped"]) == (12, 1)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not BROADCAST.video.exists(), reason=f"{BROADCAST.video} is not here")
+def test_real_footage_is_named_through_label_studio(tmp_path):
+    folder, truth = tmp_path / "final", BROADCAST.truth()
+    arguments = ["--roster", BROADCAST.video.with_name("roster.csv"), "--match", folder, "--port", free_port()]
+    with chromium() as browser, Running("run", BROADCAST.video, *arguments, log=tmp_path / "log") as running:
+        login = *running.printed(": open "), *running.printed("Email:"), *running.printed("Password:")
+        screen, annotator = Screen(browser, *login, truth.roster), Annotator(Match.open(folder), truth)
+        screen.label_all_tasks()
+        for _ in range(2 * len(truth.roster)):
+            screen.choose(annotator.answer(screen.tracklet))
+            screen.submit()
+    tracks = {player: [] for player in truth.roster.ids}
+    for row in exported(folder)[0]:
+        tracks[row["player"]].append([float(row[key]) for key in ("frame", "left", "top", "width", "height")])
+    boxes = truth.as_boxes({player: np.array(rows) for player, rows in tracks.items() if rows})
+    score = 100 * Comparison(boxes, truth.rostered).named_idf1()
+    print(f"Named IDF1 at two labels a person: {score:.1f}")
+    assert score >= 91
 
 
 def test_the_demo_needs_nothing_and_a_killed_command_leaves_no_server(tmp_path):

@@ -119,8 +119,8 @@ def show_status(status: dict[str, Any], folder: Path) -> None:
 
 def show_history(entries: Iterable["Entry"]) -> None:
     for entry in entries:
-        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(entry.time))
-        say(f"{entry.step:>5}  {when}  {entry.text}{f' ({entry.by})' if entry.by else ''}")
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(entry.time)) if entry.time else ""
+        say(f"{entry.step:>5}  {when:16}  {entry.text}{f' ({entry.by})' if entry.by else ''}")
 
 
 def show_sightings(found: list["Sighting"]) -> None:

@@ -30,22 +30,28 @@ class Step(BaseModel, frozen=True):
     """The whole roster from here on, if the step changed it."""
     undoes: str | None = None
     """The id of the step that this one takes back."""
+    continues: str | None = None
+    """The id of the step that this is a later part of. Label Studio reports a large change in several parts."""
 
 
 class History:
     """The steps, and where they lead. Only the holder of the match folder's lock may add one."""
 
-    def __init__(self, steps: Iterable[Step] = (), files: Iterable[Path] = ()) -> None:
+    def __init__(self, lines: Iterable[Step] = (), files: Iterable[Path] = ()) -> None:
         self.files = list(files)
         """Each new step is written to all of these."""
+        self.lines: list[Step] = []
+        """As they are stored."""
         self.steps: list[Step] = []
+        """The same, with the parts of each step joined."""
         self.labels: dict[LabelKey, Label] = {}
         self.roster: Roster | None = None
         self.labels_ever: dict[LabelKey, Label] = {}
         """Deleted ones too."""
         self.players_ever: dict[str, Player] = {}
         """By id, as each last stood on the roster."""
-        for step in steps:
+        self._numbers: dict[str, int] = {}
+        for step in lines:
             self._apply(step)
 
     def append(self, step: Step) -> None:
@@ -61,11 +67,18 @@ class History:
                 os.fsync(file.fileno())
         self._apply(step)
 
-    def number_of(self, step_id: str | None) -> int:
-        return 1 + [step.id for step in self.steps].index(step_id or "")
+    def number_of(self, step_id: str | None) -> int | None:
+        return self._numbers.get(step_id or "")
 
     def _apply(self, step: Step) -> None:
-        self.steps.append(step)
+        self.lines.append(step)
+        if number := self.number_of(step.continues):
+            first = self.steps[number - 1]
+            both = {"removed": first.removed + step.removed, "added": first.added + step.added}
+            self.steps[number - 1] = first.model_copy(update=both)
+        else:
+            self.steps.append(step)
+            self._numbers[step.id] = len(self.steps)
         for label in step.removed:
             self.labels.pop(label.key, None)
         for label in step.added:

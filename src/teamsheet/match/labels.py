@@ -21,8 +21,8 @@ NOT_PLAYERS: Final = (OTHER, MIXED, SKIPPED)
 Anchor = tuple[int, float, float, float, float]
 LabelKey = tuple[int, str, float]
 
-_ACCEPT_GAP_SECONDS = 0.5
-"""Label Studio stamps the annotations of one bulk accept well under a millisecond apart."""
+ACCEPT_GAP_SECONDS = 0.5
+"""Label Studio stamps the annotations of one bulk accept close together: at most 0.2 s apart, of 10,500."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def accepted_together(labels: Iterable[Label]) -> list[list[Label]]:
     """Labels from bulk accepts, in order of time and grouped by the click that made them."""
     groups: list[list[Label]] = []
     for label in sorted(labels, key=lambda x: x.time):
-        if not groups or label.time - groups[-1][-1].time > _ACCEPT_GAP_SECONDS:
+        if not groups or label.time - groups[-1][-1].time > ACCEPT_GAP_SECONDS:
             groups.append([])
         groups[-1].append(label)
     return groups

@@ -56,8 +56,13 @@ class Work:
     def is_answer(self, answer: str) -> bool:
         return self.roster is None or answer in self.roster.ids or answer in NOT_PLAYERS
 
-    def change(self, kind: StepKind, added: Collection[Label] = (), removed: Iterable[Place] = ()) -> None:
-        """Make one step of this, unless it changes nothing. A label on several tracklets stays on the others."""
+    def change(
+        self, kind: StepKind, added: Collection[Label] = (), removed: Iterable[Place] = (), continues: str | None = None
+    ) -> str | None:
+        """Make one step of this and return its id, unless it changes nothing.
+
+        A label that is on several tracklets stays on those that it is not removed from.
+        """
         leaving = defaultdict(set)
         for key, tracklet in removed:
             if key in self.history.labels:
@@ -68,10 +73,12 @@ class Work:
             anchors = tuple(anchor for tracklet, own in placement.items() if tracklet not in left for anchor in own)
             if anchors and left <= placement.keys():
                 remains.append(replace(label, anchors=anchors))
-        if added or gone:
-            step = Step(kind=kind, removed=tuple(gone), added=(*remains, *added))
-            latest = max(added, key=lambda label: label.time, default=None)
-            self.take(step.model_copy(update={"time": latest.time, "by": latest.annotator}) if latest else step)
+        if not (added or gone):
+            return continues
+        step = Step(kind=kind, removed=tuple(gone), added=(*remains, *added), continues=continues)
+        latest = max(added, key=lambda label: label.time, default=None)
+        self.take(step.model_copy(update={"time": latest.time, "by": latest.annotator}) if latest else step)
+        return continues or step.id
 
     def take(self, step: Step) -> None:
         self.history.append(step)

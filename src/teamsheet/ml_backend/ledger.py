@@ -5,11 +5,12 @@ import shlex
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from datetime import datetime
 
 from teamsheet.label_config import Annotation
 from teamsheet.match import SKIPPED, Label
-from teamsheet.match.labels import Anchor, accepted_together
+from teamsheet.match.labels import ACCEPT_GAP_SECONDS, Anchor, accepted_together
 from teamsheet.match.work import Place
 from teamsheet.ml_backend.link import FormerTasks, Seen
 from teamsheet.ml_backend.project import Project
@@ -19,19 +20,33 @@ _CLOCKS_DIFFER_SECONDS = 5
 """What is allowed between this machine's clock and the server's."""
 
 log = logging.getLogger(__name__)
-Assess = Callable[[Sequence[Label]], list[Label]]
-"""Gives the labels of a bulk accept the model's confidence."""
+Assess = Callable[[Sequence[Label], Sequence[Label]], list[Label]]
+"""Takes the labels from before a bulk accept and its own, and returns the latter with the model's confidence."""
+
+
+@dataclass(frozen=True)
+class _Click:
+    """The latest bulk accept, of which more may be reported."""
+
+    step: str | None
+    time: float
+    """Its labels share this, so that the surer wins where two conflict."""
+    until: float
+    """No annotation of it is later."""
 
 
 class Ledger:
     """Knows which annotation stands for which label. One thread at a time may use it."""
 
-    def __init__(self, record: Record, assess: Assess = list) -> None:
+    def __init__(self, record: Record, assess: Assess | None = None) -> None:
         self.record, self.work, self._assess = record, record.work, assess
         self._deleted: dict[int, float] = {}
         """By annotation, a time after it was made. Label Studio can give its id out again, but only later."""
         self._former: FormerTasks | None = None
         self._is_saved = True
+        self._click = _Click(None, 0, 0)
+        self._deletion: str | None = None
+        """The step of a mass deletion, while more of it is yet to be reported."""
         for id, seen in list(self.seen.items()):
             is_lost = seen.label is not None and seen.label not in self.work.history.labels_ever
             if is_lost or (seen.label is None and seen.tracklet is not None):  # worth another look
@@ -59,8 +74,11 @@ class Ledger:
             self.record.save_link()
             self._is_saved = True
 
-    def take_in(self, annotations: Iterable[Annotation], project: Project) -> None:
-        """Each new or changed answer becomes a step, and so does each bulk accept."""
+    def take_in(self, annotations: Iterable[Annotation], project: Project, accepted_at: datetime | None = None) -> None:
+        """Each new or changed answer becomes a step, and so does each bulk accept.
+
+        A webhook of a bulk accept gives the time at which that was complete, the same in each of its parts.
+        """
         news = {a.id: a for a in sorted(annotations, key=lambda a: a.version) if self._is_news(a, project)}
         waiting = defaultdict(list)
         for place, label in self.unshown.items() if any(a.lead_time is None for a in news.values()) else ():
@@ -81,13 +99,14 @@ class Ledger:
                 if annotation.id not in self.seen and annotation.is_bulk_accept:
                     accepted.append((annotation, replace(label, origin="bulk")))
                 else:
-                    self._accept(accepted)
+                    self._accept(accepted, accepted_at)
                     self._answer(annotation, label)
-        self._accept(accepted)
+        self._accept(accepted, accepted_at)
 
-    def delete(self, annotations: Iterable[int]) -> None:
-        """Somebody has deleted these annotations."""
-        self.remove(self.forget(annotations, deleted=True))
+    def delete(self, annotations: Iterable[int], left: int | None = None) -> None:
+        """Somebody has deleted these annotations. `left` is how many the project has now, if that is known."""
+        places = self.forget(annotations, deleted=True)
+        self.remove(places, is_complete=left is None or len(self.seen) <= left)
 
     def forget(self, annotations: Iterable[int], deleted: bool = False) -> list[Place]:
         """These annotations are gone. Unless their labels, which are returned, are removed, those go up again."""
@@ -100,19 +119,16 @@ class Ledger:
                 places.append((seen.label, seen.tracklet))
         return places
 
-    def remove(self, places: Iterable[Place]) -> None:
+    def remove(self, places: Iterable[Place], is_complete: bool = True) -> None:
         """Delete these labels as one step, except those that another annotation still stands for."""
-        shown, steps = {(seen.label, seen.tracklet) for seen in self.seen.values()}, self.work.history.steps
-        is_current, before = self.record.link.match == self.record.match.manifest.id, len(steps)
+        shown, history = {(seen.label, seen.tracklet) for seen in self.seen.values()}, self.work.history
+        is_current = self.record.link.match == self.record.match.manifest.id
         gone = [place for place in places if place not in shown and (place in self.work.placed or not is_current)]
-        self.work.change("delete", removed=gone)
-        if len(steps) > before and len(gone) > 1:
-            log.warning(
-                "%d labels were deleted in Label Studio. To bring them back: teamsheet undo %s %d",
-                len(gone),
-                shlex.quote(str(self.record.match.folder)),
-                len(steps),
-            )
+        step = self.work.change("delete", removed=gone, continues=self._deletion)
+        self._deletion, number = None if is_complete else step, history.number_of(step)
+        if is_complete and number and (count := len(history.steps[number - 1].removed)) > 1:
+            command = f"teamsheet undo {shlex.quote(str(self.record.match.folder))} {number}"
+            log.warning("%d labels were deleted in Label Studio. To bring them back: %s", count, command)
 
     def _is_news(self, annotation: Annotation, project: Project) -> bool:
         made, seen = annotation.created_at.timestamp(), self.seen.get(annotation.id)
@@ -137,14 +153,19 @@ class Ledger:
         editor = annotation.author if annotation.author != annotation.completed_by else None
         self._note(annotation, (label.key, label.tracklet), label.tracklet, editor)
 
-    def _accept(self, accepted: list[tuple[Annotation, Label]]) -> None:
-        """Empties the list. The labels of one click share its time, so that the surer wins where two conflict."""
+    def _accept(self, accepted: list[tuple[Annotation, Label]], accepted_at: datetime | None) -> None:
+        """Empties the list."""
         annotations = defaultdict(list)
         for annotation, label in accepted:
             annotations[label.key].append(annotation)
         for group in accepted_together(label for _, label in accepted):
-            labels = self._assess([replace(label, time=group[-1].time) for label in group])
-            self.work.change("accept", dict.fromkeys(labels))
+            click = self._click if group[0].time <= self._click.until else _Click(None, group[-1].time, 0)
+            labels = [replace(label, time=click.time) for label in group]
+            if self._assess:
+                labels = self._assess([x for x in self.work.labels if x.time != click.time], labels)
+            step = self.work.change("accept", dict.fromkeys(labels), continues=click.step)
+            until = accepted_at.timestamp() if accepted_at else max(click.until, group[-1].time + ACCEPT_GAP_SECONDS)
+            self._click = _Click(step, click.time, until)
             for original, label in zip(group, labels, strict=True):
                 for annotation in annotations[original.key]:
                     self._note(annotation, (label.key, label.tracklet), label.tracklet)

@@ -49,7 +49,7 @@ class StoredPredictions:
     @property
     def count(self) -> int:
         """How many tasks are thought to have one."""
-        return len(self._stored.keys() & self._project.tracklets.keys())
+        return len(self._stored.copy().keys() & self._project.tracklets.keys())
 
     def reload(self) -> None:
         """Ask Label Studio what it has, since it sends no webhook when a prediction is changed or deleted."""

@@ -121,8 +121,9 @@ class Project:
         """The tasks that have annotations. Not from the export, which leaves two files on the server each time."""
         changed = [task_filter("updated_at", "greater", since)] if since else []
         changed += [task_filter("updated_at", "not_equal", time) for time in but_not_at]
-        some = [task_filter(count, "greater", 0) for count in ("total_annotations", "cancelled_annotations")]
-        return [Task.model_validate(task) for each in some for task in self._list(_WITH_ANNOTATIONS, each, *changed)]
+        # Not by the tasks' counters, which a bulk accept brings up to date only at its end.
+        listed = self._list(_WITH_ANNOTATIONS, task_filter("annotations_ids", "greater", 0), *changed)
+        return list(map(Task.model_validate, listed))
 
     def tasks(self, ids: Sequence[int]) -> list[Task]:
         """Those that exist. A task's own address would ask the backend, and its list of annotations lacks skips."""

@@ -35,20 +35,20 @@ class Record:
     @classmethod
     def read(cls, match: Match) -> "Record":
         own, link = read_history(match.folder), _newest_link(match)
-        steps, parted = own.steps, None
+        steps, parted = own.lines, None
         if link and (holder := _other_holder(match, link)):
             parted = f"{match.folder} is a copy of {holder}, which keeps the Label Studio project."
         elif link:
             kept = read_history(_home_copy(match, link))
             if _agree_on_ids(own, kept):
-                steps = joined(steps, kept.steps)
+                steps = joined(steps, kept.lines)
             else:
                 parted = f"{match.folder} has another roster than the folder that last used its Label Studio project."
         if link and link.roster and not any(step.roster for step in steps):
             steps = [Step(id=link.mark, kind="roster", roster=link.roster), *steps]
         if link is None or parted:
             link = Link(match=match.manifest.id)
-        return cls(match, link, Work(History(steps, own.files), match.splitter), len(steps) - len(own.steps), parted)
+        return cls(match, link, Work(History(steps, own.files), match.splitter), len(steps) - len(own.lines), parted)
 
     def attach(self, claim: bool = False) -> None:
         """Write what was recovered to the folder, and from now on keep the second copy up to date.
@@ -57,7 +57,7 @@ class Record:
         """
         history, copy = self.work.history, _home_copy(self.match, self.link)
         if self.recovered:
-            write_bytes(self.match.folder / layout.HISTORY, to_lines(history.steps))
+            write_bytes(self.match.folder / layout.HISTORY, to_lines(history.lines))
             log.warning(
                 "%s was out of date. %d later steps of its history are back.", self.match.folder, self.recovered
             )
@@ -65,7 +65,7 @@ class Record:
         if claim:
             copy.mkdir(parents=True, exist_ok=True)
         if copy.is_dir():
-            write_bytes(copy / layout.HISTORY, to_lines(history.steps))
+            write_bytes(copy / layout.HISTORY, to_lines(history.lines))
             history.files = [self.match.folder / layout.HISTORY, copy / layout.HISTORY]
             self.link.folder = self.match.folder.resolve()
             self.save_link()

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
@@ -29,6 +29,8 @@ QUIET_SECONDS = 1.0
 PULSE_SECONDS = 4.0
 OVERDUE_SECONDS = 30.0
 """Lost webhooks are looked for this often even if the annotators never pause."""
+BULK_CHANGE = 500
+"""Listing so many annotations takes a second. The webhook of a larger change is waited for until it is overdue."""
 PRESENT_SECONDS = 600.0
 """How long an annotator, or a task on his screen, counts as still there."""
 log = logging.getLogger(__name__)
@@ -73,7 +75,7 @@ class ServedMatch:
         self._serving: Serving | None = None
         self._on_screen: dict[int, float] = {}
         self._annotators: dict[int | None, float] = {}
-        self._busy_until = self._pulse_due = 0.0
+        self._busy_until = self._pulse_due = self._last_in_step = 0.0
         self._pulse: object = None
         self._may_need_push = True
         stored = self.match.read_naming(self._record.work)
@@ -113,9 +115,10 @@ class ServedMatch:
         with self._labelling:
             if self._reconciler is None:
                 return
-            if accepted:
-                self._reconciler.hear_of_accept(min(t.updated_at for t in accepted), [t.id for t in accepted])
-            self._ledger.take_in(annotations, self._reconciler.project)
+            accepted_at = min((task.updated_at for task in accepted), default=None)
+            if accepted_at:
+                self._reconciler.hear_of_accept(accepted_at, [task.id for task in accepted])
+            self._ledger.take_in(annotations, self._reconciler.project, accepted_at)
             for annotation in by_hand:
                 self._annotators[annotation.author] = time.monotonic()
                 self._on_screen.pop(annotation.task, None)
@@ -123,11 +126,12 @@ class ServedMatch:
         if by_hand:
             self._expect_annotator()
 
-    def delete(self, annotations: Iterable[int]) -> None:
-        if self._board is None:
+    def delete(self, annotations: Sequence[int]) -> None:
+        if (board := self._board) is None:
             return
+        left = board.project.pulse().annotations if len(annotations) > 1 else None
         with self._labelling:
-            self._ledger.delete(annotations)
+            self._ledger.delete(annotations, left)
             self._respond()
 
     def undo(self, number: int | None) -> None:
@@ -178,13 +182,14 @@ class ServedMatch:
         """Take in whatever annotations the webhooks have missed."""
         with self._upkeep:
             board = self._board if self._serving else None
+            predictions = board.predictions.count if board else 0
             pulse = provisioning.is_intact(board.project, self.link) if board else None
             if board is None or self._reconciler is None or pulse is None:
                 self.set_up()
             else:
                 self._reconciler.fetch()
                 with self._labelling:
-                    if pulse.predictions < board.predictions.count:  # somebody has deleted some
+                    if pulse.predictions < predictions:  # somebody has deleted some
                         board.predictions.reload()
                     self._respond()
             self._pulse, self._may_need_push = pulse, True
@@ -232,15 +237,19 @@ class ServedMatch:
         finally:
             self._set_serving(None)
 
-    def _assess(self, accepted: Sequence[Label]) -> list[Label]:
-        self._loop.set_labels(self._record.work.labels)
+    def _assess(self, before: Sequence[Label], accepted: Sequence[Label]) -> list[Label]:
+        self._loop.set_labels(before)
         return self._thinker.submit(self._loop.assess, accepted).result()
 
     def _retrain(self) -> _Published:
         """A stored naming of the same labels stays, since it may be a refined one."""
         labels = self._record.work.labels
         self._loop.set_labels(labels)
-        naming = self._thinker.submit(lambda: self._loop.naming).result()
+        thinking = self._thinker.submit(lambda: self._loop.naming)
+        try:
+            self._draw_parts(self._loop.match, sorted(self._loop.match.parts))  # meanwhile, on the other core
+        finally:
+            naming = thinking.result()
         if self._stored_digest != naming.summary.digest:
             self.match.write_naming(naming)
             self._stored_digest = naming.summary.digest
@@ -260,11 +269,11 @@ class ServedMatch:
 
     def _check_pulse(self) -> None:
         started = time.monotonic()
-        if (
-            self._board is None
-            or self._pulse is None
-            or self._pulse != provisioning.is_intact(self._board.project, self.link)
-        ):
+        pulse = provisioning.is_intact(self._board.project, self.link) if self._board else None
+        if pulse is None or abs(pulse.annotations - len(self.link.annotations)) < BULK_CHANGE:
+            self._last_in_step = started
+        is_on_its_way = 0 < started - self._last_in_step < OVERDUE_SECONDS
+        if (pulse is None or pulse != self._pulse) and not is_on_its_way:
             self.fetch_labels()
         self._pulse_due = time.monotonic() + max(PULSE_SECONDS, 10 * (time.monotonic() - started))
 

@@ -24,7 +24,7 @@ class Entry:
 
 def describe_history(match: Match, history: History) -> Iterator[Entry]:
     """An entry for each step. Players have the names that they had then."""
-    past, numbers = History(), {step.id: number for number, step in enumerate(history.steps, 1)}
+    past = History()
     for number, step in enumerate(history.steps, 1):
         roster = past.roster
         past.append(step)
@@ -34,7 +34,7 @@ def describe_history(match: Match, history: History) -> Iterator[Entry]:
             changes = describe_changes(roster, step.roster)
             more = len(changes) - _ROSTER_CHANGES_SHOWN
             parts.append("Roster: " + "; ".join(changes[:_ROSTER_CHANGES_SHOWN] + [f"{more} more"] * (more > 0)))
-        undone = [f"Undid step {numbers.get(step.undoes, '?')}"] if step.undoes else []
+        undone = [f"Undid step {history.number_of(step.undoes)}"] if step.undoes else []
         text = ". ".join(undone + parts)
         yield Entry(number, step.time, step.by, step.kind, len(step.added), len(step.removed), text)
 

@@ -21,17 +21,19 @@ def writing(paths: Sequence[Path], match: Match, force: bool, inputs: Sequence[P
         refuse_inputs(path, match, inputs)
         if path.is_dir():
             raise TeamsheetError(f"{path} is a folder. Give the name of a file.")
-        if path.exists() and not (force or _is_export(path)):
+        if path.exists() and not (force or _is_export(path, match)):
             raise TeamsheetError(
                 f"{path} exists, and is not an export as teamsheet wrote it. Choose another name, or add --force."
             )
     for path in paths:
         path.parent.mkdir(parents=True, exist_ok=True)
     yield
-    with suppress(OSError):  # without a home, the next export asks for --force
-        for path in paths:
-            _receipts(path).mkdir(parents=True, exist_ok=True)
-            _receipt(path).touch()
+    for path in paths:
+        digest = _digest(path)
+        for receipts in _receipts(path, match):
+            with suppress(OSError):  # one of the two is enough
+                receipts.mkdir(parents=True, exist_ok=True)
+                (receipts / digest).touch()
 
 
 def refuse_inputs(path: Path, match: Match, inputs: Sequence[Path] = ()) -> None:
@@ -58,16 +60,19 @@ def refuse_inputs(path: Path, match: Match, inputs: Sequence[Path] = ()) -> None
         raise TeamsheetError(f"{path} is one of the match's inputs, which are never replaced. Choose another name.")
 
 
-def _is_export(path: Path) -> bool:
-    return path.is_file() and _receipts(path).is_dir() and _receipt(path).exists()
+def _is_export(path: Path, match: Match) -> bool:
+    """By all of its contents: an export that somebody has edited is his work."""
+    return path.is_file() and any(each.is_dir() and (each / _digest(path)).exists() for each in _receipts(path, match))
 
 
-def _receipts(path: Path) -> Path:
-    """By size, so that another large file is not read to learn that it is no export."""
-    return home() / "exports" / str(path.stat().st_size)
+def _receipts(path: Path, match: Match) -> list[Path]:
+    """Folders with an empty file for each export of this size, so that another large file need not be read.
+
+    The match's own goes with it to other machines, and the home's also serves other matches.
+    """
+    return [place / "exports" / str(path.stat().st_size) for place in (match.folder / layout.CACHE, home())]
 
 
-def _receipt(path: Path) -> Path:
-    """An empty file named after all of the contents: an export that somebody has edited is his work."""
+def _digest(path: Path) -> str:
     with path.open("rb") as file:
-        return _receipts(path) / hashlib.file_digest(file, "sha256").hexdigest()
+        return hashlib.file_digest(file, "sha256").hexdigest()

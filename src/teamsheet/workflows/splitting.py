@@ -1,7 +1,6 @@
 """Task pictures for the parts of a split tracklet, cut from the working copy."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -14,41 +13,44 @@ from teamsheet.preprocess.pictures import draw_scene, draw_strip, draw_tile, mos
 from teamsheet.video import to_picture
 from teamsheet.video.playback import Playback
 
-_FRAMES_DECODED = 250
-"""For a part, at most, unless its first crop needs more: one chunk's worth, or about an ordinary label's time."""
+_FRAMES_DECODED = 150
+"""For each part: about half a second at 720p, which passes while the model retrains."""
+_FEWEST_CROPS = 3
+"""To tell who a part shows, whatever decoding them takes."""
 
 
 def draw_parts(playback: Playback, match: Match, parts: Sequence[int]) -> list[Path]:
     """Draw those that have no pictures yet, and return the files of all."""
-    media = match.folder / layout.MEDIA
-    missing = [part for part in parts if not (media / layout.strip_name(part)).exists()]
-    with ThreadPoolExecutor(2) as pool:  # the two parts of a split
-        list(pool.map(lambda part: _draw(playback, match, part), missing))
+    media, crops = match.folder / layout.MEDIA, match.crops
+    chosen = {
+        part: _choose_crops(playback, match, part) for part in parts if not (media / layout.strip_name(part)).exists()
+    }
+    tiles: dict[int, list[bytes]] = {part: [] for part in chosen}
+    for frame, decoded in playback.frames(crops.frames[np.concatenate(list(chosen.values()))]) if chosen else ():
+        picture = to_picture(decoded)
+        for part, own in chosen.items():
+            if frame in crops.frames[own]:
+                at = match.tracklets.box_index(np.array(match.tracklets.row(part)), np.array(frame))
+                box = match.tracklets.boxes[at] * playback.scale
+                tiles[part].append(draw_tile(Cutout.of(picture, box)))
+                if frame == crops.frames[own[crops.legibility[own].argmax()]]:
+                    scene = thumbnail(picture)
+                    marked = draw_scene(scene, box * scene.shape[1] / picture.shape[1])
+                    write_bytes(media / layout.scene_name(part), marked)
+    for part in chosen:
+        write_bytes(media / layout.strip_name(part), draw_strip(tiles[part]))
     return [media / name(part) for part in parts for name in (layout.strip_name, layout.scene_name)]
 
 
-def _draw(playback: Playback, match: Match, part: int) -> None:
-    media, crops, row = match.folder / layout.MEDIA, match.crops, match.tracklets.row(part)
-    own = _within_reach(np.arange(*crops.offsets[row : row + 2]), crops.frames, playback)
-    own = own[most_telling(crops.legibility[own])]
-    tiles, clearest = [], crops.frames[own[crops.legibility[own].argmax()]]
-    for frame, decoded in playback.frames(crops.frames[own]):
-        picture = to_picture(decoded)
-        box = match.tracklets.boxes[match.tracklets.box_index(np.array(row), np.array(frame))] * playback.scale
-        tiles.append(draw_tile(Cutout.of(picture, box)))
-        if frame == clearest:
-            scene = thumbnail(picture)
-            write_bytes(media / layout.scene_name(part), draw_scene(scene, box * scene.shape[1] / picture.shape[1]))
-    write_bytes(media / layout.strip_name(part), draw_strip(tiles))
-
-
-def _within_reach(crops: Ints, frames: Ints, playback: Playback) -> Ints:
-    """The crops soonest after a key frame, since a frame is decoded only after all since the last of those."""
-    keys, waits = playback.decoding_starts(frames[crops])
-    for longest in np.unique(waits)[::-1]:
-        near = waits <= longest
-        cost = np.zeros(keys.max() + 1)
-        np.maximum.at(cost, keys[near], waits[near])
-        if cost.sum() <= _FRAMES_DECODED:
+def _choose_crops(playback: Playback, match: Match, part: int) -> Ints:
+    """The most telling of those soon after a key frame, since a frame needs all since the last key frame decoded."""
+    row = match.tracklets.row(part)
+    own = np.arange(*match.crops.offsets[row : row + 2])
+    keys, waits = playback.decoding_starts(match.crops.frames[own])
+    for longest in np.sort(waits)[min(_FEWEST_CROPS, len(own)) - 1 :][::-1]:
+        near, decoded = waits <= longest, np.zeros(keys.max() + 1)
+        np.maximum.at(decoded, keys[near], waits[near])
+        if decoded.sum() <= _FRAMES_DECODED:
             break
-    return np.compress(near, crops)
+    own = own[near]
+    return own[most_telling(match.crops.legibility[own])]
