@@ -134,9 +134,10 @@ def test_unknown_tracklets_and_players_are_refused(loop):
 
 
 @pytest.mark.parametrize("association", ["joint", "iterative", "rnmf"])
-@given(answers=st.dictionaries(st.integers(1, 25), st.sampled_from(["1", "2", "7", OTHER, MIXED]), max_size=10))
+@given(answers=st.dictionaries(st.integers(0, 24), st.sampled_from(["1", "2", "7", OTHER, MIXED]), max_size=10))
 def test_any_labels_are_honoured_and_nobody_is_in_two_places(original, roster, association, answers):
     loop = Loop(original, roster, Settings(association=association))
+    answers = {int(original.tracklets.ids[row]): answer for row, answer in answers.items()}
     for tracklet, answer in answers.items():
         loop.label(tracklet, answer)
     tracks, losers = loop.tracks(), {c.tracklet for c in loop.conflicts() if c.reason == "two places"}

@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from teamsheet import MIXED, Loop, Match, Roster, Settings, TeamsheetError
@@ -113,9 +114,20 @@ def test_answers_for_parts_stay_on_parts_after_preprocessing_again(match, roster
     assert {p: t.tolist() for p, t in after.tracks().items()} == {p: t.tolist() for p, t in loop.tracks().items()}
 
 
+def test_a_label_does_not_pass_to_somebody_who_crosses_in_front(labelled):
+    tracklets = labelled.tracklets
+    own, other = tracklets.ids[np.argsort(-tracklets.lengths)[:2]].tolist()
+    anchors = list(labelled.anchors(own))
+    anchors[2] = next(tuple(box) for box in labelled.boxes(other).tolist() if box[0] == anchors[2][0])
+    labelled.write_labels([Label(own, "1", 1, tuple((int(frame), *box) for frame, *box in anchors))])
+    again = renumbered(labelled)
+    assert [again.anchors(label.tracklet) for label in again.read_labels()] == [labelled.anchors(own)]
+
+
 def test_a_label_on_several_tracklets_can_leave_one_of_them(labelled):
-    one, two, *_ = labelled.read_labels()
-    labelled.write_labels([replace(one, anchors=one.anchors + two.anchors)])
+    tracklets = labelled.tracklets
+    early, late = tracklets.ids[[tracklets.last.argmin(), tracklets.first.argmax()]].tolist()
+    labelled.write_labels([Label(early, "1", 1, labelled.anchors(early) + labelled.anchors(late))])
     again = renumbered(labelled)
     both = again.read_labels()
     again.write_labels(both[1:])

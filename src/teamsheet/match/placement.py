@@ -10,6 +10,7 @@ from teamsheet.match.arrays import Floats, Ints, ranges
 from teamsheet.match.boxes import iou
 from teamsheet.match.labels import MIXED, SKIPPED, Anchor, Label, LabelKey
 from teamsheet.match.splits import Splitter
+from teamsheet.match.tracklets import Tracklets
 
 SAME_BOX_IOU = 0.5
 """MOTChallenge's threshold for two boxes on one person."""
@@ -39,9 +40,10 @@ def place(labels: Sequence[Label], splitter: Splitter) -> dict[LabelKey, Placeme
         if own is not None and (not label.anchors or own in pairs[:, 1]):
             placements[label.key][label.tracklet] = label.anchors
             continue
-        by_row = defaultdict(list)
+        by_row: dict[int, list[Anchor]] = defaultdict(list)
         for anchor, row in sorted(dict(pairs.tolist()).items()):
             by_row[row].append(label.anchors[anchor])
+        by_row = {row: anchors for row, anchors in by_row.items() if _follows(row, anchors, label, splitter.tracklets)}
         if len(by_row) == 1 or label.answer not in (MIXED, SKIPPED):  # those say nothing of one tracklet of several
             for row, anchors in by_row.items():
                 claims[int(splitter.tracklets.ids[row])].append(_Claim(label, tuple(sorted(anchors))))
@@ -49,6 +51,11 @@ def place(labels: Sequence[Label], splitter: Splitter) -> dict[LabelKey, Placeme
         for tracklet, claim in _share_out(whole, own_claims, splitter):
             placements[claim.label.key][tracklet] = claim.anchors
     return placements
+
+
+def _follows(row: int, anchors: list[Anchor], label: Label, tracklets: Tracklets) -> bool:
+    """Whether the tracklet has at least half of the anchors of its time. Somebody who crosses in front has one."""
+    return 2 * len(anchors) >= sum(tracklets.first[row] <= frame <= tracklets.last[row] for frame, *_ in label.anchors)
 
 
 def _share_out(tracklet: int, claims: list[_Claim], splitter: Splitter) -> Iterator[tuple[int, _Claim]]:

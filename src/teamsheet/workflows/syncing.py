@@ -148,10 +148,16 @@ def _reconciling(record: Record, progress: Progress) -> Iterator["Reconciler"]:
 
 def _push(reconciler: "Reconciler", progress: Progress) -> None:
     from teamsheet.ml_backend import provisioning
+    from teamsheet.ml_backend.connection import connected_backends
 
     project, record = reconciler.project, reconciler.ledger.record
     if record.link.match != record.match.manifest.id:
         return  # the next `serve` makes new tasks, with the labels as they then are
+    if connected_backends(project.studio, project.id):
+        raise TeamsheetError(
+            f"Another copy of {record.match.folder} is being served, so its project was left alone. "
+            "`teamsheet serve` gives this one a project of its own."
+        )
     total = left = reconciler.push()
     while left:
         progress("Updating annotations", max(total - left, 0), total)
