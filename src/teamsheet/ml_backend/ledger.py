@@ -31,8 +31,9 @@ class _Click:
     step: str | None
     time: float
     """Its labels share this, so that the surer wins where two conflict."""
+    since: float
     until: float
-    """No annotation of it is later."""
+    """Its annotations were made between these."""
 
 
 class Ledger:
@@ -44,7 +45,7 @@ class Ledger:
         """By annotation, a time after it was made. Label Studio can give its id out again, but only later."""
         self._former: FormerTasks | None = None
         self._is_saved = True
-        self._click = _Click(None, 0, 0)
+        self._click = _Click(None, 0, 0, 0)
         self._deletion: str | None = None
         """The step of a mass deletion, while more of it is yet to be reported."""
         for id, seen in list(self.seen.items()):
@@ -159,13 +160,15 @@ class Ledger:
         for annotation, label in accepted:
             annotations[label.key].append(annotation)
         for group in accepted_together(label for _, label in accepted):
-            click = self._click if group[0].time <= self._click.until else _Click(None, group[-1].time, 0)
+            first, last, click = group[0].time, group[-1].time, self._click
+            if first > click.until or last < click.since - ACCEPT_GAP_SECONDS:
+                click = _Click(None, last, first, last)
             labels = [replace(label, time=click.time) for label in group]
             if self._assess:
                 labels = self._assess([x for x in self.work.labels if x.time != click.time], labels)
             step = self.work.change("accept", dict.fromkeys(labels), continues=click.step)
-            until = accepted_at.timestamp() if accepted_at else max(click.until, group[-1].time + ACCEPT_GAP_SECONDS)
-            self._click = _Click(step, click.time, until)
+            until = accepted_at.timestamp() if accepted_at else max(click.until, last + ACCEPT_GAP_SECONDS)
+            self._click = _Click(step, click.time, min(click.since, first), until)
             for original, label in zip(group, labels, strict=True):
                 for annotation in annotations[original.key]:
                     self._note(annotation, (label.key, label.tracklet), label.tracklet)
