@@ -1,5 +1,9 @@
 import json
+import os
+import shutil
+import tempfile
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,6 +11,8 @@ import pytest
 from teamsheet import Match, Settings, TeamsheetError
 from teamsheet.match import Timeline
 from teamsheet.match.files import atomic
+from teamsheet.workflows.exporting import export
+from teamsheet.workflows.status import status
 
 
 def test_a_match_folder_holds_no_pickle(labelled):
@@ -59,3 +65,22 @@ def test_one_choice_of_a_preset_can_be_changed():
     settings = Settings().changed("paper", {"association": "rnmf"})
     assert (settings.linker, settings.association) == ("sort", "rnmf")
     assert Settings.model_validate_json(settings.model_dump_json()) == settings
+
+
+def test_a_read_only_folder_can_be_looked_at_and_exported(labelled, monkeypatch):
+    """As a user who may read, but not write, the folder and TEAMSHEET_HOME."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = shutil.copytree(labelled.folder, Path(scratch, "final"))
+        export(labelled, "csv", labelled.folder / "a.csv")  # so that its module has been imported
+        monkeypatch.setenv("TEAMSHEET_HOME", str(folder / "home"))
+        (folder / ".lock").unlink(missing_ok=True)
+        Path(scratch).chmod(0o777)
+        folder.chmod(0o555)
+        user = os.geteuid()
+        os.seteuid(user or 65534)
+        try:
+            assert status(Match.open(folder))["labels"] == 12
+            assert len(export(Match.open(folder), "csv", Path(scratch, "a.csv"))[0].tracks) == 12
+        finally:
+            os.seteuid(user)
+            folder.chmod(0o755)

@@ -34,6 +34,16 @@ def test_a_video_a_line_or_a_folder_gives_a_match_a_video(tmp_path):
     assert read_season(tmp_path) == read(tmp_path, f"# Autumn\na.mkv\n\n{tmp_path / 'b.MP4'}\n") == expected
 
 
+def test_a_camera_s_chapters_are_one_match(tmp_path):
+    for name in ("GX020042", "GX010043", "GX010042", "GP010007", "GOPR0007"):
+        (tmp_path / f"{name}.MP4").touch()
+    assert {fixture.name: [video.stem for video in fixture.videos] for fixture in read_season(tmp_path)} == {
+        "GOPR0007.match": ["GOPR0007", "GP010007"],
+        "GX010042.match": ["GX010042", "GX020042"],
+        "GX010043.match": ["GX010043"],
+    }
+
+
 def test_a_match_s_name_is_never_a_path(tmp_path):
     (fixture,) = read(tmp_path, "match,video\n../12/3 away,a.mp4\n")
     assert Path(fixture.name).parent == Path()

@@ -141,5 +141,5 @@ def test_a_box_file_s_scores_mean_the_same_on_any_scale(tmp_path, scores):
     (tmp_path / "a.txt").write_text(
         "".join(f"1,-1,{50 * n},10,20,40,{s}\n" for n, s in enumerate([scores[0], *scores]))
     )
-    found = MotFile.read(tmp_path / "a.txt", frames=1)(np.zeros((100, 300, 3), np.uint8), 1)
+    found = MotFile.read(tmp_path / "a.txt", frames=1, size=(300, 100))(np.zeros((100, 300, 3), np.uint8), 1)
     assert (found.scores > 0.85).tolist() == [True] * 3

@@ -156,6 +156,22 @@ def test_a_spectator_is_dropped_but_a_keeper_who_stands_still_is_not():
     assert found.tolist() == [False] * 4 + [True]
 
 
+@pytest.mark.parametrize(
+    ("line", "root"),
+    [("path:", "config"), ("path: ''", "config"), ("path: team", "team"), ("path: team", "elsewhere/team")],
+    ids=["null", "empty", "from the current folder", "from the datasets folder"],
+)
+def test_a_data_set_s_path_is_found_as_ultralytics_finds_it(tmp_path, monkeypatch, line, root):
+    for folder in ("config", f"{root}/images", "Ultralytics"):
+        (tmp_path / folder).mkdir(parents=True)
+    (tmp_path / root / "images" / "a.jpg").touch()
+    (tmp_path / "Ultralytics" / "settings.json").write_text(json.dumps({"datasets_dir": str(tmp_path / "elsewhere")}))
+    (tmp_path / "config" / "data.yaml").write_text(f"{line}\ntrain: images\nval: images\nnames: [player]\n")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    assert DataSet.read(tmp_path / "config" / "data.yaml").train == [tmp_path / root / "images" / "a.jpg"]
+
+
 @pytest.mark.slow
 @pytest.mark.skipif(not BROADCAST.video.exists(), reason="the real footage is not here")
 def test_on_real_footage_the_student_alone_names_players_and_finds_the_ball(tmp_path):

@@ -48,6 +48,7 @@ def write(
     times=None,
     first=1,
     interlaced=False,
+    mirrored=False,
 ):
     """`size` is what a player shows. `times` replaces the even frame times."""
     fps = Fraction(fps).limit_denominator(1001)
@@ -57,12 +58,14 @@ def write(
         stream.width, stream.height, stream.pix_fmt = round(stored[0] / aspect), stored[1], pixels
         stream.codec_context.sample_aspect_ratio = Fraction(aspect)
         stream.codec_context.time_base = clock = 1 / fps if times is None else Fraction(1, 1000)
-        if rotation:
-            stream.set_display_rotation(rotation)
+        if rotation or mirrored:
+            stream.set_display_rotation(rotation, hflip=mirrored)
         if interlaced:
             stream.codec_context.flags |= av.codec.context.Flags.interlaced_dct
         for index in range(frames):
-            picture = np.ascontiguousarray(np.rot90(draw(first + index, size), -rotation // 90))
+            picture = np.ascontiguousarray(
+                np.rot90(draw(first + index, size)[:, :: -1 if mirrored else 1], -rotation // 90)
+            )
             frame = av.VideoFrame.from_ndarray(picture, "rgb24").reformat(stream.width, stream.height, pixels)
             frame.pts, frame.time_base = index if times is None else round(times[index] * 1000), clock
             container.mux(stream.encode(frame))

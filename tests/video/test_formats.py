@@ -3,6 +3,7 @@
 import csv
 from fractions import Fraction
 
+import av
 import cv2
 import numpy as np
 import pytest
@@ -24,6 +25,12 @@ CASES = {
     "матч 決勝 (1).mov": {"rotation": 90, "fps": 30000 / 1001},
     "upside-down.mp4": HEVC | {"rotation": 180, "pixels": "yuv420p10le", "fps": 50},
     "turned-back.mov": HEVC | {"rotation": 270, "times": UNEVEN},
+    "selfie.mp4": {"mirrored": True},
+    "turned-selfie.mp4": {"mirrored": True, "rotation": 90},
+    "inverted.mp4": {"mirrored": True, "rotation": 180},
+    "program-stream.mpg": MPEG2,
+    "raw.h264": {},
+    "raw.hevc": HEVC,
     "uneven.mkv": {"times": UNEVEN},
     "odd.webm": {"codec": "libvpx-vp9", "size": (321, 193), "fps": 120},
     "av1.mkv": {"codec": "libsvtav1", "options": {"crf": "10"}, "pixels": "yuv420p10le", "fps": 30000 / 1001},
@@ -83,6 +90,59 @@ def test_frames_times_and_boxes_are_the_source_s(name, tmp_path, seen):
     check(match, rows, seen, case.get("times", np.arange(FRAMES) / case.get("fps", 25)), case.get("size", (320, 192)))
 
 
+def end_to_end(path, *parts):
+    path.write_bytes(b"".join(part.read_bytes() for part in parts))
+    return path
+
+
+@pytest.mark.parametrize("clocks", [(0, 0), (50_000, 1), (1, 2), (1, 700)], ids=["restarts", "back", "overlaps", "on"])
+@pytest.mark.parametrize("codec", [{}, MPEG2], ids=["h264", "mpeg2"])
+def test_time_runs_on_across_a_jump_of_the_clock(tmp_path, seen, caplog, clocks, codec):
+    parts = [tmp_path / f"{n}.ts" for n in range(2)]
+    for n, start in enumerate(clocks):
+        numbered.copy(numbered.write(tmp_path / "part.ts", first=1 + n * FRAMES, **codec), parts[n], earlier=-start)
+    check(*run([end_to_end(tmp_path / "a.ts", *parts)], tmp_path), seen, np.arange(2 * FRAMES) / 25)
+    assert not caplog.text
+
+
+def test_frames_whose_stamps_were_squeezed_by_a_join_all_count(tmp_path, seen, caplog):
+    """As FFmpeg writes two parts that overlap: it moves each stamp that would go back to just after the last."""
+    parts = [numbered.write(tmp_path / f"{n}.mp4", first=1 + n * FRAMES) for n in range(2)]
+    with av.open(str(tmp_path / "a.mp4"), "w") as joined:
+        last = -np.inf
+        for start, part in zip((0, 2), parts, strict=True):
+            with av.open(str(part)) as source:
+                stream = joined.streams[0] if start else joined.add_stream_from_template(source.streams[0])
+                for packet in (packet for packet in source.demux() if packet.size):
+                    shift = round(start / packet.time_base)
+                    packet.stream, packet.dts = stream, (last := max(packet.dts + shift, last + 1))
+                    packet.pts = max(packet.pts + shift, last)
+                    joined.mux(packet)
+    match, _ = run([tmp_path / "a.mp4"], tmp_path)
+    assert seen == {frame: frame for frame in range(1, 2 * FRAMES + 1)}
+    assert (match.manifest.fps, caplog.text) == (25, "")
+
+
+@pytest.mark.parametrize("interlaced", [False, True])
+def test_a_recording_that_changes_size_keeps_its_first(tmp_path, seen, interlaced):
+    parts = [
+        numbered.write(tmp_path / f"{n}.ts", first=1 + n * FRAMES, size=size, interlaced=interlaced)
+        for n, size in enumerate([(320, 192), (640, 384)])
+    ]
+    check(*run([end_to_end(tmp_path / "a.ts", *parts)], tmp_path), seen, np.arange(2 * FRAMES) / 25)
+
+
+def test_a_preview_stream_is_passed_over(tmp_path, seen):
+    parts = [numbered.write(tmp_path / "small.mkv", size=(160, 96), first=500), numbered.write(tmp_path / "full.mkv")]
+    with av.open(str(tmp_path / "a.mkv"), "w") as both, av.open(str(parts[0])) as small, av.open(str(parts[1])) as full:
+        streams = [both.add_stream_from_template(source.streams[0]) for source in (small, full)]
+        for stream, source in zip(streams, (small, full), strict=True):
+            for packet in (packet for packet in source.demux() if packet.size):
+                packet.stream = stream
+                both.mux(packet)
+    check(*run([tmp_path / "a.mkv"], tmp_path), seen, np.arange(FRAMES) / 25)
+
+
 def test_a_camcorder_s_two_fields_are_one_frame(tmp_path, seen, caplog):
     check(*run([write_fields(tmp_path / "00000.MTS", FRAMES)], tmp_path), seen, np.arange(FRAMES) / 25)
     assert not caplog.text
@@ -107,13 +167,14 @@ def test_two_halves_in_different_formats_are_one_match(tmp_path, seen):
     check(*run(halves, tmp_path), seen, np.arange(2 * FRAMES) / 25)
 
 
-def test_a_folder_of_frames_in_mot_layout(tmp_path, seen):
-    (tmp_path / "seq" / "img1").mkdir(parents=True)
+@pytest.mark.parametrize(("pictures", "line"), [("img1", ""), ("frames", "imDir=frames\n")])
+def test_a_folder_of_frames_in_mot_layout(tmp_path, seen, pictures, line):
+    (tmp_path / "seq" / pictures).mkdir(parents=True)
     for number in range(1, 21):
-        cv2.imwrite(str(tmp_path / "seq" / "img1" / f"{number}.jpg"), numbered.draw(number, (320, 192))[..., ::-1])
+        cv2.imwrite(str(tmp_path / "seq" / pictures / f"{number}.jpg"), numbered.draw(number, (320, 192))[..., ::-1])
     with pytest.raises(TeamsheetError, match=r"no seqinfo\.ini"):
         Footage.open([tmp_path / "seq"])
-    (tmp_path / "seq" / "seqinfo.ini").write_text("[Sequence]\nframeRate=10\nseqLength=20\n")
+    (tmp_path / "seq" / "seqinfo.ini").write_text("[Sequence]\nframeRate=10\nseqLength=20\n" + line)
     check(*run([tmp_path / "seq"], tmp_path), seen, np.arange(20) / 10)
 
 

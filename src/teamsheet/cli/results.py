@@ -98,7 +98,8 @@ def evaluate(
 
     if plot:
         check_plot_path(plot)
-    known = Truth.read(truth, match.manifest.frames, Roster.read(roster) if roster else None)
+    size = match.manifest.width, match.manifest.height
+    known = Truth.read(truth, match.manifest.frames, Roster.read(roster) if roster else None, size)
     with writing([plot] if plot else [], match, force, inputs=[truth]):
         with showing_progress() as progress:
             result = curve.evaluate(match, known, settings, budget or curve.BUDGETS, seeds, slips, skip_below, progress)

@@ -23,9 +23,11 @@ class Truth:
     roster: Roster
 
     @classmethod
-    def read(cls, path: Path, frames: int, roster: Roster | None = None) -> "Truth":
+    def read(
+        cls, path: Path, frames: int, roster: Roster | None = None, size: tuple[int, int] | None = None
+    ) -> "Truth":
         """Without a roster, everyone in the file is on it."""
-        boxes = read_mot(path, frames)
+        boxes = read_mot(path, frames, size)
         ids, people = np.unique(boxes.ids, return_inverse=True)
         roster = roster or Roster.of([Player(str(number)) for number in ids])
         rows = {player: row for row, player in enumerate(roster.ids)}

@@ -58,7 +58,7 @@ def write(result: Result, path: Path) -> None:
 def open_playback(result: Result) -> Playback:
     playback = Playback.best(result.match, result.videos)
     if not playback.is_source:
-        log.warning("The source video has moved, so the smaller, silent working copy is used. Give --video to find it.")
+        log.warning("The smaller, silent working copy is used. If the source video has moved, give --video.")
     return playback
 
 

@@ -1,5 +1,6 @@
 """The people to be named."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
@@ -12,6 +13,14 @@ from teamsheet.match.times import clock
 
 MAX_PLAYERS = 200
 ROLES = ("player", "goalkeeper", "referee")
+_GOALKEEPER = re.compile(
+    r"goal[ -]?(keeper|tender)|(?<!time )(?<!score )(?<!wicket[ -])\bkeeper|"
+    r"\b(gk|gkp|goalie|netminder|tw|torwart|torhüter(in)?|gardien(ne)?|por|porter[oa]|portiere|goleir[oa]|doelman)\b"
+)
+_REFEREE = re.compile(
+    r"referee|umpire|lines(wo)?m[ae]n|linesperson|(touch|line|side|back|field) judge|crew chief|schiedsrichter|"
+    r"(?<!team )(?<!club )official|\b(ref|ar ?[12]?|tmo|sr|arbitre|[aá]rbitr[oa]|scheidsrechter)\b"
+)
 
 
 @dataclass(frozen=True)
@@ -30,9 +39,7 @@ class Player:
     def kind(self) -> str:
         """The role as one of ROLES."""
         role = self.role.casefold()
-        if role in ("gk", "goalie") or "keeper" in role:
-            return "goalkeeper"
-        return "referee" if role in ("ref", "umpire", "linesman", "official") or "referee" in role else "player"
+        return "goalkeeper" if _GOALKEEPER.search(role) else "referee" if _REFEREE.search(role) else "player"
 
     @property
     def title(self) -> str:
@@ -58,9 +65,9 @@ class Roster:
     @classmethod
     def read(cls, path: str | Path) -> "Roster":
         """Read a CSV or xlsx file with any of the columns id, number, name, team, role, on and off."""
-        from teamsheet.match.roster_file import read_players
+        from teamsheet.match.roster_file import RosterFile
 
-        return cls.of(read_players(Path(path)))
+        return RosterFile.read(Path(path)).roster
 
     @classmethod
     def placeholders(cls, size: int) -> "Roster":

@@ -12,6 +12,8 @@ from teamsheet.match.times import Range, clock, parse_range
 
 LIMIT_MEGABYTES = 5
 VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mts", ".m2ts", ".ts", ".mpg", ".mpeg", ".mxf")
+_CHAPTER = re.compile(r"G(?:OPR|P\d\d|(?P<codec>[HX])\d\d)(?P<take>\d{4})", re.IGNORECASE)
+"""GoPro cuts a recording into GX010042, GX020042 and so on. Older models have GOPR0042, GP010042."""
 
 _HEADINGS = {
     "video": ("video", "videos", "videofile", "file", "filename", "path"),
@@ -73,9 +75,8 @@ def default_name(video: Path) -> str:
 def read_season(path: Path) -> list[Fixture]:
     """Paths in a table count from the table's own folder."""
     if path.is_dir():
-        videos = sorted(file for file in path.iterdir() if _is_video(file.name) and not file.name.startswith("."))
-        rows = {file.name: {"video": file.name} for file in videos}
-        fixtures = _group(rows, path, path)
+        videos = [file for file in path.iterdir() if _is_video(file.name) and not file.name.startswith(".")]
+        fixtures = _group(_with_chapters_joined(videos), path, path)
     elif _is_video(path.name):
         raise TeamsheetError(f"{path} is a video. Give a list of videos, or their folder.")
     else:
@@ -87,6 +88,17 @@ def read_season(path: Path) -> list[Fixture]:
 
 def _is_video(name: str) -> bool:
     return name.casefold().endswith(VIDEO_SUFFIXES)
+
+
+def _with_chapters_joined(videos: Sequence[Path]) -> dict[str, dict[str, str]]:
+    """A row a video. The chapters of one recording are parts of a match that is named after the first."""
+    rows: dict[str, dict[str, str]] = {}
+    first: dict[str, str] = {}
+    for video in sorted(videos, key=lambda video: video.name.casefold()):  # which puts GOPR before GP01
+        chapter = _CHAPTER.fullmatch(video.stem)
+        name = first.setdefault(f"{chapter['codec'] or ''}{chapter['take']}".upper(), video.stem) if chapter else ""
+        rows[video.name] = {"video": video.name, "match": name}
+    return rows
 
 
 def _locate(cell: str, base: Path) -> Path:

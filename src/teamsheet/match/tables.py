@@ -5,7 +5,9 @@ import io
 import re
 import zipfile
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from bs4.dammit import UnicodeDammit
 
@@ -67,10 +69,13 @@ def _sheets(path: Path, limit_megabytes: int) -> list[Rows]:
         with zipfile.ZipFile(path) as archive:
             if sum(part.file_size for part in archive.infolist()) > limit_megabytes << 20:
                 raise TeamsheetError(f"{path} unpacks to more than the limit of {limit_megabytes} MB.")
-        workbook = openpyxl.load_workbook(path, data_only=True)
+        with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as workbook:
+            return list(map(_filled_rows, workbook.worksheets))
     except (zipfile.BadZipFile, KeyError) as error:
         raise TeamsheetError(f"{path} is not an Excel workbook. Save it again as .xlsx or .csv.") from error
-    return [
-        [(line, ["" if c is None else str(c) for c in row]) for line, row in enumerate(sheet.values, 1)]
-        for sheet in workbook.worksheets
-    ]
+
+
+def _filled_rows(sheet: Any) -> Rows:
+    sheet.reset_dimensions()  # or one formatted cell in the last row would make every row above it
+    rows = ((line, row) for line, row in enumerate(sheet.values, 1) if row.count(None) < len(row))
+    return [(line, ["" if cell is None else str(cell) for cell in row]) for line, row in rows]

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from contextlib import suppress
 from pathlib import Path
 
 import filelock
@@ -16,7 +17,8 @@ OWN_NAMES = ("credentials.json", "label-studio", "media", "matches", "exports", 
 
 def home() -> Path:
     folder = Path(os.environ.get("TEAMSHEET_HOME") or platformdirs.user_data_path("teamsheet")).absolute()
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with suppress(OSError):  # commands that only read do without it
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
 
 

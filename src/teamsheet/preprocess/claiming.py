@@ -52,7 +52,9 @@ def changes(folder: Path, found: Manifest, wanted: Manifest) -> list[str]:
     if found.videos != wanted.videos:
         raise TeamsheetError(f"{folder} was made from another video. Give --match another folder.")
     other_boxes = found.detections != wanted.detections and not (found.complete and wanted.detections is None)
-    return found.settings.preprocess_differences(wanted.settings) + (["detections"] if other_boxes else [])
+    was_misread = (found.frames, found.width, found.height) != (wanted.frames, wanted.width, wanted.height)
+    reasons = ["detections"] * other_boxes + ["the video's frames"] * was_misread
+    return found.settings.preprocess_differences(wanted.settings) + reasons
 
 
 def claim(folder: Path, wanted: Manifest) -> Manifest:

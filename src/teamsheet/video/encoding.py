@@ -8,6 +8,7 @@ import av
 from av.video.reformatter import VideoReformatter
 
 from teamsheet.match.arrays import Picture
+from teamsheet.video.filtering import tone_mapped
 
 CLOCK = Fraction(1, 90_000)
 
@@ -20,7 +21,11 @@ def fit(size: tuple[int, int], pixels: int) -> tuple[int, int]:
 
 def to_picture(frame: av.VideoFrame, size: tuple[int, int] | None = None) -> Picture:
     width, height = size or (frame.width, frame.height)
-    return frame.reformat(width, height, "rgb24", interpolation="AREA", threads=1).to_ndarray()
+    return (
+        tone_mapped(frame, (width, height))
+        .reformat(width, height, "rgb24", interpolation="AREA", threads=1)
+        .to_ndarray()
+    )
 
 
 class Encoder:
@@ -43,7 +48,7 @@ class Encoder:
         if not isinstance(frame, av.VideoFrame):
             frame = av.VideoFrame.from_ndarray(frame, format="rgb24")
         return self._reformatter.reformat(
-            frame,
+            tone_mapped(frame, (self.codec.width, self.codec.height)),
             self.codec.width,
             self.codec.height,
             "yuv420p",

@@ -27,20 +27,20 @@ class FrameFolder:
 
     @classmethod
     def open(cls, path: Path) -> "FrameFolder":
-        info = next((ini for ini in (path / "seqinfo.ini", path.parent / "seqinfo.ini") if ini.is_file()), None)
+        info, sequence = _sequence_info(path)
         if info is None:
             raise TeamsheetError(f"{path} has no seqinfo.ini. Add one with the lines [Sequence] and frameRate=25.")
-        parser = configparser.ConfigParser(interpolation=None)
         try:
-            parser.read_string(read_text(info, 1))
-            fps, length = parser.getfloat("Sequence", "frameRate"), parser.getint("Sequence", "seqLength", fallback=0)
-            declared = length / fps
-        except (configparser.Error, ValueError, ZeroDivisionError) as error:
+            fps = float(sequence["framerate"])
+            declared = int(sequence.get("seqlength", 0)) / fps
+        except (KeyError, ValueError, ZeroDivisionError) as error:
             raise TeamsheetError(f"{info} needs a section [Sequence] with a frameRate, such as 25.") from error
         numbered = pictures_in(path)
         first = read_still(numbered[min(numbered)]) if len(numbered) > 1 else None
         if first is None or not fps > 0 or max(numbered) - min(numbered) >= 2 * len(numbered):
-            raise TeamsheetError(f"{path} should hold pictures that are numbered one after the other, in img1.")
+            raise TeamsheetError(
+                f"{path} should hold pictures that are numbered one after the other, in the imDir of {info}."
+            )
         start = min(numbered)
         pictures = {number - start: file.relative_to(path) for number, file in numbered.items()}
         return cls(path, first.shape[1], first.shape[0], fps, pictures, declared)
@@ -59,12 +59,21 @@ class FrameFolder:
             if picture is not None:
                 yield index, av.VideoFrame.from_ndarray(picture, "rgb24")
 
-    def sound(self, rate: int, seconds: float) -> Iterator[tuple[float, Floats]]:
-        return iter(())
+
+def _sequence_info(path: Path) -> tuple[Path | None, dict[str, str]]:
+    """The seqinfo.ini in or beside this folder, and its section [Sequence] with the keys in lower case."""
+    info = next((ini for ini in (path / "seqinfo.ini", path.parent / "seqinfo.ini") if ini.is_file()), None)
+    parser = configparser.ConfigParser(interpolation=None)
+    try:
+        parser.read_string(read_text(info, 1) if info else "")
+    except configparser.Error:
+        return info, {}
+    return info, next((dict(parser[name]) for name in parser if name.casefold() == "sequence"), {})
 
 
 def pictures_in(path: Path) -> dict[int, Path]:
     """By the last number in their names."""
-    folder = path / "img1" if (path / "img1").is_dir() else path
+    named = Path(_sequence_info(path)[1].get("imdir", "img1").replace("\\", "/"))
+    folder = path / named if not named.is_absolute() and (path / named).is_dir() else path
     files = sorted(filter(is_still, folder.iterdir()))
     return {int(numbers[-1]): file for file in files if (numbers := re.findall(r"\d+", file.stem))}

@@ -32,8 +32,10 @@ class Playback:
         """`videos` says where the source videos are now, if they have moved."""
         paths = list(videos) or [match.folder / path for path in match.manifest.video_paths]
         if paths and [path.exists() and video_fingerprint(path) for path in paths] == match.manifest.videos:
-            footage = Footage.open(paths, match.folder / layout.CACHE)
-            return cls(footage, np.arange(1, match.manifest.frames + 1), np.ones(4), is_source=True)
+            footage, manifest = Footage.open(paths, match.folder / layout.CACHE), match.manifest
+            if (len(footage), footage.size) == (manifest.frames, (manifest.width, manifest.height)):
+                return cls(footage, np.arange(1, manifest.frames + 1), np.ones(4), is_source=True)
+            return cls.of_copy(match)  # an earlier version misread the source, so the boxes fit only the copy
         if videos:
             raise TeamsheetError(f"{match.folder} was not made from {', '.join(map(str, videos))}.")
         return cls.of_copy(match)

@@ -1,5 +1,6 @@
-"""Carrying the source's sound into a video that is being written."""
+"""Carrying the source's sound into a video that is being written. Whatever is wrong with it, the export goes on."""
 
+import logging
 from collections.abc import Iterator
 from fractions import Fraction
 
@@ -9,10 +10,19 @@ import numpy as np
 from teamsheet.match.arrays import Floats
 from teamsheet.video.encoding import Encoder
 from teamsheet.video.footage import Footage
+from teamsheet.video.video_file import VideoFile
 
 RATE = 48_000
 _SEEK_SECONDS = 10
 """A longer stretch that is left out is skipped instead of decoded."""
+_LEAD_SECONDS = 2
+"""Sound and picture of one moment are stored up to about this far apart."""
+_ROUNDING_SECONDS = 0.02
+"""Stamps are rounded, so a block this close to the end of the last follows it."""
+_JUMP_SECONDS = 0.5
+"""After a stamp this far from where the last block ended, the file's clock may have jumped."""
+
+log = logging.getLogger(__name__)
 
 
 class Sound:
@@ -20,17 +30,19 @@ class Sound:
 
     def __init__(self, footage: Footage, encoder: Encoder) -> None:
         self._footage, self._container, self._written = footage, encoder.container, 0
-        self._block: tuple[int, Floats] | None
-        self._seek(0)
-        self._stream = self._container.add_stream("aac", RATE, layout="stereo") if self._block else None
+        self._block: tuple[int, Floats] | None = None
+        self._blocks: Iterator[tuple[int, Floats]] | None = None
+        has_sound = any(isinstance(video, VideoFile) and video.about.has_sound for video in footage.videos)
+        self._stream = self._container.add_stream("aac", RATE, layout="stereo") if has_sound else None
 
     def add(self, seconds: float, until: float) -> None:
         """Take the source's sound from `seconds` on, until the sound written so far lasts `until` seconds."""
         start, count = round(seconds * RATE), round(until * RATE) - self._written
         if self._stream is None or count <= 0:
             return
-        if self._block and self._block[0] < start - _SEEK_SECONDS * RATE:
-            self._seek(seconds)
+        if self._blocks is None or (self._block and self._block[0] < start - _SEEK_SECONDS * RATE):
+            self._blocks = _blocks(self._footage, seconds)
+            self._block = next(self._blocks, None)
         samples = np.zeros((2, count), np.float32)
         while self._block and self._block[0] < start + count:
             at, block = self._block
@@ -40,7 +52,7 @@ class Sound:
             if at + block.shape[1] > start + count:
                 break
             self._block = next(self._blocks, None)
-        frame = av.AudioFrame.from_ndarray(samples, "fltp", "stereo")
+        frame = av.AudioFrame.from_ndarray(np.nan_to_num(samples).clip(-1, 1), "fltp", "stereo")
         frame.rate, frame.pts, frame.time_base = RATE, self._written, Fraction(1, RATE)
         self._container.mux(self._stream.encode(frame))
         self._written += count
@@ -49,17 +61,48 @@ class Sound:
         if self._stream:
             self._container.mux(self._stream.encode(None))
 
-    def _seek(self, seconds: float) -> None:
-        self._blocks = _blocks(self._footage, seconds)
-        self._block = next(self._blocks, None)
-
 
 def _blocks(footage: Footage, since: float) -> Iterator[tuple[int, Floats]]:
-    """Stereo samples, each block with its place in the match."""
+    """Stereo samples from a little before this time on, each block with its place in the match."""
     for video, (start, end) in zip(footage.videos, footage.spans, strict=True):
-        expected = None
-        for seconds, samples in video.sound(RATE, since - start) if since < end else ():
-            at = round((start + seconds) * RATE)
-            at = expected if expected is not None and abs(at - expected) < RATE // 50 else at  # stamps are rounded
-            yield at, samples
-            expected = at + samples.shape[1]
+        if isinstance(video, VideoFile) and since < end:
+            for seconds, samples in _timed(video, since - start):
+                if start + seconds < end:
+                    yield round((start + seconds) * RATE), samples
+
+
+def _timed(video: VideoFile, since: float) -> Iterator[tuple[float, Floats]]:
+    """With seconds after the first frame. Time never goes back, and where the clock jumps it follows the picture."""
+    offset, stamp_end, end = 0.0, -np.inf, -np.inf
+    for now, stamp, samples in _decoded(video, since):
+        stamp = stamp_end if stamp is None else stamp
+        if not np.isfinite(stamp):
+            offset, stamp = now, 0
+        elif abs(stamp - stamp_end) > _JUMP_SECONDS:
+            offset = min(video.index.clock_offsets.tolist(), key=lambda each: abs(stamp + each - now))
+        seconds = stamp + offset if stamp + offset > end + _ROUNDING_SECONDS else end
+        length, is_near = samples.shape[1] / RATE, seconds < now + _SEEK_SECONDS
+        stamp_end = stamp + length
+        if is_near:  # or one damaged stamp would silence all that follows
+            end = seconds + length
+            yield seconds, samples
+
+
+def _decoded(video: VideoFile, since: float) -> Iterator[tuple[float, float | None, Floats]]:
+    """The time of the picture that is stored beside each block, the block's own stamp, and its samples."""
+    first = max(0, int(np.searchsorted(video.times, since - _LEAD_SECONDS)) - 1)
+    now, form, has_failed = float(video.times[first]), None, False
+    for index, _, packet in video.packets(first, with_sound=True):
+        now = float(video.times[index]) if index >= 0 else now
+        try:
+            for frame in packet.decode() if packet.size and packet.stream.type == "audio" else ():
+                assert isinstance(frame, av.AudioFrame)
+                if form != (form := (frame.format.name, frame.layout.name, frame.rate)):  # as at an advert break
+                    resampler = av.AudioResampler("fltp", "stereo", RATE)
+                stamp, frame.pts = frame.time, None
+                for block in resampler.resample(frame):
+                    yield now, stamp, block.to_ndarray().astype(np.float32)
+        except (av.FFmpegError, ValueError) as error:
+            if not has_failed:
+                log.warning("Some of the sound of %s cannot be decoded, and is left silent (%s).", video.path, error)
+            has_failed = True

@@ -1,8 +1,6 @@
 """One video file, with its frames numbered, timed and shaped as a player shows them."""
 
-import heapq
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
@@ -10,195 +8,182 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import av
-import av.filter
 import numpy as np
+from av.audio.stream import AudioStream
 from av.container import InputContainer
 from av.stream import Disposition
 from av.video.stream import VideoStream
+from pydantic import BaseModel
 
 from teamsheet.match import TeamsheetError
 from teamsheet.match.arrays import Floats, Ints
-from teamsheet.match.files import atomic
+from teamsheet.match.files import write_text
+from teamsheet.video.filtering import Shape
+from teamsheet.video.frame_index import NO_STAMP, FrameIndex, PacketInfo
 
 # FFmpeg also "plays" text files, and playlists that name other files or hosts.
 _CONTAINERS = "mov,matroska,avi,mpegts,mpeg,mpegvideo,flv,asf,mxf,ogg,dv,h264,hevc,ivf,nut,yuv4mpegpipe,gif"
-_TURNS = {1: [("transpose", "cclock")], 2: [("hflip", ""), ("vflip", "")], 3: [("transpose", "clock")]}
-_SEEK_MARGIN_SECONDS = 3
-"""Seeking in a transport stream can land late by as much as sound and picture are stored apart."""
+_OPENING_FRAMES = 9
+"""Decoded to learn an interlaced file's frame rate."""
+_SEEK_TRIES = 3
+"""Seeking is inexact in some containers, so ever earlier key frames are tried, and then the file's start."""
 
 Packet: TypeAlias = "av.Packet[Any]"
+
+
+class _About(BaseModel, frozen=True):
+    shape: Shape
+    by_decoder: bool
+    """The stamps do not say in which order frames are shown, as in AVI, so the decoder's order is taken."""
+    has_jumps: bool
+    """Its clock jumps, so a packet is known by its position in the file and not by its timestamp."""
+    seeks_bytes: bool
+    has_sound: bool
+    declared_seconds: float
 
 
 @dataclass(frozen=True, eq=False)
 class VideoFile:
     path: Path
-    width: int
-    height: int
-    stamps: Ints
-    """Each frame's timestamp, in display order. Headers' frame counts are often wrong, so these are read."""
-    time_base: Fraction
-    keys: Ints
-    """For each key frame, the timestamps at which it is shown and decoded."""
-    in_decode_order: bool
-    """The container (AVI, a raw stream) stamps packets as they come, not as they are shown."""
-    interlaced: bool
-    turns: int
-    """Quarter turns anticlockwise that make the picture upright."""
-    stretched: bool
-    """Its pixels are not square."""
-    declared_seconds: float
+    index: FrameIndex
+    """Headers' frame counts are often wrong, so this is from reading every packet."""
+    about: _About
 
     @classmethod
     def open(cls, path: Path) -> "VideoFile":
         try:
             with _open(path) as container:
                 stream = _stream(container)
-                frames = (frame for packet in _packets(container, stream) for frame in _decode(stream, packet))
+                frames = (frame for packet in _packets(container, [stream]) for frame in _decode(stream, packet))
                 first = next(frames, None)
-                opening = [f.pts for f in (first, *islice(frames, 8))] if first and first.interlaced_frame else []
+                opening = [first, *islice(frames, _OPENING_FRAMES - 1)] if first and first.interlaced_frame else []
                 pixel, time_base = stream.sample_aspect_ratio or Fraction(1), stream.time_base
                 reorders, declared = stream.codec_context.has_b_frames, stream.duration or 0
+                may_jump = av.format.Flags.ts_discont in av.format.Flags(container.format.flags)
             with _open(path) as container:
-                packets = [
-                    (p.pts, p.pts if p.dts is None else p.dts, p.is_keyframe, p.is_discard)
-                    for p in _packets(container, _stream(container))
-                    if p.pts is not None
-                ]
-        except (av.FFmpegError, IndexError) as error:
+                has_sound = _sound(container) is not None
+                packets, is_stamped = _scan(container)
+        except (av.FFmpegError, ValueError) as error:
             raise TeamsheetError(
                 f"{path} is not a video that can be read. Check that it plays, and was copied whole."
             ) from error
         if first is None or time_base is None or len(packets) < 2:
             raise TeamsheetError(f"{path} has no moving picture that can be decoded.")
 
-        shown, decoded, key, hidden = np.array(packets).T
-        in_decode_order = bool(reorders and (np.diff(shown) > 0).all())
-        start = shown[0] if in_decode_order else first.pts
-        stamps = np.unique(shown[(hidden == 0) & (shown >= start)])
-        width, height = round(first.width * pixel), first.height
-        turns = round(first.rotation / 90) % 4
-        return cls(
-            path,
-            *((height, width) if turns % 2 else (width, height)),
-            stamps=_without_second_fields(stamps, [stamp for stamp in opening if stamp is not None]),
-            time_base=time_base,
-            keys=np.column_stack([shown, decoded])[key == 1],
-            in_decode_order=in_decode_order,
-            interlaced=bool(first.interlaced_frame),
-            turns=turns,
-            stretched=width != first.width,
-            declared_seconds=float(declared * time_base),
+        in_decode_order = not is_stamped or bool(reorders and (np.diff([p.pts for p in packets]) > 0).all())
+        stamps = sorted(frame.pts for frame in opening if frame.pts is not None)
+        field_step = float(np.median(np.diff(stamps))) if len(stamps) > 1 else 0
+        index = FrameIndex.of(packets, time_base, None if in_decode_order else first.pts, field_step, may_jump)
+        if len(index.times) < 2:
+            raise TeamsheetError(f"{path} has no moving picture that can be decoded.")
+        has_jumps = len(index.clock_offsets) > 1
+        about = _About(
+            shape=Shape.of(first, pixel),
+            by_decoder=in_decode_order or bool(index.is_squeezed.any()),
+            has_jumps=has_jumps,
+            has_sound=has_sound,
+            seeks_bytes=may_jump and has_jumps,
+            declared_seconds=0 if has_jumps else float(declared * time_base),
         )
+        return cls(path, index, about)
 
     @classmethod
-    def load(cls, path: Path, index: Path) -> "VideoFile":
+    def load(cls, path: Path, saved: Path) -> "VideoFile":
         """The file at `path`, from what `save` wrote of it."""
-        with np.load(index, allow_pickle=False) as stored:
-            about = {name: array if array.ndim else array.item() for name, array in stored.items()}
-        return cls(path, time_base=Fraction(about.pop("time_base")), **about)
+        return cls(path, FrameIndex.load(saved), _About.model_validate_json(saved.with_suffix(".json").read_bytes()))
 
-    def save(self, index: Path) -> None:
-        about: dict[str, Any] = vars(self) | {"time_base": str(self.time_base)}
-        with atomic(index) as scratch:
-            np.savez(scratch, allow_pickle=False, **{name: value for name, value in about.items() if name != "path"})
+    def save(self, saved: Path) -> None:
+        write_text(saved.with_suffix(".json"), self.about.model_dump_json())
+        self.index.save(saved)
+
+    @property
+    def width(self) -> int:
+        return self.about.shape.width
+
+    @property
+    def height(self) -> int:
+        return self.about.shape.height
+
+    @property
+    def declared_seconds(self) -> float:
+        return self.about.declared_seconds
 
     @property
     def times(self) -> Floats:
-        seconds: Floats = (self.stamps - self.stamps[0]) * float(self.time_base)
-        return seconds
+        return self.index.times
 
     @property
     def key_frames(self) -> Ints:
-        return np.searchsorted(self.stamps, self.keys[:, 0])
-
-    @property
-    def filters(self) -> list[tuple[str, str]]:
-        """FFmpeg's filters that make a frame what a player shows. An index holds none, since it may be a stranger's."""
-        width, height = (self.height, self.width) if self.turns % 2 else (self.width, self.height)
-        scale = [("scale", f"{width:d}:{height:d}")]
-        return [("yadif", "")] * self.interlaced + scale * self.stretched + _TURNS.get(self.turns, [])
+        return self.index.key_frames
 
     def frames(self, start: int, stop: int) -> Iterator[tuple[int, av.VideoFrame]]:
         """The upright frames from index `start` up to `stop`, less those that are damaged."""
-        frames = self._numbered(start, stop)
-        return self._filtered(frames) if self.filters else frames
+        return self.about.shape.show(self._numbered(start, stop))
 
-    def sound(self, rate: int, seconds: float) -> Iterator[tuple[float, Floats]]:
-        """Blocks of stereo samples from a little before this time on, each with its seconds after the first frame."""
-        resampler, start = av.AudioResampler("fltp", "stereo", rate), float(self.stamps[0] * self.time_base)
-        with _open(self.path) as container, suppress(av.InvalidDataError):  # what follows damage is silent
-            if seconds > _SEEK_MARGIN_SECONDS and container.streams.audio:
-                container.seek(round((start + seconds - _SEEK_MARGIN_SECONDS) * av.time_base))
-            for frame in container.decode(audio=0) if container.streams.audio else ():
-                for block in resampler.resample(frame):
-                    yield (block.time or 0) - start, block.to_ndarray().astype(np.float32)
+    def packets(self, start: int, with_sound: bool = False) -> Iterator[tuple[int, VideoStream, Packet]]:
+        """From the key frame that frame `start` needs: each packet with its frame's index, or -1 if it has none."""
+        keys = self.index.keys[self.key_frames <= start]
+        first, pts, _, position = keys[-1].tolist() if len(keys) > 1 else (0, 0, 0, 0)
+        for target in [*keys[:0:-1][:_SEEK_TRIES].tolist(), None]:
+            with _open(self.path) as container:
+                video = _stream(container)
+                sound = _sound(container) if with_sound else None
+                if target is not None and not self._seek(container, video, *target[2:]):
+                    continue
+                place = 0 if target is None else None
+                for packet in _packets(container, [video, *([sound] if sound else [])]):
+                    is_picture = packet.size > 0 and packet.stream.index == video.index
+                    if place is None and is_picture and packet.is_keyframe:
+                        at, wanted = (packet.pos, position) if self.about.has_jumps else (_stamp(packet), pts)
+                        if at is None or at > wanted:
+                            break
+                        place = first if at == wanted else None
+                    if place is not None and place >= first:
+                        is_frame = is_picture and place < len(self.index.frames)
+                        yield int(self.index.frames[place]) if is_frame else -1, video, packet
+                    place = place if place is None else place + is_picture
+                if place is not None:
+                    return
+
+    def _seek(self, container: InputContainer, stream: VideoStream, dts: int, position: int) -> bool:
+        try:
+            if self.about.seeks_bytes:
+                container.seek(position, stream=stream, unsupported_byte_offset=True)
+            else:
+                container.seek(dts, stream=stream)
+        except av.FFmpegError:
+            return False
+        return True
 
     def _numbered(self, start: int, stop: int) -> Iterator[tuple[int, av.VideoFrame]]:
-        waiting: list[int] = []
-        previous = start - 1
-        for stream, packet in self._packets_for(start):
-            if self.in_decode_order and packet.pts is not None:
-                heapq.heappush(waiting, packet.pts)
+        """Each packet carries its frame's index through the decoder, in place of its timestamp."""
+        previous, first, order = start - 1, start, _DecoderOrder() if self.about.by_decoder else None
+        if order:  # it can count only from a key frame whose neighbours have all been decoded
+            first = int(np.append([0, 0], self.key_frames[self.key_frames <= start])[-2])
+        for number, stream, packet in self.packets(first):
+            packet.pts = number
             for frame in _decode(stream, packet):
-                stamp = heapq.heappop(waiting) if waiting else frame.pts
-                if stamp is None or stamp < self.stamps[0]:
-                    continue
-                index = int(np.searchsorted(self.stamps, stamp))
+                index = -1 if frame.pts is None else frame.pts
+                index = order.place(index, frame.key_frame) if order and index >= 0 else index
                 if previous < index < stop:
                     previous = index
                     yield index, frame
                 if index >= stop - 1:
                     return
 
-    def _packets_for(self, start: int) -> Iterator[tuple[VideoStream, Packet]]:
-        """Packets from the key frame that frame `start` needs. Seeking is inexact in some containers."""
-        earlier = self.keys[self.keys[:, 0] <= self.stamps[start]]
-        wanted = int(earlier[-1, 0]) if len(earlier) > 1 else None
-        for target in [*earlier[:0:-1, 1][:3].tolist(), None]:
-            with _open(self.path) as container:
-                stream = _stream(container)
-                if target is not None:
-                    try:
-                        container.seek(target, stream=stream)
-                    except av.FFmpegError:
-                        continue
-                found = wanted is None
-                for packet in _packets(container, stream):
-                    found = found or packet.pts == wanted
-                    if found:
-                        yield stream, packet
-                    elif packet.is_keyframe and (packet.pts or 0) > (wanted or 0) and target is not None:
-                        break
-                if found:
-                    return
 
-    def _filtered(self, frames: Iterator[tuple[int, av.VideoFrame]]) -> Iterator[tuple[int, av.VideoFrame]]:
-        graph: av.filter.Graph | None = None
-        indices: list[int] = []
-        for index, frame in frames:
-            frame.pts, frame.time_base = index, Fraction(1)
-            if graph is None:
-                graph = av.filter.Graph()
-                source = graph.add_buffer(
-                    width=frame.width, height=frame.height, format=frame.format, time_base=Fraction(1)
-                )
-                steps = [graph.add(name, arguments or None) for name, arguments in self.filters]
-                graph.link_nodes(source, *steps, graph.add("buffersink")).configure()
-            indices.append(index)
-            yield from ((indices.pop(0), ready) for ready in _pass_through(graph, frame))
-        if graph is not None:
-            yield from ((indices.pop(0), ready) for ready in _pass_through(graph, None))
+class _DecoderOrder:
+    """Counts frames as the decoder puts them out, starting afresh at each key frame."""
 
+    def __init__(self) -> None:
+        self._last, self._since_key = -1, list[int]()
 
-def _without_second_fields(stamps: Ints, opening: list[int]) -> Ints:
-    """Camcorders give each field a packet and a timestamp. `opening` has those of the first interlaced frames."""
-    if len(opening) < 2:
-        return stamps
-    kept, too_soon = [stamps[0]], 0.6 * np.median(np.diff(np.sort(opening)))
-    for stamp in stamps[1:]:
-        if stamp - kept[-1] > too_soon:
-            kept.append(stamp)
-    return np.array(kept)
+    def place(self, packet: int, is_key: bool) -> int:
+        """`packet` is the index that the frame would have by its stamp. Later packets can be shown before a key frame."""
+        self._last = packet + sum(other > packet for other in self._since_key) if is_key else self._last + 1
+        self._since_key = [] if is_key else self._since_key
+        self._since_key.append(packet)
+        return self._last
 
 
 def _open(path: Path) -> InputContainer:
@@ -207,21 +192,44 @@ def _open(path: Path) -> InputContainer:
 
 
 def _stream(container: InputContainer) -> VideoStream:
-    moving = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
-    stream = moving[0]
+    """The one that a player chooses: marked as the default, and otherwise the largest."""
+    moving = [s for s in container.streams.video if s.codec_context and not s.disposition & Disposition.attached_pic]
+    stream = max(moving, key=lambda s: (bool(s.disposition & Disposition.default), s.width * s.height))
     stream.thread_count = 1  # chunks run side by side
     return stream
 
 
-def _packets(container: InputContainer, stream: VideoStream) -> Iterator[Packet]:
+def _sound(container: InputContainer) -> AudioStream | None:
+    """The default one of those that can be decoded."""
+    playable = [stream for stream in container.streams.audio if stream.codec_context]
+    return max(playable, key=lambda stream: bool(stream.disposition & Disposition.default), default=None)
+
+
+def _scan(container: InputContainer) -> tuple[list[PacketInfo], bool]:
+    """The picture's packets, and whether each had a time at which to show it. One with no stamp follows the last."""
+    found: list[PacketInfo] = []
+    is_stamped, follows = True, 0
+    for packet in _packets(container, [_stream(container)]):
+        if packet.size:
+            stamp = _stamp(packet)
+            pts = follows if stamp is None else stamp
+            dts, position = NO_STAMP if packet.dts is None else packet.dts, -1 if packet.pos is None else packet.pos
+            found.append(PacketInfo(pts, dts, packet.is_keyframe, packet.is_discard, position))
+            is_stamped, follows = is_stamped and packet.pts is not None, pts + (packet.duration or 1)
+    return found, is_stamped
+
+
+def _stamp(packet: Packet) -> int | None:
+    return packet.dts if packet.pts is None else packet.pts
+
+
+def _packets(container: InputContainer, streams: list[Any]) -> Iterator[Packet]:
     """The packets up to the end or the first break in the container, then the empty one that flushes."""
-    count = 0
     try:
-        for packet in container.demux(stream):
+        for packet in container.demux(streams):
             if packet.size:
                 if container.format.name in ("h264", "hevc"):  # a raw stream has no timestamps
-                    packet.pts = packet.dts = count * (packet.duration or 1)
-                count += 1
+                    packet.pts = packet.dts = None
                 yield packet
     except av.InvalidDataError:
         pass
@@ -233,12 +241,3 @@ def _decode(stream: VideoStream, packet: Packet) -> list[av.VideoFrame]:
         return stream.codec_context.decode(packet if packet.size else None)
     except av.InvalidDataError:
         return []
-
-
-def _pass_through(graph: av.filter.Graph, frame: av.VideoFrame | None) -> Iterator[av.VideoFrame]:
-    graph.vpush(frame)
-    while True:
-        try:
-            yield graph.vpull()
-        except (av.BlockingIOError, av.EOFError):
-            return

@@ -15,9 +15,9 @@ class MotFile:
     found: MotBoxes
 
     @classmethod
-    def read(cls, path: Path, frames: int) -> "MotFile":
+    def read(cls, path: Path, frames: int, size: tuple[int, int]) -> "MotFile":
         """Detectors' scores differ, so they are judged against the file's surest boxes."""
-        found = read_mot(path, frames)
+        found = read_mot(path, frames, size)
         sure = np.quantile(found.scores, 0.9)
         if sure <= 0:
             scores: Floats = np.ones(len(found.scores))

@@ -1,10 +1,12 @@
 """Reading a data set in the YOLO segmentation layout."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
 import numpy as np
+import platformdirs
 import yaml
 
 from teamsheet.match import TeamsheetError
@@ -78,20 +80,40 @@ class DataSet:
             data = yaml.safe_load(read_text(path, 5))
             names = data["names"]
             classes = [str(names[index]) for index in range(len(names))]
-            root, splits = path.parent / data.get("path", ""), (data["train"], data.get("val") or data["valid"])
+            splits = data["train"], data.get("val") or data["valid"]
         except (yaml.YAMLError, KeyError, TypeError) as error:
             raise TeamsheetError(
                 f"{path} needs the keys train, val and names, with classes numbered from 0."
             ) from error
+        roots = _roots(path, Path(str(data.get("path") or "")).expanduser())
+        root = next((root for root in roots if _place(root, _entries(splits[0])[0]).exists()), roots[0])
         return cls(classes, *(_pictures(root, split, path) for split in splits))
+
+
+def _roots(config: Path, named: Path) -> list[Path]:
+    """Where `path` may count from: the file's folder, or like Ultralytics the current one and its datasets folder.
+
+    The last is for a data set that has moved together with the file.
+    """
+    settings = platformdirs.user_config_path("Ultralytics", appauthor=False, roaming=True) / "settings.json"
+    datasets = json.loads(settings.read_bytes()).get("datasets_dir", "datasets") if settings.exists() else "datasets"
+    bases = (config.parent, Path(), Path(datasets), Path("..", "datasets"), config.absolute().parent / "datasets")
+    return [*(base / named for base in bases), config.parent]
+
+
+def _entries(split: object) -> list[str]:
+    return list(map(str, split)) if isinstance(split, list) and split else [str(split)]
+
+
+def _place(root: Path, entry: str) -> Path:
+    """Roboflow writes ../train/images for a folder beside the file."""
+    return root / entry if (root / entry).exists() else root / entry.removeprefix("../")
 
 
 def _pictures(root: Path, split: str | list[str], config: Path) -> list[Path]:
     found = []
-    for entry in split if isinstance(split, list) else [str(split)]:
-        place = root / entry
-        if not place.exists():  # Roboflow writes ../train/images for a folder beside the file
-            place = root / entry.removeprefix("../")
+    for entry in _entries(split):
+        place = _place(root, entry)
         if place.is_file():
             found += [place.parent / line.strip() for line in read_text(place, 100).splitlines() if line.strip()]
         else:
