@@ -76,6 +76,7 @@ services:
     depends_on:
       label-studio:
         condition: service_healthy
+    restart: unless-stopped
 
 volumes:
   database:

@@ -1,5 +1,6 @@
 """Each mistake gives one clear message and a non-zero exit, with no traceback."""
 
+import os
 import socket
 
 import av
@@ -72,3 +73,11 @@ def test_an_unreachable_server(match):
 )
 def test_other_mistakes(match, arguments, cause):
     assert cause in refused(*(argument.format(match.folder) for argument in arguments))
+
+
+def test_a_label_studio_that_cannot_start_is_found_before_the_long_work(short, tmp_path):
+    (tmp_path / "django.py").write_text("raise ImportError('this Django is broken')")
+    command = ["run", short.video, "--players", 3, "--match", tmp_path / "m", "--port", 0]
+    env = {"PYTHONPATH": os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")])}
+    assert "this Django is broken" in refused(*command, env=env)
+    assert not (tmp_path / "m").exists()

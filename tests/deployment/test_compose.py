@@ -11,7 +11,7 @@ from teamsheet.ml_backend.link import Link
 from tests.support import ROOT
 from tests.support.browser import Screen, chromium
 from tests.support.commands import Api, Running, free_port, in_folder, teamsheet
-from tests.support.compose import POSTGRES, label_studio
+from tests.support.compose import POSTGRES, label_studio, services
 from tests.workflows.test_main_job import label_by_keyboard
 
 VARIABLES = {
@@ -26,6 +26,10 @@ def test_no_secret_has_a_default_and_the_docs_name_every_variable():
     assert len(values) == 5
     assert all(re.match(r"\$\{\w+:\?", value) for value in values)
     assert [name for name in re.findall(r"\$\{(\w+)", text) if name not in docs] == []
+
+
+def test_every_service_comes_back_after_a_crash_or_reboot():
+    assert {service.get("restart") for service in services(VARIABLES).values()} == {"unless-stopped"}
 
 
 @pytest.mark.slow

@@ -1,5 +1,7 @@
 """`serve` names the setting that an existing server has wrong."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from teamsheet.ml_backend.embedded import EmbeddedStudio
@@ -31,11 +33,13 @@ def test_a_short_webhook_time_out_is_named(match, tmp_path):
     ("name", "wrong", "right"),
     [("SSRF_PROTECTION_ENABLED", "true", "false"), ("LOCAL_FILES_SERVING_ENABLED", "false", "true")],
 )
-def test_a_setting_that_stops_the_loop_is_named(match, name, wrong, right):
+def test_a_setting_that_stops_the_loop_is_named_before_the_long_work(short, tmp_path, name, wrong, right):
     with Misconfigured(**{name: wrong}) as server:
-        arguments, env = serving(server, match)
-        done = teamsheet(*arguments, env=env, check=False)
-    assert done.returncode == 1
+        (_, folder, *arguments), env = serving(server, SimpleNamespace(folder=tmp_path / "final"))
+        projects = server.studio.projects()
+        done = teamsheet("run", short.video, "--match", folder, *arguments, env=env, check=False)
+        assert server.studio.projects() == projects
+    assert (done.returncode, folder.exists()) == (1, False)
     assert f"{name}={right}" in done.stderr.splitlines()[-1]
 
 

@@ -1,16 +1,17 @@
 """The paper's R_img: a ResNet-50 that sees crops at 256x128."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import timm
 import torch
-from huggingface_hub import hf_hub_download
 from torch import nn
 
 from teamsheet.appearance.cutouts import Cutout
-from teamsheet.appearance.networks import best_device, from_hub, loading, normalise, read_weights
+from teamsheet.appearance.hub import download, from_hub, loading, timm_source
+from teamsheet.appearance.networks import best_device, normalise, read_weights
 from teamsheet.match.arrays import Floats, Picture
 
 CROP_SIZE = (128, 256)
@@ -28,12 +29,13 @@ class Backbone(nn.Module):
         """By timm name, or from a checkpoint: a file, or `hf:OWNER/REPO/FILE` on the Hugging Face hub."""
         if name.startswith("hf:"):
             *repository, file = name.removeprefix("hf:").split("/", 2)
-            name = from_hub(name, lambda: hf_hub_download("/".join(repository), file))
+            name = str(download("/".join(repository), file))
         if Path(name).is_file():
             with loading(name):
                 backbone = cls._from_checkpoint(read_weights(Path(name)))
         else:
-            backbone = cls(from_hub(name, lambda: timm.create_model(name, True, num_classes=0)), nn.Identity())
+            create = partial(timm.create_model, name, True, pretrained_cfg_overlay=timm_source(name), num_classes=0)
+            backbone = cls(from_hub(name, create), nn.Identity())
         return backbone.eval().to(best_device())
 
     @classmethod

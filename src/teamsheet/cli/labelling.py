@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from teamsheet.workflows.rosters import Offer
     from teamsheet.workflows.serving import Venue
 
+_STOPPED = "Stopped. The same command goes on where you left off."
+
 
 def run(
     videos: opt.Videos,
@@ -48,9 +50,10 @@ def run(
         offer.revised(folder, history)  # a wrong roster is refused before the long work
     if not offers and history.roster is None:
         raise TeamsheetError("Say who is to be named, with --roster FILE or --players N.")
-    venue = _venue(port, media_root, backend_url, share)
-    make_match(videos, folder, adjust, detections, scheduler)
-    _serve([folder], offers, venue, adjust)
+    with _venue(port, media_root, backend_url, share) as venue:
+        make_match(videos, folder, adjust, detections, scheduler, venue.rehearse)
+        _serve([folder], offers, venue, adjust)
+    say(_STOPPED)
 
 
 def demo(
@@ -74,8 +77,10 @@ def demo(
     say(f"A synthetic match, with its roster and truth, is in {files}.")
     say("Its players are drawn, so the demo feeds in their boxes instead of running the detector.")
     folder = match or files / "demo.match"
-    make_match([made.video], folder, adjust, made.detections)
-    _serve([folder], opt.read_offers([made.roster], None, trust_ids=False), venue, adjust)
+    with venue:
+        make_match([made.video], folder, adjust, made.detections, rehearse=venue.rehearse)
+        _serve([folder], opt.read_offers([made.roster], None, trust_ids=False), venue, adjust)
+    say(_STOPPED)
 
 
 def serve(
@@ -97,7 +102,9 @@ def serve(
     offers, adjust = opt.read_offers(roster or [], players, trust_ids), opt.adjuster(preset, overrides)
     for folder in folders:
         Match.open(folder)
-    _serve(folders, offers, _venue(port, media_root, backend_url, share), adjust)
+    with _venue(port, media_root, backend_url, share) as venue:
+        _serve(folders, offers, venue, adjust)
+    say(_STOPPED)
 
 
 def sync(folder: opt.Folder) -> None:
@@ -125,4 +132,3 @@ def _serve(folders: Sequence[Path], offers: Sequence["Offer"], venue: "Venue", a
         with suppress(KeyboardInterrupt):
             display.show_serving(running)
             running.wait()
-    say("Stopped. The same command goes on where you left off.")

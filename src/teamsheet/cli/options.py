@@ -1,12 +1,14 @@
 """Arguments that several commands share."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from teamsheet.match import Roster, Settings, TeamsheetError
+from teamsheet.cli.display import say
+from teamsheet.match import Roster, Settings, TeamsheetError, roster_file
 from teamsheet.match.season import default_name
 from teamsheet.match.settings import Adjust
 from teamsheet.match.times import Range, parse_range
@@ -65,11 +67,16 @@ def read_offers(paths: Sequence[Path], players: int | None, trust_ids: bool) -> 
     if paths and players is not None:
         raise TeamsheetError("Give --roster or --players, not both.")
     placeholders = [] if players is None else [Offer(Roster.placeholders(players))]
-    return placeholders + [Offer(Roster.read(path), path, trust_ids) for path in paths]
+    files = list(map(roster_file.RosterFile.read, paths))
+    for file in files:
+        say(str(file))
+    return placeholders + [Offer(file.roster, file.path, trust_ids) for file in files]
 
 
 def adjuster(preset: str | None, overrides: list[str] | None, **flags: object) -> Adjust:
     """What --preset, --set and the flags that were given do to settings. They are checked now."""
+    from teamsheet.appearance import device
+
     for override in overrides or ():
         if "=" not in override:
             raise TeamsheetError(f"--set takes KEY=VALUE, not {override!r}.")
@@ -77,6 +84,9 @@ def adjuster(preset: str | None, overrides: list[str] | None, **flags: object) -
         key.strip(): value.strip() for key, _, value in (each.partition("=") for each in overrides or ())
     }
     values |= {key: value for key, value in flags.items() if value}
+    if "device" in values:  # it belongs to this machine, so no match remembers it
+        os.environ[device.VARIABLE] = str(values.pop("device"))
+    device.chosen_device()
     Settings().changed(preset, values)
     return lambda settings: settings.changed(preset, values)
 

@@ -1,6 +1,7 @@
 """The commands that come before the first label."""
 
 import json
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
@@ -12,6 +13,7 @@ from teamsheet.cli import display
 from teamsheet.cli import options as opt
 from teamsheet.cli.display import say, showing_progress
 from teamsheet.match import TeamsheetError
+from teamsheet.match.progress import Progress
 from teamsheet.match.season import read_season
 from teamsheet.match.settings import Adjust
 
@@ -79,10 +81,15 @@ def train_detector(
 
 
 def make_match(
-    videos: list[Path], folder: Path, adjust: Adjust, detections: Path | None, scheduler: str | None = None
+    videos: list[Path],
+    folder: Path,
+    adjust: Adjust,
+    detections: Path | None,
+    scheduler: str | None = None,
+    rehearse: Callable[[Progress], None] | None = None,
 ) -> None:
-    from teamsheet.workflows.preparing import hire, prepare
+    from teamsheet.workflows.preparing import Job, hire, prepare
 
     with showing_progress() as progress, hire(scheduler, progress) as workers:
-        match = prepare(videos, folder, adjust, detections, workers, progress)
+        match = prepare(Job(videos, folder, adjust, detections), workers, progress, rehearse)
     display.show_match(match)

@@ -2,13 +2,12 @@
 
 import json
 from pathlib import Path
-from urllib.parse import quote
 
 import numpy as np
 
 from teamsheet.export.colours import team_colours
 from teamsheet.export.result import SOURCES, Result
-from teamsheet.label_config import media_url
+from teamsheet.label_config import media_address, media_url
 from teamsheet.label_config.video_task import video_config, video_region
 from teamsheet.match import TeamsheetError
 from teamsheet.match.files import atomic, fingerprint, link_or_copy, write_text
@@ -47,6 +46,6 @@ def write(result: Result, path: Path) -> None:
     served = (result.served_folder or path.resolve().parent) / f"{path.stem}.{fingerprint(clip)[-16:]}.mp4"
     if not served.exists():
         link_or_copy(clip, served)
-    data = {"video": media_url(quote(served.parent.name), quote(served.name)), "fps": manifest.fps}
+    data = {"video": media_url(media_address(result.url_prefix, served.parent.name), served.name), "fps": manifest.fps}
     write_text(config, video_config({titles[p]: colours[p] for p in result.roster.ids}))
     write_text(path, json.dumps([{"data": data, "annotations": [{"result": regions}]}]))

@@ -1,6 +1,5 @@
 """One page to review a match: the paper's board, a timeline, and each player's time on screen."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from teamsheet.export.result import Result
 from teamsheet.match import MIXED, OTHER, Naming, Source, layout
 from teamsheet.match.arrays import Bools, Ints
 from teamsheet.match.files import write_text
+from teamsheet.match.manifest import path_from
 from teamsheet.match.times import clock
 
 CELLS = 40
@@ -23,7 +23,8 @@ _BINS = 1000
 
 def write_report(result: Result, naming: Naming, task_url: Callable[[int], str | None], path: Path) -> None:
     match, titles, colours = result.match, result.roster.titles, team_colours(result.roster)
-    media = quote(Path(os.path.relpath(match.folder.resolve() / layout.MEDIA, path.resolve().parent)).as_posix())
+    way = Path(path_from(path.resolve().parent, match.folder / layout.MEDIA))
+    media = way.as_uri() if way.is_absolute() else quote(way.as_posix())
     times, duration = match.timeline.times, match.manifest.frames / match.manifest.fps
     sources = naming.sources
 

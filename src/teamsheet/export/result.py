@@ -30,6 +30,8 @@ class Result:
     """Where the source videos are, if they have moved."""
     served_folder: Path | None = None
     """A folder directly under Label Studio's document root, whose files it serves."""
+    url_prefix: str = ""
+    """The sub-path of that Label Studio."""
     progress: Progress = field(default=silently)
 
     @cached_property

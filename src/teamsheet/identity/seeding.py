@@ -6,12 +6,18 @@ from contextlib import contextmanager
 
 import torch
 
+from teamsheet.appearance.device import has_cuda
+
 _ONE_AT_A_TIME = threading.RLock()
 
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
     """Torch has one generator for all threads, so two projects take turns with it."""
-    with _ONE_AT_A_TIME, torch.random.fork_rng(), torch.enable_grad():
+    with (
+        _ONE_AT_A_TIME,
+        torch.random.fork_rng(devices=[0] if torch.cuda.is_initialized() and has_cuda() else []),
+        torch.enable_grad(),
+    ):
         torch.manual_seed(seed)
         yield

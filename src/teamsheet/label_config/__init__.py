@@ -2,7 +2,7 @@
 
 from teamsheet.label_config.results import Annotation, Task, read_answer, to_annotation, to_result
 from teamsheet.label_config.screen import INSTRUCTIONS, labelling_config, thumbnail_name, with_not_served_banner
-from teamsheet.label_config.tasks import HELPER, Remarks, media_url, screen_note, task_data
+from teamsheet.label_config.tasks import HELPER, Remarks, media_address, media_url, screen_note, task_data
 from teamsheet.label_config.views import saved_views, task_filter
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "Remarks",
     "Task",
     "labelling_config",
+    "media_address",
     "media_url",
     "read_answer",
     "saved_views",

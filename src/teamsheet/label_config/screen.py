@@ -15,12 +15,13 @@ HOTKEYS = (*_KEYS, *(f"shift+{key}" for key in _KEYS if key.isalpha()))
 INSTRUCTIONS = """
 <p>The crops show one person over a few seconds, between the pink corners. Say who it is.</p>
 <ul>
-<li>The prediction is already selected. If it is right, press <b>Ctrl+Enter</b>.</li>
-<li>If it is wrong, press the right player's key, then <b>Ctrl+Enter</b>.</li>
+<li>The prediction is already selected. If it is right, submit with <b>Ctrl+Enter</b>.</li>
+<li>If it is wrong, press the right player's key, then submit.</li>
 <li><b>x</b> is anybody who is not on the roster. <b>m</b> means that the crops show two people: the tracklet
 is split, and its parts are asked about.</li>
 <li>If you cannot tell, skip with <b>Ctrl+Space</b>. A skip is better than a guess.</li>
 </ul>
+<p>On a Mac, submit with <b>Command+Enter</b> and skip with <b>Alt+Enter</b>.</p>
 <p>Each answer teaches the model. Stop when "Named right" is high enough for you.</p>
 """
 

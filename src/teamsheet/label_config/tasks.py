@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import quote
 
 import numpy as np
 
@@ -26,9 +27,14 @@ class Remarks:
     """On conflicts: what is wrong."""
 
 
+def media_address(prefix: str, folder: str) -> str:
+    """Of a folder under the document root of a Label Studio that is served under this sub-path."""
+    return f"{quote(prefix, safe='/%')}/data/local-files/?d={quote(folder)}"
+
+
 def media_url(media: str, name: str) -> str:
-    """`media` is the match's folder under Label Studio's document root."""
-    return f"/data/local-files/?d={media}/{name}"
+    """`media` is the address of the file's folder."""
+    return f"{media}/{quote(name)}"
 
 
 def task_data(match: Match, row: int, media: str, remarks: Remarks | None = None) -> dict[str, Any]:

@@ -74,5 +74,9 @@ class Manifest(BaseModel, frozen=True):
 
 
 def path_from(folder: Path, path: Path) -> str:
-    """The way from a match folder to a file, which stays right when the two are moved together."""
-    return Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
+    """The way from a match folder to a file, which stays right when the two are moved together.
+
+    Windows has none from one drive to another, so that is the whole path.
+    """
+    start, end = folder.resolve(), path.resolve()
+    return Path(os.path.relpath(end, start) if start.drive == end.drive else end).as_posix()

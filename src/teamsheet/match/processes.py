@@ -1,14 +1,49 @@
 """Child processes that never outlive their parent."""
 
 import os
+import signal
+import subprocess
+import sys
 import threading
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+import psutil
+
+_PARENT = "TEAMSHEET_PARENT"
+"""Its process id. On Windows a virtual environment's launcher stands between the two."""
+_POLL_SECONDS = 0.2
+
+
+def start_child(
+    command: Sequence[str], env: Mapping[str, str] | None = None, **options: Any
+) -> subprocess.Popen[bytes]:
+    """Ctrl-C does not reach it, so that the parent can finish with it first. It must call `end_with_parent`."""
+    if sys.platform == "win32":
+        options["creationflags"] = subprocess.CREATE_NEW_PROCESS_GROUP
+    else:
+        options["start_new_session"] = True
+    return subprocess.Popen(command, env={**(os.environ if env is None else env), _PARENT: str(os.getpid())}, **options)
 
 
 def end_with_parent() -> None:
-    """The parent holds the other end of standard input, which closes however the parent ends."""
+    """By polling. On Windows, a thread that waits on standard input hangs the import of SciPy (NumPy issue 24290)."""
 
     def follow() -> None:
-        os.read(0, 1)
+        with suppress(psutil.NoSuchProcess):
+            parent = psutil.Process(int(os.environ[_PARENT]))
+            while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(_POLL_SECONDS)
         os._exit(1)
 
     threading.Thread(target=follow, daemon=True).start()
+
+
+def describe_end(status: int) -> str:
+    """How a child ended, from its exit status."""
+    if status >= 0:
+        return f"ended with status {status}"
+    name = signal.Signals(-status).name
+    return "was killed, as happens when memory runs out" if name == "SIGKILL" else f"was ended by {name}"

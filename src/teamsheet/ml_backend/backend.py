@@ -63,7 +63,7 @@ def running_backend(
 
     address, stop = f"http://127.0.0.1:{listener.socket.getsockname()[1]}", threading.Event()
     with ExitStack() as stack:
-        stack.enter_context(_answering(create_app(matches, secret), listener))
+        stack.enter_context(answering(create_app(matches, secret), listener))
         for match in matches:
             stack.callback(match.close)
             match.set_up(progress)
@@ -83,7 +83,7 @@ def running_backend(
 
 
 @contextmanager
-def _answering(app: Flask, listener: Listener) -> Iterator[None]:
+def answering(app: Flask, listener: Listener) -> Iterator[None]:
     logging.getLogger("waitress").setLevel(logging.ERROR)
     sockets: dict[int, object] = {}
     server = waitress.create_server(

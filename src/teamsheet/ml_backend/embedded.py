@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import platform
 import socket
 import subprocess
 import sys
@@ -12,12 +13,14 @@ import filelock
 import psutil
 
 from teamsheet.match import TeamsheetError
+from teamsheet.match.processes import start_child
 from teamsheet.ml_backend.embedded_database import database_path
 from teamsheet.ml_backend.home import Credentials, home
 from teamsheet.ml_backend.studio import IMPORT_FLAG, Studio, StudioError
 
 HOST = "127.0.0.1"
 START_SECONDS = 600
+FIRST_UNSUPPORTED_PYTHON = (3, 14)
 
 
 class EmbeddedStudio:
@@ -25,6 +28,11 @@ class EmbeddedStudio:
 
     def __init__(self, port: int, share: bool = False) -> None:
         """Port 0 is any free one. `share` opens it to the local network, where an invitation gives an account."""
+        if sys.version_info >= FIRST_UNSUPPORTED_PYTHON:
+            raise TeamsheetError(
+                f"Label Studio does not start on Python {platform.python_version()}. Install teamsheet with Python "
+                "3.11, 3.12 or 3.13, or set LABEL_STUDIO_URL to use an existing server."
+            )
         if importlib.util.find_spec("label_studio") is None:
             raise TeamsheetError(
                 "Label Studio is not installed. Install teamsheet with its `studio` extra, or set "
@@ -76,15 +84,8 @@ class EmbeddedStudio:
         command = [sys.executable, "-P", "-m", "teamsheet.ml_backend.embedded_main", "start", "--no-browser"]
         command += ["--internal-host", self._host, "--port", str(self.port), "--enable-legacy-api-token"]
         with self._log.open("wb") as log:
-            # In a session of its own, Ctrl-C reaches it only after the last labels have been fetched.
-            self._process = subprocess.Popen(
-                command,
-                env=self._environment(),
-                cwd=self._data,
-                stdin=subprocess.PIPE,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
+            self._process = start_child(
+                command, self._environment(), cwd=self._data, stdin=subprocess.DEVNULL, stdout=log, stderr=log
             )
         try:
             self.studio = self._wait()
@@ -104,7 +105,8 @@ class EmbeddedStudio:
                         f"Delete {self._data}: its projects are then rebuilt from their match folders."
                     ) from error
                 time.sleep(0.2)
-        raise TeamsheetError(f"Label Studio did not start. See {self._log}.")
+        said = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
+        raise TeamsheetError(f"Label Studio did not start: {said or 'it said nothing'}. See {self._log}.")
 
     def _environment(self) -> dict[str, str]:
         # Label Studio reads each setting with or without this prefix, and the prefixed one wins.

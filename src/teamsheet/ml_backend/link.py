@@ -50,6 +50,8 @@ class Link(BaseModel):
     url: str | None = Field(default=None, pattern=r"^https?://\S+$")
     project: int | None = None
     embedded: bool = True
+    prefix: str = ""
+    """The server's sub-path, as the tasks' links have it."""
     in_step: bool = True
     """The folder had every annotation when the backend last stopped."""
     roster: Roster | None = None

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from teamsheet.label_config import Annotation, Remarks, Task, task_data, task_filter, to_annotation
+from teamsheet.label_config import Annotation, Remarks, Task, media_address, task_data, task_filter, to_annotation
 from teamsheet.match import Label, Match
 from teamsheet.match.progress import Progress
 from teamsheet.ml_backend.link import Change, Link, read_tasks, write_tasks
@@ -52,6 +52,10 @@ class Project:
         ids = [project["id"] for project in studio.projects() if link.mark in (project["description"] or "")]
         return cls(studio, link.media, min(ids)) if ids else None
 
+    @property
+    def media_address(self) -> str:
+        return media_address(self.studio.prefix, self.media)
+
     def read_tasks(self, match: Match) -> None:
         """Learn which task shows which tracklet. Listing a whole match takes seconds, so the folder's record is
         believed if it bears a check."""
@@ -83,11 +87,13 @@ class Project:
         for start in range(0, len(tracklets), _UPLOAD_BATCH):
             batch = tracklets[start : start + _UPLOAD_BATCH]
             tasks: list[Any] = [
-                {"data": task_data(match, match.tracklets.row(t), self.media), "annotations": annotations[t]}
+                {"data": task_data(match, match.tracklets.row(t), self.media_address), "annotations": annotations[t]}
                 for t in batch
             ]
             with self.studio.talking() as client:
                 made: Any = client.projects.import_tasks(self.id, request=tasks, return_task_ids=True)
+            if getattr(made, "task_ids", None) is None:  # it imports in the background
+                raise self.studio.not_community()
             self.tracklets = self.tracklets | dict(zip(sorted(made.task_ids), batch, strict=True))
             progress("Uploading tasks", start + len(batch), len(tracklets))
         write_tasks(match, self.tracklets)
@@ -105,7 +111,7 @@ class Project:
         match = match.with_parts([*match.parts, self.tracklets[task]])  # it may be a part that has been undone
         with self.studio.talking() as client:
             client.tasks.update(
-                str(task), data=task_data(match, match.tracklets.row(self.tracklets[task]), self.media, remarks)
+                str(task), data=task_data(match, match.tracklets.row(self.tracklets[task]), self.media_address, remarks)
             )
         self.remarks[task] = remarks
         if remarks == Remarks():

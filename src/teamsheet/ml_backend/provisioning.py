@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Collection
+from pathlib import Path
 from typing import Any
 
 from teamsheet.label_config import INSTRUCTIONS, labelling_config, saved_views, with_not_served_banner
@@ -26,7 +27,7 @@ log = logging.getLogger(__name__)
 
 
 def open_project(studio: Studio, ledger: Ledger, backend_url: str, progress: Progress) -> Project:
-    """The folder's own project, with no tasks of earlier tracklets. It is made if there is none."""
+    """The folder's own project, with no tasks of earlier tracklets or with other links. It is made if there is none."""
     record = ledger.record
     project = Project.find(studio, record.link)
     if project and set(connected_backends(studio, project.id)) - {backend_url}:
@@ -35,12 +36,13 @@ def open_project(studio: Studio, ledger: Ledger, backend_url: str, progress: Pro
         project = None
     if project:
         project.read_tasks(record.match)
-    if project and record.link.match != record.match.manifest.id and not _drop_former_tasks(project, ledger, progress):
+    is_current = (record.link.match, record.link.prefix) == (record.match.manifest.id, studio.prefix)
+    if project and not is_current and not _drop_former_tasks(project, ledger, progress):
         mark_not_served(studio, project.id)
         project = None
     if project is None:
         record.link.forget_project()
-    record.link.match = record.match.manifest.id
+    record.link.match, record.link.prefix = record.match.manifest.id, studio.prefix
     record.save_link()
     (record.match.folder / layout.FORMER_TASKS).unlink(missing_ok=True)
     return project or _create(studio, record.link, record.match)
@@ -52,7 +54,7 @@ def configure(project: Project, match: Match, roster: Roster) -> None:
             client.projects.update(
                 project.id,
                 title=(client.projects.get(project.id).title or _title(match)).removeprefix(NOT_SERVED),
-                label_config=labelling_config(roster, project.media),
+                label_config=labelling_config(roster, project.media_address),
                 expert_instruction=INSTRUCTIONS,
                 sampling="Uncertainty sampling",
                 skip_queue="IGNORE_SKIPPED",
@@ -89,24 +91,29 @@ def add_views(project: Project) -> None:
 
 def publish_media(project: Project, match: Match) -> Media:
     """Put the pictures under the document root, and check that Label Studio serves them."""
-    studio = project.studio
-    assert studio.media_root is not None
-    media = Media(studio.media_root / project.media)
+    assert project.studio.media_root is not None
+    media = Media(project.studio.media_root / project.media)
     media.publish(match)
+    serve_folder(project.studio, project.id, media.folder / layout.strip_name(match.tracklets.ids[0]))
+    return media
+
+
+def serve_folder(studio: Studio, project: int, sample: Path) -> None:
+    """Let the project serve this file's folder, and check that it does."""
+    folder = sample.parent
     try:
         with studio.talking() as client:
-            if not any(s.path == str(media.folder) for s in client.import_storage.local.list(project=project.id)):
-                client.import_storage.local.create(project=project.id, path=str(media.folder), title="Task media")
-        studio.get("data/local-files/", d=f"{project.media}/{layout.strip_name(match.tracklets.ids[0])}")
+            if not any(s.path == str(folder) for s in client.import_storage.local.list(project=project)):
+                client.import_storage.local.create(project=project, path=str(folder), title="Task media")
+        studio.get("data/local-files/", d=f"{folder.name}/{sample.name}")
     except StudioError as error:
         if error.status is None:
             raise
         raise TeamsheetError(
-            f"Label Studio cannot serve the pictures in {media.folder}. Start it with "
+            f"Label Studio cannot serve the pictures in {folder}. Start it with "
             f"LOCAL_FILES_SERVING_ENABLED=true and LOCAL_FILES_DOCUMENT_ROOT={studio.media_root}, "
             f"and let it see that folder at that path. {error}"
         ) from error
-    return media
 
 
 def mark_not_served(studio: Studio, project: int) -> None:

@@ -1,5 +1,6 @@
 """A connection to Label Studio, and what its failures mean."""
 
+import json
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -18,6 +19,7 @@ from teamsheet.match import TeamsheetError
 TIMEOUT = httpx.Timeout(120, connect=5)
 IMPORT_FLAG = "fflag_fix_back_4620_memory_efficient_predictions_import_08012025_short"
 """Without it, Label Studio counts every task again at each import of predictions."""
+_LOGIN = "/user/login/"
 
 
 class StudioError(TeamsheetError):
@@ -35,17 +37,25 @@ class Studio:
     media_root: Path | None
     """Its LOCAL_FILES_DOCUMENT_ROOT."""
     embedded: bool
+    prefix: str
+    """The sub-path under which browsers see it, such as /studio."""
 
     @classmethod
     def connect(cls, url: str, token: str, media_root: Path | None, embedded: bool = False) -> "Studio":
         """The token may be a legacy one or a personal access token."""
         local = urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
         http = httpx.Client(timeout=TIMEOUT, trust_env=not local)  # a proxy is no way to this machine
+        base = f"{url}/"  # without the slash, the SDK drops a sub-path when it refreshes a token
         with _explained(url):
             # No retries: a repeated import would make every task twice.
-            client = LabelStudio(base_url=url, api_key=token, httpx_client=http, timeout=120, max_retries=0)
+            client = LabelStudio(base_url=base, api_key=token, httpx_client=http, timeout=120, max_retries=0)
             client.users.whoami()
-        return cls(url, client, media_root, embedded)
+            login = urlsplit(http.get(base).headers.get("location", "")).path  # where it sends a stranger
+        prefix = login.removesuffix(_LOGIN) if login.endswith(_LOGIN) else urlsplit(url).path
+        studio = cls(url, client, media_root, embedded, prefix)
+        if not embedded and studio.get("api/version/").json().get("edition", "Community") != "Community":
+            raise studio.not_community()
+        return studio
 
     @classmethod
     def from_environment(cls, media_root: Path | None = None) -> "Studio | None":
@@ -74,6 +84,12 @@ class Studio:
                 raise ApiError(status_code=response.status_code, body=response.text)
         return response
 
+    def not_community(self) -> TeamsheetError:
+        return TeamsheetError(
+            f"{self.url} is Label Studio Enterprise or Starter Cloud, which teamsheet does not support. Use the "
+            "Community edition, or unset LABEL_STUDIO_URL for the embedded one."
+        )
+
     def projects(self) -> list[dict[str, Any]]:
         """The id, title and description of each."""
         with self.talking() as client:
@@ -92,6 +108,10 @@ def _explained(url: str) -> Iterator[None]:
     except (httpx.TransportError, httpx.InvalidURL) as error:
         raise StudioError(
             f"Label Studio at {url} cannot be reached ({error}). Start it, or correct LABEL_STUDIO_URL."
+        ) from error
+    except json.JSONDecodeError as error:
+        raise StudioError(
+            f"{url} does not answer as Label Studio does. Check LABEL_STUDIO_URL, and its path."
         ) from error
     except ApiError as error:
         if error.status_code == 401:

@@ -7,49 +7,58 @@ import os
 import pickle
 import subprocess
 import sys
+import traceback
 from collections.abc import Callable
 from typing import TypeVar
 
+from teamsheet.appearance.device import has_cuda, is_cuda_error
 from teamsheet.match.errors import TeamsheetError, explain
-from teamsheet.match.processes import end_with_parent
+from teamsheet.match.processes import describe_end, end_with_parent, start_child
 from teamsheet.match.progress import Progress
 
 Outcome = TypeVar("Outcome")
 
 
+class ChildFaultError(Exception):
+    """An error that nobody foresaw, in the child. Its text is the child's traceback."""
+
+
 def run_apart(job: Callable[[Progress], Outcome], progress: Progress) -> Outcome:
     command = [sys.executable, "-P", "-c", f"import {__name__} as apart; apart.serve()"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True) as child:
+    has_cuda()  # so that a card that cannot be used is given up here, once, and not in each child
+    with start_child(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
         assert child.stdin and child.stdout
         try:
             pickle.dump(job, child.stdin)
-            child.stdin.flush()
+            child.stdin.close()
             while "step" in (message := pickle.load(child.stdout)):
                 progress(*message["step"])
         except (EOFError, BrokenPipeError):
             raise TeamsheetError(
-                "A step of preprocessing was killed. Is memory short? Try --set teach=never."
+                f"A step of preprocessing {describe_end(child.wait())}. The same command resumes, and with "
+                "--set teach=never it needs the least memory."
             ) from None
         finally:
             child.kill()
     if "error" in message:
-        raise TeamsheetError(message["error"])
+        raise message["error"]
     outcome: Outcome = message["outcome"]
     return outcome
 
 
 def serve() -> None:
     """The child's side."""
-    job = pickle.load(sys.stdin.buffer)
+    end_with_parent()
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints stays out of the replies
-    end_with_parent()
 
     def reply(**message: object) -> None:
         pickle.dump(message, replies)
         replies.flush()
 
     try:
-        reply(outcome=job(lambda *step: reply(step=step)))
+        reply(outcome=pickle.load(sys.stdin.buffer)(lambda *step: reply(step=step)))
     except (TeamsheetError, OSError) as error:
-        reply(error=explain(error))
+        reply(error=TeamsheetError(explain(error)))
+    except Exception as error:  # the parent falls back to the CPU, if it was the card's
+        reply(error=RuntimeError(str(error)) if is_cuda_error(error) else ChildFaultError(traceback.format_exc()))

@@ -6,11 +6,13 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from typing import Any
 
 import cv2
 
+from teamsheet.appearance.device import on_any_device
 from teamsheet.match.arrays import on_one_thread
 from teamsheet.match.errors import TeamsheetError, explain
 from teamsheet.match.progress import Progress, Tick, stage
@@ -81,7 +83,7 @@ def _work(item: Item, job: Callable[[Item, Tick], Outcome]) -> tuple[int, Outcom
     ticks = count()
     try:
         with on_one_thread():
-            outcome = job(item, ticks.__next__)
+            outcome = on_any_device(partial(job, item, ticks.__next__))
     except FileNotFoundError as error:
         return (
             f"A Dask worker cannot see {str(error.filename).removeprefix('file:')}. Each needs the videos and the "

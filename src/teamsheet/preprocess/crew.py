@@ -6,6 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from teamsheet.appearance import Cutout
+from teamsheet.appearance.device import has_cuda
+from teamsheet.appearance.hub import MASK_TEACHER, STUDENT_TRUNK, download
 from teamsheet.match import Settings, TeamsheetError, layout
 from teamsheet.match.arrays import Floats
 from teamsheet.match.files import write_text
@@ -16,7 +18,6 @@ from teamsheet.preprocess.detectors import Detector, Grid, load_detector
 from teamsheet.preprocess.detectors.crowds import CloserLook
 from teamsheet.preprocess.detectors.detections import is_ball
 from teamsheet.preprocess.detectors.mot_file import MotFile
-from teamsheet.preprocess.detectors.runtime import has_cuda
 from teamsheet.preprocess.detectors.tiles import choose_grid
 from teamsheet.preprocess.sampling import choose_samples, read_samples
 from teamsheet.preprocess.student.taught import CARD, Card, Outliner, Student
@@ -51,6 +52,7 @@ def assemble_crew(
     progress: Progress,
 ) -> Lazy[Crew]:
     """Decide who does what, and teach if need be. `looks` is how many frames are to be searched."""
+    _load_describer(settings.appearance)  # which would otherwise fail only after the teaching
     taught = _taught_folder(settings.detector)
     grid: Grid = (1, 1)
     if taught:
@@ -68,6 +70,7 @@ def assemble_crew(
         if studying or settings.ball or settings.masks:
             taught = folder / layout.DETECTOR
             if not (taught / CARD).exists():
+                _download_for_teaching(settings)
                 Teaching(footage, settings, grid, given, looks, taught)(workers, progress)
             if settings.masks and not Card.read(taught).masks:
                 raise TeamsheetError("Nobody was found to learn masks from.")
@@ -107,7 +110,15 @@ def check_models(settings: Settings, size: tuple[int, int], has_boxes: bool) -> 
         _check_skills(Card.read(taught), settings)
     elif not has_boxes:
         load_detector(settings.detector, size)
+    if not taught and (settings.teach == "always" or settings.ball or settings.masks):
+        _download_for_teaching(settings)
     _load_describer(settings.appearance)
+
+
+def _download_for_teaching(settings: Settings) -> None:
+    """Now, and not after the teacher has labelled its frames."""
+    for name in (STUDENT_TRUNK, *[MASK_TEACHER] * settings.masks):
+        download(name)
 
 
 def _taught_folder(name: str) -> Path | None:

@@ -3,11 +3,13 @@
 import logging
 import shutil
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
+from teamsheet.appearance.device import on_any_device
 from teamsheet.match import SKIPPED, Match, Settings, Timeline, layout
 from teamsheet.match.files import atomic
 from teamsheet.match.locking import locked
@@ -35,20 +37,24 @@ def preprocess(
     settings: Settings | None = None,
     detections: Path | None = None,
     progress: Progress = silently,
-    before_redoing: Callable[[Match], None] = lambda match: None,
+    before_work: Callable[[Match | None], None] = lambda replaced: None,
     workers: Workers = on_own_cores,
 ) -> Match:
     """Make a match folder of the videos, or finish one. A finished one is opened as it is.
 
-    If it was made with other settings it is made again, after `before_redoing` has had the old one.
+    If it was made with other settings it is made again. `before_work` is called once the inputs have been checked, if
+    there is anything to do, with the finished match that is about to be replaced.
     """
     settings = settings or Settings()
     footage = Footage.open(videos)
-    given = MotFile.read(detections, len(footage)) if detections else None
+    given = MotFile.read(detections, len(footage), footage.size) if detections else None
     wanted, found = claiming.describe(footage, folder, settings, detections), claiming.earlier_work(folder)
     if found and found.complete and claiming.changes(folder, found, wanted):
-        check_models(settings, footage.size, has_boxes=given is not None)  # a typo must not cost the finished work
-        before_redoing(Match(folder, found))
+        # A typo must not cost the finished work.
+        on_any_device(partial(check_models, settings, footage.size, has_boxes=given is not None))
+        before_work(Match(folder, found))
+    elif not (found and found.complete):
+        before_work(None)
     for video, (start, end) in zip(videos, footage.spans, strict=True):
         if len(videos) > 1 and settings.ranges and not any(low < end and high > start for low, high in settings.ranges):
             log.warning("No --range touches %s, which is %s to %s of the match.", video, clock(start), clock(end))
@@ -58,7 +64,9 @@ def preprocess(
         if not manifest.complete:
             frames = np.unique(given.found.frames) if given else None
             chunks = plan_chunks(footage, settings.detections_per_second, frames, settings.ranges)
-            _work_through(chunks, footage, given, manifest, folder.absolute(), workers, progress)
+            on_any_device(
+                partial(_work_through, chunks, footage, given, manifest, folder.absolute(), workers, progress)
+            )
             _finish(footage, chunks, manifest, folder, progress)
         shutil.rmtree(folder / layout.CHUNKS, ignore_errors=True)
     return Match.open(folder)

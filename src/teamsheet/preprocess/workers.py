@@ -7,6 +7,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import cv2
 
+from teamsheet.appearance.device import chosen_device
 from teamsheet.match.arrays import on_one_thread
 from teamsheet.match.progress import Tick
 from teamsheet.preprocess.detectors.runtime import cores
@@ -26,11 +27,13 @@ class Lazy(Generic[Outcome]):
     def __init__(self, load: Callable[[], Outcome]) -> None:
         self._load, self._turn = load, threading.Lock()
         self._loaded: Outcome | None = None
+        self._device = ""
 
     def __call__(self) -> Outcome:
         with self._turn:
-            if self._loaded is None:
+            if self._loaded is None or self._device != chosen_device():  # a card that failed has been given up
                 self._loaded = self._load()
+                self._device = chosen_device()
             return self._loaded
 
     def __reduce__(self) -> tuple[Any, ...]:

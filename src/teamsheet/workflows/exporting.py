@@ -57,7 +57,13 @@ def export(
     else:
         frames = match.timeline.frames_in(selection.ranges or match.manifest.settings.ranges)
         result = Result(match, Roster(()), {}, frames, np.arange(len(match.tracklets)))
-    result = replace(result, videos=videos, served_folder=_served_folder(record.link), progress=progress)
+    result = replace(
+        result,
+        videos=videos,
+        served_folder=_served_folder(record.link),
+        url_prefix=record.link.prefix,
+        progress=progress,
+    )
     with writing(chosen.files(result, path), match, force, videos):
         chosen.write(result, path)
     return result, path

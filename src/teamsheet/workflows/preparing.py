@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 from pathlib import Path
 
 from teamsheet.match import Match, Settings, TeamsheetError
@@ -19,6 +20,16 @@ from teamsheet.workflows.syncing import before_preprocessing_again
 log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class Job:
+    """One match to preprocess."""
+
+    videos: Sequence[Path]
+    folder: Path
+    adjust: Adjust
+    detections: Path | None = None
+
+
 def hire(scheduler: str | None, progress: Progress) -> AbstractContextManager[Workers]:
     """The workers of the Dask scheduler at this address, or else this machine's cores."""
     if scheduler is None:
@@ -29,11 +40,19 @@ def hire(scheduler: str | None, progress: Progress) -> AbstractContextManager[Wo
 
 
 def prepare(
-    videos: Sequence[Path], folder: Path, adjust: Adjust, detections: Path | None, workers: Workers, progress: Progress
+    job: Job, workers: Workers, progress: Progress, rehearse: Callable[[Progress], None] | None = None
 ) -> Match:
-    found = earlier_work(folder)  # its settings hold, so that a forgotten option costs no work
-    settings = adjust(found.settings if found else Settings())
-    return preprocess(videos, folder, settings, detections, progress, before_preprocessing_again, workers)
+    """`rehearse` checks whatever the caller will need afterwards. It is called only if there is work to do."""
+
+    def before_work(replaced: Match | None) -> None:
+        if rehearse:
+            rehearse(progress)
+        if replaced:
+            before_preprocessing_again(replaced)
+
+    found = earlier_work(job.folder)  # its settings hold, so that a forgotten option costs no work
+    settings = job.adjust(found.settings if found else Settings())
+    return preprocess(job.videos, job.folder, settings, job.detections, progress, before_work, workers)
 
 
 def prepare_season(
@@ -48,8 +67,8 @@ def prepare_season(
         folder = into / fixture.name
         try:
             with showing_progress() as progress:
-                own = _with_ranges(adjust, fixture)
-                outcome: Match | str = prepare(fixture.videos, folder, own, fixture.detections, workers, progress)
+                job = Job(fixture.videos, folder, _with_ranges(adjust, fixture), fixture.detections)
+                outcome: Match | str = prepare(job, workers, progress)
         except (TeamsheetError, OSError) as error:
             outcome = explain(error)
         except Exception as error:

@@ -2,12 +2,13 @@
 
 import tempfile
 from collections import defaultdict
-from pathlib import Path
+from typing import IO
 
 import numpy as np
 
 from teamsheet.appearance import Cutout
 from teamsheet.appearance.backbone import CROP_SIZE, Backbone
+from teamsheet.appearance.device import on_any_device
 from teamsheet.identity.cast import Cast
 from teamsheet.identity.classifiers.paper import CROPS
 from teamsheet.identity.classifiers.refined import Refined
@@ -25,30 +26,37 @@ from teamsheet.workflows.syncing import up_to_date
 def refine(match: Match, settings: Settings, progress: Progress = silently) -> list[float]:
     """Store the refined names, which lapse with the labels' hash. Returns each epoch's loss."""
     up_to_date(match, progress)
-    with locked(match.folder), tempfile.TemporaryDirectory() as scratch:
+    with (
+        locked(match.folder),
+        tempfile.TemporaryFile() as scratch,
+    ):  # it can go while it is still mapped, on Windows too
         work = match.read_work()
         if all(label.answer in (SKIPPED, MIXED) for label in work.labels):
             raise TeamsheetError(f"{match.folder} has no labels to refine on. Label it with `teamsheet serve`.")
         name = PRESETS["paper"]["appearance"] if settings.appearance == "colours" else settings.appearance
-        backbone = Backbone.load(name)
+        on_any_device(lambda: Backbone.load(name))  # before the crops are cut
         loop = open_loop(match, work, settings)
         wanted = Cast(loop.match).sampled_crops(np.arange(len(loop.match.tracklets)), CROPS)
         crops, places = np.unique(wanted, return_inverse=True)
-        pixels = _cut_out(loop.match, crops, Path(scratch, "crops"), progress)
-        classifier = Refined(backbone, pixels, places, settings, progress)
-        loop.classify_with(classifier)
-        match.write_naming(loop.naming)
-    return classifier.losses
+        pixels = _cut_out(loop.match, crops, scratch, progress)
+
+        def train() -> list[float]:
+            classifier = Refined(Backbone.load(name), pixels, places, settings, progress)
+            loop.classify_with(classifier)
+            match.write_naming(loop.naming)
+            return classifier.losses
+
+        return on_any_device(train)
 
 
-def _cut_out(match: Match, crops: Ints, path: Path, progress: Progress) -> Picture:
+def _cut_out(match: Match, crops: Ints, file: IO[bytes], progress: Progress) -> Picture:
     """These crops' pixels, kept on disk: a whole match has gigabytes of them."""
     frames = match.crops.frames[crops]
     boxes = match.tracklets.boxes[match.tracklets.box_index(match.crops.rows[crops], frames)]
     by_frame = defaultdict(list)
     for place, frame in enumerate(frames.tolist()):
         by_frame[frame].append(place)
-    pixels = np.memmap(path, np.uint8, "w+", shape=(len(crops), *CROP_SIZE[::-1], 3))
+    pixels = np.memmap(file, np.uint8, "w+", shape=(len(crops), *CROP_SIZE[::-1], 3))
     playback = Playback.best(match)
     for done, (frame, decoded) in enumerate(playback.frames(frames), 1):
         picture = to_picture(decoded, playback.footage.size)

@@ -3,10 +3,10 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import NoReturn
+from typing import NoReturn, Self
 
 from teamsheet.match import Match, TeamsheetError
 from teamsheet.match.locking import locked
@@ -17,6 +17,7 @@ from teamsheet.ml_backend.embedded import EmbeddedStudio
 from teamsheet.ml_backend.home import Credentials
 from teamsheet.ml_backend.reconcile import Reconciler
 from teamsheet.ml_backend.record import Record
+from teamsheet.ml_backend.rehearsal import rehearse
 from teamsheet.ml_backend.served import ServedMatch, ToServe
 from teamsheet.ml_backend.studio import Studio
 from teamsheet.video.playback import Playback
@@ -31,6 +32,34 @@ class Venue:
 
     server: Studio | EmbeddedStudio
     listener: Listener
+    _running: ExitStack = field(default_factory=ExitStack)
+    _started: list[Studio] = field(default_factory=list)
+
+    def __enter__(self) -> Self:
+        self._running.enter_context(self.listener.socket)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._running.close()
+
+    @property
+    def embedded(self) -> EmbeddedStudio | None:
+        return self.server if isinstance(self.server, EmbeddedStudio) else None
+
+    def studio(self, progress: Progress) -> Studio:
+        """The embedded server is started at the first call, and runs until the venue is left."""
+        if isinstance(self.server, Studio):
+            return self.server
+        if not self._started:
+            with stage(progress, "Starting Label Studio"):
+                self._started.append(self._running.enter_context(self.server).studio)
+        return self._started[0]
+
+    def rehearse(self, progress: Progress) -> None:
+        """Before long work: fail now if serving would fail after it."""
+        if not (studio := self.studio(progress)).embedded:
+            with stage(progress, "Checking Label Studio"):
+                rehearse(studio, self.listener)
 
     @classmethod
     def choose(
@@ -79,20 +108,13 @@ def serve(
     `say` is told each change that the start makes.
     """
     with ExitStack() as stack:
-        stack.enter_context(venue.listener.socket)
         matches = [Match.open(folder) for folder in dict.fromkeys(folder.resolve() for folder in folders)]
         for match in matches:
             stack.enter_context(locked(match.folder))
         for plan in plan_rosters(list(map(Record.read, matches)), offers):
             plan.roster()  # a wrong roster is refused at once
 
-        embedded = None
-        if isinstance(venue.server, EmbeddedStudio):
-            with stage(progress, "Starting Label Studio"):
-                embedded = stack.enter_context(venue.server)
-            studio = embedded.studio
-        else:
-            studio = venue.server
+        studio = venue.studio(progress)
         records = []
         for match in matches:  # one by one, so that of two copies the second finds the project taken
             records.append(Record.read(match))
@@ -105,7 +127,7 @@ def serve(
 
         with stage(progress, "Learning the players' looks"):
             given = [_to_serve(record, adjust) for record in records]
-        yield Serving(stack.enter_context(running_backend(given, studio, venue.listener, progress)), embedded)
+        yield Serving(stack.enter_context(running_backend(given, studio, venue.listener, progress)), venue.embedded)
 
 
 def _change_rosters(plans: Sequence[RosterPlan], studio: Studio) -> list[str]:

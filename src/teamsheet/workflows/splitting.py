@@ -53,4 +53,4 @@ def _choose_crops(playback: Playback, match: Match, part: int) -> Ints:
         if decoded.sum() <= _FRAMES_DECODED:
             break
     own = own[near]
-    return own[most_telling(match.crops.legibility[own])]
+    return np.take(own, most_telling(match.crops.legibility[own]))

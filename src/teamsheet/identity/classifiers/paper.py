@@ -7,6 +7,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from teamsheet.appearance.device import on_any_device
 from teamsheet.appearance.networks import best_device
 from teamsheet.identity.cast import Cast
 from teamsheet.identity.evidence import Evidence, Examples
@@ -114,7 +115,7 @@ class Paper:
         self._cast, self._settings = cast, settings
 
     def __call__(self, examples: Examples) -> Evidence:
-        return train_and_score(self._read, len(self._cast), examples, self._settings)[0]
+        return on_any_device(lambda: train_and_score(self._read, len(self._cast), examples, self._settings)[0])
 
     def _read(self, rows: Ints) -> torch.Tensor:
         features = self._cast.match.features[self._cast.sampled_crops(rows, CROPS)]

@@ -5,7 +5,8 @@ from pathlib import Path
 import torch
 from torchvision.models import detection, get_model
 
-from teamsheet.appearance.networks import best_device, loading, read_weights
+from teamsheet.appearance.hub import loading
+from teamsheet.appearance.networks import best_device, read_weights
 from teamsheet.match.arrays import Picture
 from teamsheet.preprocess.detectors.detections import Detections
 

@@ -7,6 +7,7 @@ from typing import Any
 import cv2
 import numpy as np
 
+from teamsheet.appearance.hub import revision_of
 from teamsheet.match.arrays import Picture
 from teamsheet.match.roster import ROLES
 from teamsheet.preprocess.detectors import runtime
@@ -34,8 +35,13 @@ class HubModel:
 
             return load_module(name, size)
 
-        files = sorted(Path(name).iterdir()) if Path(name).is_dir() else []
-        network, facts = runtime.load_network((name, size, [(f.resolve(), f.stat().st_mtime_ns) for f in files]), build)
+        is_folder = Path(name).is_dir()
+        version = (
+            [(f.resolve(), f.stat().st_mtime_ns) for f in sorted(Path(name).iterdir())]
+            if is_folder
+            else revision_of(name)
+        )
+        network, facts = runtime.load_network((name, version, size), build)
         return cls(network, **facts)
 
     def __call__(self, picture: Picture, frame: int) -> Detections:

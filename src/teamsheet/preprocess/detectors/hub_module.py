@@ -8,7 +8,8 @@ import torch
 import transformers
 from torch import nn
 
-from teamsheet.appearance.networks import from_hub, normalise
+from teamsheet.appearance.hub import REVISIONS, from_hub
+from teamsheet.appearance.networks import normalise
 from teamsheet.match import TeamsheetError
 from teamsheet.match.arrays import Picture
 
@@ -30,7 +31,9 @@ def load_module(name: str, size: tuple[int, int]) -> tuple[nn.Module, list[Pictu
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     model, processor = (
-        from_hub(name, partial(kind.from_pretrained, name, trust_remote_code=False))
+        from_hub(
+            name, partial(kind.from_pretrained, name, revision=REVISIONS.get(name, "main"), trust_remote_code=False)
+        )
         for kind in (transformers.AutoModelForObjectDetection, transformers.AutoImageProcessor)
     )
     if processor.size.get("height"):

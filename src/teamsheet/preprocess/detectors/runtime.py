@@ -1,14 +1,11 @@
 """Running a network as fast as this machine can: torch on CUDA, and otherwise OpenVINO."""
 
-import ctypes.util
-import functools
 import hashlib
 import json
 import os
 import sys
 import tempfile
 import threading
-import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from pathlib import Path
@@ -17,6 +14,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import platformdirs
 from numpy.typing import NDArray
+
+from teamsheet.appearance.device import has_cuda, is_arm
 
 if TYPE_CHECKING:
     import torch
@@ -40,16 +39,6 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-@functools.cache
-def has_cuda() -> bool:
-    """Without a driver there is no need to spend seconds importing torch to ask."""
-    if not any(ctypes.util.find_library(driver) for driver in ("cuda", "nvcuda")):
-        return False
-    import torch
-
-    return torch.cuda.is_available()
-
-
 def load_network(key: object, build: Build) -> tuple[Network, Facts]:
     """On a CPU it is converted once and cached under `key`, so that later runs need no torch and no hub."""
     if has_cuda():
@@ -57,7 +46,7 @@ def load_network(key: object, build: Build) -> tuple[Network, Facts]:
         return OnTorch(module, "cuda"), facts
     import openvino
 
-    name = hashlib.sha256(repr((key, openvino.__version__)).encode()).hexdigest()[:16]
+    name = hashlib.sha256(repr((key, openvino.__version__, is_arm())).encode()).hexdigest()[:16]
     folder = platformdirs.user_cache_path("teamsheet") / name
     if not folder.exists():
         _convert(build, folder)
@@ -102,9 +91,10 @@ def _convert(build: Build, folder: Path) -> None:
     import torch
 
     module, example, facts = build()
-    with torch.no_grad(), warnings.catch_warnings(action="ignore"):  # the tracer's, of shapes that are fixed
-        inputs = tuple(map(torch.tensor, example))
-        model = openvino.convert_model(module, example_input=inputs, input=[x.shape for x in example])
+    with torch.no_grad():
+        model = openvino.convert_model(
+            torch.export.export(module, tuple(map(torch.tensor, example))), input=[x.shape for x in example]
+        )
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         made = Path(scratch, "model")

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from teamsheet.appearance.device import on_any_device
 from teamsheet.match import TeamsheetError
 from teamsheet.match.progress import Progress, silently
 from teamsheet.preprocess.student.dataset import DataSet, Still
@@ -32,7 +33,8 @@ def train_detector(config: Path, folder: Path, steps: int = STEPS, progress: Pro
         progress("Reading the data set", done, len(data.train) + len(data.valid))
     if not any(len(lesson.boxes) for lesson in lessons):
         raise TeamsheetError(f"{config}: no training picture has labels. They go in a `labels` folder beside `images`.")
-    network = train(lessons, len(data.classes), Course(steps, variety=0.4, tune_trunk=True), progress)
+    course = Course(steps, variety=0.4, tune_trunk=True)
+    network = on_any_device(lambda: train(lessons, len(data.classes), course, progress))
     masks = any(lesson.outlines for lesson in lessons)
     save(network, Card(classes=data.classes, pixels=PIXELS, motion=False, masks=masks), folder)
-    return score(folder, (Still.read(path, len(data.classes)) for path in data.valid))
+    return on_any_device(lambda: score(folder, (Still.read(path, len(data.classes)) for path in data.valid)))

@@ -4,15 +4,17 @@ Its trunk is the first half of an ImageNet ResNet-18. Everything after that has 
 MV-Soccer, whose supplement does not give the network itself.
 """
 
+from functools import partial
+
 import timm
 import torch
 from torch import nn
 from torch.nn import functional
 
-from teamsheet.appearance.networks import from_hub, normalise
+from teamsheet.appearance.hub import STUDENT_TRUNK, from_hub, timm_source
+from teamsheet.appearance.networks import normalise
 from teamsheet.preprocess.student.inputs import STRIDE
 
-TRUNK = "resnet18.a1_in1k"
 WIDTH = 64
 
 
@@ -28,9 +30,9 @@ def _doubled(features: torch.Tensor) -> torch.Tensor:
 class Network(nn.Module):
     def __init__(self, classes: int, pretrained: bool) -> None:
         super().__init__()
-        self.trunk = from_hub(
-            TRUNK, lambda: timm.create_model(TRUNK, pretrained, features_only=True, out_indices=(1, 2))
-        )
+        name = STUDENT_TRUNK.removeprefix("timm/")
+        create = partial(timm.create_model, name, pretrained, pretrained_cfg_overlay=timm_source(name))
+        self.trunk = from_hub(name, partial(create, features_only=True, out_indices=(1, 2)))
         self.peaks = nn.Buffer(torch.ones(len(self.roundable())))
         self.fine = _block(64, WIDTH // 2, stride=2)
         self.mix = _block(128 + WIDTH // 2 + 2, WIDTH, kernel=1)

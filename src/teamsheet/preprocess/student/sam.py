@@ -6,19 +6,21 @@ import numpy as np
 import torch
 import transformers
 from torch.nn import functional
+from transformers import Sam2Model, Sam2Processor
 
-from teamsheet.appearance.networks import best_device, from_hub, mixed_precision
+from teamsheet.appearance.hub import MASK_TEACHER, REVISIONS, from_hub
+from teamsheet.appearance.networks import best_device, mixed_precision
 from teamsheet.match.arrays import Bools, Floats, Picture
-
-NAME = "facebook/sam2.1-hiera-tiny"
 
 
 class Sam:
     def __init__(self) -> None:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
-        self._processor = from_hub(NAME, lambda: transformers.Sam2Processor.from_pretrained(NAME))
-        self._model = from_hub(NAME, lambda: transformers.Sam2Model.from_pretrained(NAME)).to(best_device())
+        revision = REVISIONS[MASK_TEACHER]
+        self._processor = from_hub(MASK_TEACHER, lambda: Sam2Processor.from_pretrained(MASK_TEACHER, revision=revision))
+        self._model = from_hub(MASK_TEACHER, lambda: Sam2Model.from_pretrained(MASK_TEACHER, revision=revision))
+        self._model = self._model.to(best_device())
         self._turn = threading.Lock()
         """One picture takes all cores, and much memory."""
 

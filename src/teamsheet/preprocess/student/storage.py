@@ -6,9 +6,9 @@ import safetensors.torch
 import torch
 from torch import nn
 
-from teamsheet.appearance.networks import loading
+from teamsheet.appearance.device import has_cuda, is_arm
+from teamsheet.appearance.hub import loading
 from teamsheet.match.files import atomic, write_text
-from teamsheet.preprocess.detectors.runtime import has_cuda
 from teamsheet.preprocess.student.eight_bits import round_trunk
 from teamsheet.preprocess.student.network import Network
 from teamsheet.preprocess.student.taught import CARD, WEIGHTS, Card
@@ -39,6 +39,6 @@ def load_head(folder: Path, head: str) -> nn.Module:
     network = Network(len(Card.read(folder).classes), pretrained=False)
     with loading(str(folder)):
         network.load_state_dict(safetensors.torch.load_file(folder / WEIGHTS))
-    if not has_cuda():
+    if not (has_cuda() or is_arm()):  # on Arm, OpenVINO only simulates integers, which is slower
         round_trunk(network)
     return _Head(network, head).eval()

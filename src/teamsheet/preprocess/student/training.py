@@ -31,7 +31,7 @@ class Course:
 
 def train(lessons: Sequence[Lesson], classes: int, course: Course, progress: Progress) -> Network:
     random, device = np.random.default_rng(course.seed), best_device()
-    with torch.random.fork_rng():
+    with torch.random.fork_rng(devices=[]):
         torch.manual_seed(course.seed)
         network = Network(classes, pretrained=True).to(device).to(memory_format=torch.channels_last)
     network.trunk.eval().requires_grad_(False)
