@@ -20,6 +20,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Of two workers, one has the tests that share a server. The other has those that keep a core busy for long."""
+    groups = {"ml_backend": "server", "workflows": "heavy", "preprocess": "heavy", "deployment": "heavy"}
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(groups.get(item.path.parent.name, item.path.stem)))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def home(tmp_path_factory):
     """No test sees the user's own servers or data."""
