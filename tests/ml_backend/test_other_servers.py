@@ -57,7 +57,7 @@ def test_a_mac_labels_under_a_sub_path_with_a_personal_access_token(match, synth
             Studio.connect(f"http://127.0.0.1:{port}", login.token, None)
         assert Studio.connect(server.url, login.token, None).prefix == "/studio"
 
-        screen = Screen(browser, f"{url}/projects/", login.email, login.password, roster, platform="MacIntel")
+        screen = Screen(browser, f"{url}/user/login/", login.email, login.password, roster, platform="MacIntel")
         known = screen.page.request.get(f"{url}/api/token/").json()
         for each in known:  # a user has one at a time
             screen.page.request.post(f"{url}/api/token/blacklist/", data={"refresh": each["token"]})

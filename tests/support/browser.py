@@ -23,13 +23,14 @@ def chromium():
 
 class Screen:
     def __init__(self, browser, url, email, password, roster, invitation=None, platform=None):
-        self.url, self.requests = url, []
+        self.url, self.requests, self.refused = url, [], []
         choices = ElementTree.fromstring(labelling_config(roster, "")).iter("Choice")
         self.keys = {choice.get("value"): choice.get("hotkey") for choice in choices}
         self.page = browser.new_context(viewport={"width": 1440, "height": 900}).new_page()
         if platform:
             self.page.add_init_script(f"Object.defineProperty(navigator, 'platform', {{value: '{platform}'}})")
         self.page.on("request", lambda request: self.requests.append(request.url))
+        self.page.on("response", lambda reply: reply.status == 403 and self.refused.append(reply.url))
         self.page.goto(invitation or url)
         self.page.fill("#email", email)
         self.page.fill("#password", password)

@@ -104,6 +104,9 @@ def test_two_annotators_a_disagreement_and_a_bulk_accept(browser, match, synthet
         disputed = next(label for label in match.read_labels() if label.annotator == "guest@example.com")
         (task,) = [task["id"] for task in api.tasks() if task["data"]["tracklet"] == disputed.tracklet]
         api.answer(task, "other")
+        guest.open_tracklet(disputed.tracklet)
+        guest.page.goto(f"http://127.0.0.1:{port}/projects", wait_until="networkidle")
+        assert guest.refused == []
         teamsheet("sync", match.folder)
         assert all(len(task["predictions"]) == 1 for task in api.tasks())
         owner.page.goto(owner.url)

@@ -11,23 +11,22 @@ from django.http import JsonResponse
 _READ = (
     r"",
     r"(static|react-app|label-studio-frontend|dm|data/avatars)/.*",
-    r"sw\.js|sw-fallback\.js|favicon\.ico|health/|(api/)?version/",
-    r"user/(login|signup|account)(/.*)?|logout/?",
-    r"projects/(\d+/(data/?)?)?",
-    r"data/local-files/?",
-    r"api/projects/?|api/projects/counts/?",
-    r"api/projects/\d+(/(next|label-stream-history|summary|model-versions|annotators))?/?",
-    r"api/tasks/?|api/tasks/\d+(/(annotations|drafts|agreement))?/?",
-    r"api/(annotations|drafts|predictions|users)(/\d+)?/?",
-    r"api/dm/(columns|project|views(/\d+)?|actions(/\w+/form)?)/?",
-    r"api/current-user/.*|api/organizations/\d+/memberships(/\d+)?/?|api/jwt/settings",
-    r"api/ml/?",  # the labelling screen asks for it, and the backend's password is never in the reply
+    r"sw\.js|sw-fallback\.js|favicon\.ico|health|(api/)?version",
+    r"user/(login|signup|account)(/.*)?|logout",
+    r"projects(/\d+(/data)?)?",
+    r"data/local-files",
+    r"api/projects(/counts|/\d+(/(next|label-stream-history|summary|model-versions|annotators))?)?",
+    r"api/tasks(/\d+(/(annotations|drafts|agreement))?)?",
+    r"api/(annotations|drafts|predictions|users|label_links)(/\d+)?",
+    r"api/dm/(columns|project|views(/\d+)?|actions(/\w+/form)?)",
+    r"api/current-user/.*|api/organizations/\d+/memberships(/\d+)?|api/jwt/settings",
+    r"api/ml",  # the labelling screen asks for it, and the backend's password is never in the reply
 )
 _WRITE = (
-    r"user/(login|signup)/|logout/?|__lsa/|api/current-user/.*",
-    r"api/tasks/\d+/(annotations|drafts|annotations/\d+/drafts)/?",
-    r"api/(annotations|drafts)/\d+/?",
-    r"api/dm/views(/(\d+|order))?/?",
+    r"user/(login|signup)|logout|__lsa|api/current-user/.*",
+    r"api/tasks/\d+/(annotations|drafts|annotations/\d+/drafts)",
+    r"api/(annotations|drafts)/\d+",
+    r"api/dm/views(/(\d+|order))?",
 )
 _ACTIONS = ("next_task", "predictions_to_annotations")
 """Of the Data Manager's. The others delete in bulk."""
@@ -56,9 +55,9 @@ def _user(request: Any) -> Any:
 
 
 def _is_allowed(request: Any, user: Any) -> bool:
-    path = request.path_info.removeprefix("/")
+    path = request.path_info.removeprefix("/").removesuffix("/")
     if request.method in ("GET", "HEAD"):
         return any(re.fullmatch(pattern, path) for pattern in _READ)
-    if re.fullmatch(r"api/dm/actions/?", path):
+    if path == "api/dm/actions":
         return request.GET.get("id") in _ACTIONS
-    return any(re.fullmatch(pattern, path) for pattern in (*_WRITE, rf"api/users/{user.id}(/avatar)?/?"))
+    return any(re.fullmatch(pattern, path) for pattern in (*_WRITE, rf"api/users/{user.id}(/avatar)?"))

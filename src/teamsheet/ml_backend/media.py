@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from teamsheet.label_config import HELPER, thumbnail_name
-from teamsheet.match import Match, Naming, Roster, layout
+from teamsheet.match import Match, Naming, Roster, Source, layout
 from teamsheet.match.files import atomic, link_or_copy
 
 _THUMBNAIL = (48, 80)
@@ -48,9 +48,9 @@ class Media:
                 link_or_copy(path, self.folder / path.name)
 
     def show_players(self, match: Match, roster: Roster, naming: Naming) -> None:
-        """Each player's thumbnail is from his most legible labelled tracklet, and a person's label goes first."""
-        rows = np.flatnonzero(naming.ranks > 0)
-        rows = rows[np.lexsort((match.crops.legibility[match.crops.offsets[rows]], ~naming.accepted[rows]))]
+        """Each player's thumbnail is from his most legible tracklet that a person has labelled."""
+        rows = np.flatnonzero(naming.sources == Source.LABELLED)
+        rows = rows[np.argsort(match.crops.legibility[match.crops.offsets[rows]], kind="stable")]
         best = dict(zip(naming.guesses[rows].tolist(), naming.ids[rows].tolist(), strict=True))
         wanted = {thumbnail_name(player): best.get(player, 0) for player in roster.ids}
         for name, tracklet in wanted.items() - self._thumbnails.items():

@@ -109,11 +109,9 @@ def _explained(url: str) -> Iterator[None]:
         raise StudioError(
             f"Label Studio at {url} cannot be reached ({error}). Start it, or correct LABEL_STUDIO_URL."
         ) from error
-    except json.JSONDecodeError as error:
-        raise StudioError(
-            f"{url} does not answer as Label Studio does. Check LABEL_STUDIO_URL, and its path."
-        ) from error
-    except ApiError as error:
+    except (ApiError, json.JSONDecodeError) as error:
+        if not isinstance(error, ApiError) or (error.status_code or 0) < httpx.codes.BAD_REQUEST:
+            raise StudioError(f"{url} does not answer as Label Studio does. Check LABEL_STUDIO_URL.") from error
         if error.status_code == 401:
             raise StudioError(
                 f"Label Studio at {url} refuses the token. Set LABEL_STUDIO_API_KEY to a current one from "

@@ -179,7 +179,7 @@ class _DecoderOrder:
         self._last, self._since_key = -1, list[int]()
 
     def place(self, packet: int, is_key: bool) -> int:
-        """`packet` is the index that the frame would have by its stamp. Later packets can be shown before a key frame."""
+        """`packet` is the frame's index by its stamp. Frames of later packets can be shown before a key frame."""
         self._last = packet + sum(other > packet for other in self._since_key) if is_key else self._last + 1
         self._since_key = [] if is_key else self._since_key
         self._since_key.append(packet)
