@@ -11,7 +11,7 @@ import pytest
 from teamsheet import Roster
 from tests.support import ROOT
 from tests.support.browser import Screen, chromium
-from tests.support.commands import Running
+from tests.support.commands import Running, free_port
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(3600)]
 
@@ -57,5 +57,6 @@ def test_the_demo_runs_after_a_plain_pip_install(outside, source):
 def test_the_readme_s_command_installs_what_it_needs(outside, monkeypatch):
     paths = os.environ["PATH"].split(os.pathsep)
     monkeypatch.setenv("PATH", os.pathsep.join(path for path in paths if not path.startswith(sys.prefix)))
+    monkeypatch.setenv("TORCH_INDEX", f"http://127.0.0.1:{free_port()}")  # as where only PyPI can be reached
     program = re.search(r"```sh\n(\S+) run ", (ROOT / "README.md").read_text(encoding="utf-8"))[1]
     label_in_the_demo(outside / "clone" / program, outside)

@@ -115,10 +115,17 @@ class Ledger:
         for id in annotations:
             seen, self._is_saved = self.seen.pop(id, None), False
             if deleted:
-                self._deleted[id] = seen.version if seen else time.time() + _CLOCKS_DIFFER_SECONDS
+                self._deleted[id] = (
+                    seen.version if seen else self._deleted.get(id, time.time() + _CLOCKS_DIFFER_SECONDS)
+                )
             if seen and seen.label and seen.tracklet is not None:
                 places.append((seen.label, seen.tracklet))
         return places
+
+    def end_deletion(self) -> None:
+        """The project is known to have no annotation fewer than the ledger, so a mass deletion is complete."""
+        if self._deletion:
+            self.remove(())
 
     def remove(self, places: Iterable[Place], is_complete: bool = True) -> None:
         """Delete these labels as one step, except those that another annotation still stands for."""

@@ -52,6 +52,8 @@ class Reconciler:
             self._fetch_everything()
             if not self._fetch_changes():
                 raise StudioError(f"Label Studio at {self.project.studio.url} does not list all of its annotations.")
+        with self.lock:
+            self.ledger.end_deletion()
 
     def push(self) -> int:
         """Take one short step towards showing the history's labels. Returns how many differed before it."""

@@ -108,7 +108,7 @@ class ServedMatch:
 
         `accepted` are the tasks of a bulk accept.
         """
-        if by_hand := [annotation for annotation in annotations if annotation.lead_time is not None]:
+        if any(annotation.lead_time is not None for annotation in annotations):  # and so not one of our own uploads
             self._expect_annotator()
         if self._board is None:  # setting up may take minutes, and ends by fetching every annotation
             return
@@ -118,7 +118,9 @@ class ServedMatch:
             accepted_at = min((task.updated_at for task in accepted), default=None)
             if accepted_at:
                 self._reconciler.hear_of_accept(accepted_at, [task.id for task in accepted])
+            steps = len(self._record.work.history.steps)
             self._ledger.take_in(annotations, self._reconciler.project, accepted_at)
+            by_hand = annotations if len(self._record.work.history.steps) > steps and not accepted else ()
             for annotation in by_hand:
                 self._annotators[annotation.author] = time.monotonic()
                 self._on_screen.pop(annotation.task, None)

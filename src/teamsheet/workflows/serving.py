@@ -26,14 +26,14 @@ from teamsheet.workflows.rosters import Offer, RosterPlan, plan_rosters
 from teamsheet.workflows.splitting import draw_parts
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Venue:
     """Where labelling will happen. Making one checks it, so that no mistake waits until after preprocessing."""
 
     server: Studio | EmbeddedStudio
     listener: Listener
     _running: ExitStack = field(default_factory=ExitStack)
-    _started: list[Studio] = field(default_factory=list)
+    _started: Studio | None = None
 
     def __enter__(self) -> Self:
         self._running.enter_context(self.listener.socket)
@@ -50,10 +50,10 @@ class Venue:
         """The embedded server is started at the first call, and runs until the venue is left."""
         if isinstance(self.server, Studio):
             return self.server
-        if not self._started:
+        if self._started is None:
             with stage(progress, "Starting Label Studio"):
-                self._started.append(self._running.enter_context(self.server).studio)
-        return self._started[0]
+                self._started = self._running.enter_context(self.server).studio
+        return self._started
 
     def rehearse(self, progress: Progress) -> None:
         """Before long work: fail now if serving would fail after it."""
