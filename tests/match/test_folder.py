@@ -10,7 +10,7 @@ import pytest
 
 from teamsheet import Match, Settings, TeamsheetError
 from teamsheet.match import Timeline
-from teamsheet.match.files import atomic
+from teamsheet.match.files import atomic, write_text
 from teamsheet.workflows.exporting import export
 from teamsheet.workflows.status import status
 
@@ -50,6 +50,14 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
         scratch.write_text("ne")
         raise OSError("full")
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_failed_write_names_the_file_that_was_asked_for(tmp_path):
+    (tmp_path / "taken").mkdir()
+    for path in (tmp_path / "taken", tmp_path / "missing" / "a.csv"):
+        with pytest.raises(OSError) as failure:
+            write_text(path, "text")
+        assert failure.value.filename == str(path)
 
 
 def test_a_thing_that_stands_still_keeps_its_place_on_the_ground():
