@@ -71,12 +71,12 @@ def test_the_video_has_the_chosen_frames_a_name_and_the_sound_in_step(match, tmp
 
 
 def test_a_late_range_and_a_split_go_straight_to_their_frames(tmp_path, monkeypatch):
-    match, sound, heard = numbered_match(tmp_path, seconds=16), VideoFile.sound, []
+    match, packets, read = numbered_match(tmp_path, seconds=16), VideoFile.packets, []
     monkeypatch.delattr(VideoFile, "open")  # which reads a whole file
-    monkeypatch.setattr(VideoFile, "sound", lambda *given: (heard.append(b[0]) or b for b in sound(*given)))
+    monkeypatch.setattr(VideoFile, "packets", lambda *a, **k: (read.append(p[0]) or p for p in packets(*a, **k)))
     path = export(match, "video", tmp_path / "named.mp4", Selection(ranges=[(13.6, 15.6)]))[1]
     assert tone(path) == pytest.approx([0.4, 1.4], abs=0.03)
-    assert not [seconds for seconds in heard if 1 < seconds < 5]
+    assert min(set(read) - {-1}) > 10 * 25
 
     parts = match.splitter.parts(1)
     drawn = draw_parts(Playback.of_copy(match), match.with_parts(parts), parts)
