@@ -65,7 +65,9 @@ def test_the_loop_on_a_separate_label_studio_with_postgresql(match, synthetic, r
             api("DELETE", f"annotations/{min(Link.read(match.folder).annotations)}/")
             teamsheet("sync", match.folder, env=env)
             assert all(len(task["predictions"]) == 1 for task in api.tasks())
-        assert "Warning" not in running.output
+        assert [line.split(".")[0] for line in running.printed("Warning:")] == [
+            "12 labels were deleted in Label Studio"
+        ]
         api.answer(api.next_task()["id"], "other")  # while the backend is down
         teamsheet("export", match.folder, "--out", tmp_path / "tracks.csv", env=env)
         assert in_folder(match) == api.answers()
