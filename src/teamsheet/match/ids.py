@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 IDS_A_FRAME = 100
-"""Each chunk numbers its tracklets from its own first frame, with room for this many new ones a frame. Crowded
-footage starts about two."""
+"""Each chunk numbers its tracklets from its own first frame, with room for this many new ones a frame: as many as
+DETR can find in a picture."""
 MAX_SPLIT_DEPTH = 3
 """How often a tracklet and then its parts can be split. Three gives up to eight parts."""
 

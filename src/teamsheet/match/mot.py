@@ -31,8 +31,8 @@ _HEADINGS = {
 _PEDESTRIAN, _LAST_CLASS = 1, 13
 """Of MOT16 to MOT20. TrackEval scores only the first."""
 _MOST_OUTSIDE = 0.1
-"""A file does not fit its video if more than this share of its boxes lie mostly outside the picture. SportsMOT's
-and SoccerNet's truth have none."""
+"""A file does not fit its video if more than this share of its boxes lie mostly outside the picture. The box
+files of all the benchmark clips pass."""
 _FEWEST_TO_COMPARE = 20
 
 

@@ -15,7 +15,7 @@ from teamsheet.ml_backend.studio import Studio, StudioError
 _QUICK_TRIES = 3
 """Annotators at work can make the counts differ for a moment, and listing every annotation is slow."""
 _ONE_BY_ONE = 10
-"""Annotations written in one go, each with its own request: about half a second."""
+"""Annotations written in one go, each with its own request. So few that a label never waits long."""
 _TASKS_CLEARED_AT_ONCE = 200
 
 
@@ -79,7 +79,7 @@ class Reconciler:
         return len(obsolete) + len(unshown) + len(edited)
 
     def _delete(self, obsolete: list[int], by_task: dict[int, set[int]]) -> list[int]:
-        """Some of these annotations. Clearing whole tasks is a hundred times as fast."""
+        """Some of these annotations. Clearing whole tasks takes one request for many."""
         going = set(obsolete)
         emptied = [task for task, ids in by_task.items() if ids <= going][:_TASKS_CLEARED_AT_ONCE]
         if len(emptied) > _ONE_BY_ONE:
