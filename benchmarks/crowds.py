@@ -12,7 +12,7 @@ from benchmarks.footage import DATA, WORK, print_header, print_row
 from benchmarks.peers import TRACKERS, figures, peer_tracks
 from teamsheet import Settings
 from teamsheet.evaluation.annotator import Annotator
-from teamsheet.evaluation.curve import evaluate
+from teamsheet.evaluation.curve import Trial, evaluate
 from teamsheet.evaluation.drawing import KITS
 from teamsheet.evaluation.synthetic import SIZE, SyntheticMatch
 from teamsheet.evaluation.truth import Truth
@@ -48,7 +48,7 @@ def measure(folder, boxes, alike):
     truth = Truth.read(made.truth, len(boxes))
     match = preprocess([made.video], folder / "match", detections=folder / "sparse.txt")
     tally = Annotator(match, truth).tally[:, :-1]
-    joint, iterative = (evaluate(match, truth, Settings(association=a), [1, 3]) for a in ("joint", "iterative"))
+    joint, iterative = (evaluate(match, truth, Settings(association=a), Trial([1, 3])) for a in ("joint", "iterative"))
     peers = [peer_tracks(tracker, made.video, folder / "dense.txt", truth, folder) for tracker in TRACKERS.values()]
     return [
         100 * tally.max(axis=1).sum() / tally.sum(),

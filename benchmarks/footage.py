@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 
 from teamsheet import Match, Roster, Settings
-from teamsheet.evaluation.stand_in import StandIn
+from teamsheet.detection import load_detector
 from teamsheet.evaluation.truth import Truth
 from teamsheet.preprocess import preprocess
-from teamsheet.preprocess.detectors import load_detector
 from teamsheet.preprocess.plan import plan_chunks
 from teamsheet.video import Footage, to_picture
+from tests.support.simulated_match import SimulatedMatch
 
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("TEAMSHEET_DATA", ROOT.parent / "shared" / "data"))
@@ -57,7 +57,9 @@ class Clip:
         """The same, on only the frames that the default looks at."""
         path, rows = self.work / "sparse-detections.txt", np.loadtxt(self.detections(), delimiter=",")
         chunks = plan_chunks(Footage.open([self.video]), Settings().detections_per_second)
-        np.savetxt(path, rows[np.isin(rows[:, 0], np.concatenate([chunk.looks for chunk in chunks]))], "%g", ",")
+        np.savetxt(
+            path, rows[np.isin(rows[:, 0], np.concatenate([chunk.detection_frames for chunk in chunks]))], "%g", ","
+        )
         return path
 
     def match(self, variant="default", settings=None, detections=None) -> Match:
@@ -67,15 +69,15 @@ class Clip:
 BROADCAST, RETOUCHED, BASKETBALL = CLIPS = tuple(map(Clip, ("soccer-broadcast", "soccer-retouched", "basketball-4k")))
 
 
-def stand_in(minutes=90, seed=0):
+def simulated_match(minutes=90, seed=0):
     """The synthetic whole match. It is generated once, and starts with no labels."""
     folder = WORK / f"stand-in-{minutes}-{seed}"
     if not (folder / "people.npy").exists():
         shutil.rmtree(folder, ignore_errors=True)
-        np.save(folder / "people.npy", StandIn.generate(folder, minutes, seed).people)
+        np.save(folder / "people.npy", SimulatedMatch.generate(folder, minutes, seed).people)
     match = Match.open(folder)
     match.write_labels([])
-    return StandIn(match, match.read_roster(), np.load(folder / "people.npy"))
+    return SimulatedMatch(match, match.read_roster(), np.load(folder / "people.npy"))
 
 
 @contextmanager

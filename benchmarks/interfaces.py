@@ -9,7 +9,7 @@ import sys
 
 import numpy as np
 
-from benchmarks.footage import BROADCAST, DATA, WORK, print_header, print_row, stand_in, timed
+from benchmarks.footage import BROADCAST, DATA, WORK, print_header, print_row, simulated_match, timed
 from teamsheet import MIXED, Loop, Match
 from teamsheet.evaluation.annotator import Annotator
 from teamsheet.export import FORMATS
@@ -28,7 +28,7 @@ def subject(size):
         shutil.rmtree(WORK / "interfaces", ignore_errors=True)
         match = Match.open(shutil.copytree(BROADCAST.match().folder, WORK / "interfaces"))
         return match, match.adopt_roster(BROADCAST.truth().roster), Annotator(match, BROADCAST.truth()).answer
-    made = stand_in({"whole": 90, "tenfold": 900}[size], UNSEEN_SEED)
+    made = simulated_match({"whole": 90, "tenfold": 900}[size], UNSEEN_SEED)
     return made.match, made.roster, lambda tracklet: made.answers[tracklet - 1]
 
 

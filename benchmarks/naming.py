@@ -4,7 +4,7 @@ import sys
 
 from benchmarks.footage import BROADCAST, CLIPS, print_header, print_row
 from teamsheet import Settings
-from teamsheet.evaluation.curve import evaluate
+from teamsheet.evaluation.curve import Trial, evaluate
 
 SEEDS = 5
 PREPROCESS_ABLATIONS = {
@@ -33,8 +33,8 @@ def default():
     print_header("Clip", "Ceiling", "0.5 / 1 / 2 / 3 labels", "HOTA at 2", "Estimate's error", "Human annotator at 3")
     for clip, team in [*((clip, None) for clip in CLIPS), (BROADCAST, "green"), (BROADCAST, "white-blue")]:
         match, truth = clip.match(), clip.truth(team)
-        result = evaluate(match, truth, Settings(), seeds=SEEDS)
-        human = evaluate(match, truth, Settings(), [3], SEEDS, slips=0.05, skip_below=0.06).curve[0].named_idf1
+        result = evaluate(match, truth, Settings(), Trial(seeds=SEEDS))
+        human = evaluate(match, truth, Settings(), Trial([3], SEEDS, slips=0.05, skip_below=0.06)).curve[0].named_idf1
         errors = " / ".join(f"{point.estimate - point.right:+.1f}" for point in result.curve)
         lost = f"{human:.1f} ({human - result.curve[3].named_idf1:+.1f})"
         name = f"{clip.name}, {team} only" if team else clip.name
@@ -47,7 +47,7 @@ def ablations():
         settings = Settings(**changes)
         variant = "-".join(["sparse", *(changes if title in PREPROCESS_ABLATIONS else ())])
         matches = {clip: clip.match(variant, settings, clip.sparse_detections()) for clip in CLIPS}
-        print_row(title, *(scores(evaluate(m, c.truth(), settings, [1, 2], SEEDS)) for c, m in matches.items()))
+        print_row(title, *(scores(evaluate(m, c.truth(), settings, Trial([1, 2], SEEDS))) for c, m in matches.items()))
 
 
 def paper():
@@ -56,7 +56,7 @@ def paper():
     for association in ("iterative", "rnmf"):
         settings = Settings().changed("paper", {"association": association})
         for clip in CLIPS:
-            result = evaluate(clip.match("paper", settings, clip.detections()), clip.truth(), settings, [1, 3])
+            result = evaluate(clip.match("paper", settings, clip.detections()), clip.truth(), settings, Trial([1, 3]))
             print_row(association, clip.name, result.ceiling, scores(result), scores(result, "idf1"))
 
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from benchmarks.footage import CLIPS, WORK, print_header, print_row
 from teamsheet import Settings
-from teamsheet.evaluation.curve import evaluate
+from teamsheet.evaluation.curve import Trial, evaluate
 from teamsheet.evaluation.metrics import Comparison
-from teamsheet.match.mot import read_mot
+from teamsheet.readers.mot import read_mot
 
 PACKAGES = ("trackers==2.6.1", "trackeval==1.3.0", "kloppy==3.19.1", "datumaro==1.13.12")
 TRACKERS = {"ByteTrack": "ByteTrackTracker", "OC-SORT": "OCSORTTracker", "BoT-SORT": "BoTSORTTracker"}
@@ -59,7 +59,7 @@ def main():
             ours, theirs = figures(output, truth.rostered), trackeval_figures(output, truth.rostered, clip.work)
             worst = max(worst, *(abs(ours[name] - theirs[name]) for name in ours))
             print_row(clip.name, title, *(100 * ours[name] for name in ("idf1", "hota", "mota")), ours["id_switches"])
-        (point,) = evaluate(clip.match("dense", None, clip.detections()), truth, Settings(), [1], seeds=5).curve
+        (point,) = evaluate(clip.match("dense", None, clip.detections()), truth, Settings(), Trial([1], seeds=5)).curve
         print_row(clip.name, "teamsheet, 1 label", point.idf1, point.hota, point.mota, round(point.id_switches))
     print(f"\nLargest difference from TrackEval: {worst:.1e}")
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.footage import BROADCAST, DATA, WORK, print_header, print_row
 from teamsheet.evaluation.annotator import Annotator
-from teamsheet.ml_backend.embedded import EmbeddedStudio
+from teamsheet.ml_backend.embedded.process import EmbeddedStudio
 from tests.support.browser import Screen, chromium
 from tests.support.commands import Api, Running
 

@@ -16,8 +16,8 @@ import psutil
 from benchmarks.footage import WORK, print_header, print_row, timed
 from benchmarks.interfaces import subject
 from teamsheet import Loop
-from teamsheet.ml_backend.embedded import EmbeddedStudio
-from teamsheet.ml_backend.link import Link, Serving
+from teamsheet.ml_backend.embedded.process import EmbeddedStudio
+from teamsheet.ml_backend.project.record import ProjectRecord, Serving
 from tests.support.commands import Api, Running, teamsheet
 
 SUBMITS = 30
@@ -61,7 +61,7 @@ def measure(size, server):
         with timed(times, start):
             running = command.__enter__()
         try:
-            api = Api(server.url, server.credentials.token, Link.read(match.folder).project)
+            api = Api(server.url, server.credentials.token, ProjectRecord.read(match.folder).project)
             if "upload" in start:
                 with timed(times, "`sync`, every prediction"):
                     teamsheet("sync", match.folder)

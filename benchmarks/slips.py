@@ -17,10 +17,10 @@ import psutil
 from benchmarks.footage import BROADCAST, WORK, print_header, print_row
 from benchmarks.interfaces import subject
 from teamsheet import MIXED, Loop, Match
-from teamsheet.ml_backend.embedded import EmbeddedStudio
-from teamsheet.ml_backend.link import Link, Serving, read_tasks
+from teamsheet.ml_backend.embedded.process import EmbeddedStudio
+from teamsheet.ml_backend.project.record import ProjectRecord, Serving, read_tasks
 from teamsheet.video import join_copies
-from teamsheet.workflows.exporting import Selection, export
+from teamsheet.workflows.exporting import ExportOptions, Selection, export
 from tests.support.commands import Api, Running, status, teamsheet
 
 SUBMITS = 12
@@ -102,13 +102,18 @@ if __name__ == "__main__":
         (studio,) = psutil.Process().children()
         env = {"LABEL_STUDIO_URL": server.url, "LABEL_STUDIO_API_KEY": server.credentials.token}
         with Running("serve", match.folder, "--media-root", server.studio.media_root, log=WORK / "log", env=env) as run:
-            api = Api(server.url, server.credentials.token, Link.read(match.folder).project)
+            api = Api(server.url, server.credentials.token, ProjectRecord.read(match.folder).project)
             url, auth = api("GET", "ml/", project=api.project)[0]["url"], ("", server.credentials.secret)
             meter = Meter(psutil.Process(run.process.pid), studio)
             measure(match, answer, api, httpx.Client(base_url=url, auth=auth, timeout=None), meter)
             exports = Meter(psutil.Process())
             with exports("Exporting two seconds of video"):
-                export(match, "video", WORK / "two-seconds.mp4", Selection(ranges=[(4000, 4002)]), force=True)
+                export(
+                    match,
+                    "video",
+                    WORK / "two-seconds.mp4",
+                    ExportOptions(Selection(ranges=[(4000, 4002)]), force=True),
+                )
     print_header("Median, most", "Seconds", "Processor seconds, with Label Studio's", "MB read by teamsheet")
     for name, rows in (meter.rows | exports.rows).items():
         print_row(name, *(f"{np.median(column):.2f}, {max(column):.2f}" for column in np.transpose(rows)))

@@ -18,10 +18,10 @@ import transformers
 from benchmarks.footage import BROADCAST, WORK, print_header, print_row
 from benchmarks.peers import run_peer
 from teamsheet import Loop, Match, Settings
-from teamsheet.appearance.networks import normalise
+from teamsheet.detection import load_detector
 from teamsheet.evaluation.annotator import Annotator
-from teamsheet.preprocess.detectors import load_detector
-from teamsheet.preprocess.detectors.runtime import cores
+from teamsheet.runtime.pytorch import normalise
+from teamsheet.runtime.threads import cores
 from teamsheet.video import Footage, to_picture
 
 
@@ -98,7 +98,12 @@ def long():
         fps, memory = time_preprocess(looped(minutes))
         manifest = Match.open(WORK / "timed").manifest
         print_row(
-            minutes, fps, fps / baseline, fps / peer, f"{memory:.2f}", 100 * manifest.teacher_looks / manifest.looks
+            minutes,
+            fps,
+            fps / baseline,
+            fps / peer,
+            f"{memory:.2f}",
+            100 * manifest.teacher_frames / manifest.detection_frames,
         )
 
 

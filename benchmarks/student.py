@@ -7,14 +7,14 @@ import numpy as np
 from benchmarks.footage import BROADCAST, CLIPS, DATA, WORK, print_header, print_row
 from benchmarks.naming import SEEDS, scores
 from teamsheet import Settings
-from teamsheet.evaluation.curve import evaluate
-from teamsheet.match.boxes import centres, iou
-from teamsheet.match.mot import read_mot
+from teamsheet.base.boxes import centres, iou
+from teamsheet.detection import load_detector
+from teamsheet.detection.detections import SURE_SCORE
+from teamsheet.detection.student.from_dataset import train_detector
+from teamsheet.detection.student.model_info import ModelInfo
+from teamsheet.evaluation.curve import Trial, evaluate
 from teamsheet.preprocess import preprocess
-from teamsheet.preprocess.detectors import load_detector
-from teamsheet.preprocess.detectors.detections import SURE_SCORE
-from teamsheet.preprocess.student.from_dataset import train_detector
-from teamsheet.preprocess.student.taught import Card
+from teamsheet.readers.mot import read_mot
 from teamsheet.video import Encoder, Footage, to_picture
 
 ALONE = Settings(teach="always", spot_checks=False, ball=True)
@@ -34,7 +34,7 @@ def naming():
         "the student alone": BROADCAST.match("student", ALONE),
         "the same, not shown motion": BROADCAST.match("still-student", ALONE.changed(None, {"motion_input": False})),
     }.items():
-        result = evaluate(match, BROADCAST.truth(), Settings(), [1, 2, 3], SEEDS)
+        result = evaluate(match, BROADCAST.truth(), Settings(), Trial([1, 2, 3], SEEDS))
         print_row(title, result.ceiling, scores(result))
 
 
@@ -42,7 +42,9 @@ def motion():
     print_header("Linker: 1 / 2 labels", *(clip.name for clip in CLIPS))
     for linker in ("iou", "motion-iou", "vectors"):
         matches = {clip: clip.match(linker, Settings(linker=linker), clip.sparse_detections()) for clip in CLIPS}
-        print_row(linker, *(scores(evaluate(m, c.truth(), Settings(), [1, 2], SEEDS)) for c, m in matches.items()))
+        print_row(
+            linker, *(scores(evaluate(m, c.truth(), Settings(), Trial([1, 2], SEEDS))) for c, m in matches.items())
+        )
 
 
 def ball_scores(match):
@@ -75,7 +77,9 @@ def joined():
     match = preprocess([video], WORK / "joined", Settings(teach="always", spectators=True))
     footage, teacher = Footage.open([video]), load_detector(Settings().detector, (1280, 720))
     _, frames, at = match.tracklets.unroll(np.arange(len(match.tracklets)))
-    untaught = np.setdiff1d(frames[match.tracklets.detected[at]], Card.read(match.folder / "detector").taught_frames)
+    untaught = np.setdiff1d(
+        frames[match.tracklets.detected[at]], ModelInfo.read(match.folder / "detector").taught_frames
+    )
     print_header("Part", "Recall", "Precision")
     for part, first, stop in zip(PARTS, starts, starts[1:], strict=False):
         own = untaught[(untaught >= first) & (untaught < stop)]
@@ -86,7 +90,8 @@ def joined():
             true += overlap.any(axis=0)[theirs.scores > SURE_SCORE].tolist()
             found += overlap.any(axis=1).tolist()
         print_row(part, 100 * np.mean(true), 100 * np.mean(found))
-    print(f"\nThe teacher ran on {match.manifest.teacher_looks} frames, teaching included, of {match.manifest.looks}.")
+    manifest = match.manifest
+    print(f"\nThe teacher ran on {manifest.teacher_frames} frames, teaching included, of {manifest.detection_frames}.")
 
 
 def masks():

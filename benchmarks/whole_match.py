@@ -4,10 +4,10 @@ import sys
 
 import numpy as np
 
-from benchmarks.footage import BROADCAST, RETOUCHED, print_header, print_row, stand_in
+from benchmarks.footage import BROADCAST, RETOUCHED, print_header, print_row, simulated_match
 from teamsheet import OTHER, Loop, Settings
 from teamsheet.evaluation.annotator import Annotator
-from teamsheet.identity.cast import Cast
+from teamsheet.identity.features import TrackletFeatures
 
 PAPER_LABELS = 6
 
@@ -15,7 +15,7 @@ PAPER_LABELS = 6
 def by_looks_alone(match, answers):
     """How hard people are to tell apart: the share of players' time whose likest tracklet, of those that are 10 to
     30 seconds away, is the same person's."""
-    tracklets, looks, fps = match.tracklets, Cast(match).looks, match.manifest.fps
+    tracklets, looks, fps = match.tracklets, TrackletFeatures(match).means, match.manifest.fps
     rows, right = np.flatnonzero(answers != OTHER), {}
     for row in rows[:: 1 + len(rows) // 3000]:
         gaps = (
@@ -54,7 +54,7 @@ if __name__ == "__main__":
         answers = np.array(list(map(Annotator(match, clip.truth()).true_answer, match.tracklets.ids)))
         print(f"{clip.name}: {by_looks_alone(match, answers):.0f} % right by looks alone")
     for seed in map(int, sys.argv[1:] or [0]):
-        made = stand_in(seed=seed)
+        made = simulated_match(seed=seed)
         print(
             f"\nSynthetic, seed {seed}: {len(made.match.tracklets)} tracklets, {len(made.match.tracklets.boxes)} boxes"
         )

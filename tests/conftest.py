@@ -23,7 +23,7 @@ settings.load_profile("seeded")
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Of two workers, one has the tests that share a server. The other has those that keep a core busy for long."""
-    groups = {"ml_backend": "server", "workflows": "heavy", "preprocess": "heavy", "deployment": "heavy"}
+    groups = {"ml_backend": "server"} | dict.fromkeys(("workflows", "preprocess", "detection", "deployment"), "heavy")
     for item in items:
         item.add_marker(pytest.mark.xdist_group(groups.get(item.path.parent.name, item.path.stem)))
 

@@ -11,7 +11,7 @@ import typer
 from teamsheet import Roster, Settings
 from teamsheet.cli import app
 from teamsheet.export import FORMATS
-from teamsheet.match.season import read_season
+from teamsheet.readers.season import read_season
 from tests.support import ROOT
 from tests.support.commands import teamsheet
 

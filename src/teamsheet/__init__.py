@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
-from teamsheet.match import MIXED, OTHER, Match, Roster, Settings, TeamsheetError
+from teamsheet.base.errors import TeamsheetError
+from teamsheet.match import MIXED, OTHER, Match, Roster, Settings
 
 if TYPE_CHECKING:
     from teamsheet.identity import Loop

@@ -4,10 +4,11 @@ import timm
 import torch
 
 from teamsheet import TeamsheetError
-from teamsheet.appearance import Cutout, Whitening, describe_colours
+from teamsheet.appearance import Whitening, describe_colours
 from teamsheet.appearance.backbone import Backbone
+from teamsheet.base.arrays import unit
+from teamsheet.base.cutouts import Cutout
 from teamsheet.evaluation.drawing import draw_player
-from teamsheet.match.arrays import unit
 
 BOX = np.array([60.0, 40, 42, 100])
 

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from teamsheet.ml_backend.link import Link
+from teamsheet.ml_backend.project.record import ProjectRecord
 from tests.support import ROOT
 from tests.support.browser import Screen, chromium
 from tests.support.commands import Api, Running, free_port, in_folder, teamsheet
@@ -62,7 +62,7 @@ def test_the_loop_on_a_separate_label_studio_with_postgresql(match, synthetic, r
             screen.page.screenshot(path=tmp_path / "screen.png")
             api.act("delete_tasks_annotations")
             teamsheet("undo", match.folder)
-            api("DELETE", f"annotations/{min(Link.read(match.folder).annotations)}/")
+            api("DELETE", f"annotations/{min(ProjectRecord.read(match.folder).annotations)}/")
             teamsheet("sync", match.folder, env=env)
             assert all(len(task["predictions"]) == 1 for task in api.tasks())
         assert [line.split(".")[0] for line in running.printed("Warning:")] == [

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from teamsheet.ml_backend.embedded import EmbeddedStudio
+from teamsheet.ml_backend.embedded.process import EmbeddedStudio
 from tests.support import ROOT
 from tests.support.commands import Api, Running
 

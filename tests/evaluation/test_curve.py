@@ -6,7 +6,7 @@ import pytest
 from benchmarks.footage import BASKETBALL, BROADCAST, RETOUCHED
 from teamsheet import Settings
 from teamsheet.evaluation.annotator import Annotator
-from teamsheet.evaluation.curve import evaluate
+from teamsheet.evaluation.curve import Trial, evaluate
 from teamsheet.preprocess import preprocess
 from tests.support.commands import teamsheet
 
@@ -39,5 +39,5 @@ def test_a_human_annotator_slips_within_the_team_and_skips_the_small(original, t
 def test_real_footage_is_named_as_well_as_ever(clip, floors, tmp_path):
     if not clip.video.exists():
         pytest.skip(f"{clip.video} is not here")
-    result = evaluate(preprocess([clip.video], tmp_path), clip.truth(), Settings(), list(floors), seeds=5)
+    result = evaluate(preprocess([clip.video], tmp_path), clip.truth(), Settings(), Trial(list(floors), seeds=5))
     assert all(point.named_idf1 >= floors[point.labels_per_person] for point in result.curve), result

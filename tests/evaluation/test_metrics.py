@@ -3,7 +3,7 @@ import pytest
 
 from benchmarks.peers import figures, trackeval_figures
 from teamsheet.evaluation.metrics import Comparison
-from teamsheet.match.mot import MotBoxes
+from teamsheet.readers.mot import MotBoxes
 
 
 def boxes(*rows):

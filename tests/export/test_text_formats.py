@@ -14,8 +14,8 @@ from pycocotools.coco import COCO
 from benchmarks.peers import run_peer
 from teamsheet import Roster
 from teamsheet.export import FORMATS
-from teamsheet.match.mot import read_mot
-from teamsheet.workflows.exporting import Selection, export
+from teamsheet.readers.mot import read_mot
+from teamsheet.workflows.exporting import ExportOptions, Selection, export
 from teamsheet.workflows.naming import open_loop
 from tests.support import NAMES
 
@@ -70,7 +70,9 @@ def test_parquet_has_the_csv_s_rows_with_names_as_they_are(awkward, tmp_path):
 
 
 def test_players_and_ranges_can_be_chosen(awkward, tmp_path):
-    found = rows(export(awkward, "csv", tmp_path / "a.csv", Selection(["3", "9"], [(1, 2), (10, 12)]))[1])
+    found = rows(
+        export(awkward, "csv", tmp_path / "a.csv", ExportOptions(Selection(["3", "9"], [(1, 2), (10, 12)])))[1]
+    )
     everything = rows(export(awkward, "csv", tmp_path / "b.csv")[1])
     assert found == [r for r in everything if r["player"] in ("3", "9") and int(float(r["time"])) in (1, 10, 11)] != []
 
@@ -106,11 +108,13 @@ def test_a_match_with_no_names_yet_exports_cleanly_and_a_failure_leaves_no_file(
         raise OSError("disk full")
 
     match.adopt_roster(roster)
-    result, path = export(match, format, tmp_path / "ok" / "out", Selection(ranges=[(0, 0.5)]))
+    result, path = export(match, format, tmp_path / "ok" / "out", ExportOptions(Selection(ranges=[(0, 0.5)])))
     assert (result.tracks, path.exists()) == ({}, True)
     if format not in ("cvat", "sportscode", "reel"):  # with nobody named, these have no step to fail in
         with pytest.raises(OSError, match="disk full"):
-            export(match, format, tmp_path / "failed" / "out", Selection(ranges=[(0, 0.5)]), progress=fail)
+            export(
+                match, format, tmp_path / "failed" / "out", ExportOptions(Selection(ranges=[(0, 0.5)])), progress=fail
+            )
         assert list((tmp_path / "failed").iterdir()) == []
 
 

@@ -12,7 +12,7 @@ from teamsheet.preprocess import preprocess
 from teamsheet.video import Footage, to_picture
 from teamsheet.video.playback import Playback
 from teamsheet.video.video_file import VideoFile
-from teamsheet.workflows.exporting import Selection, export
+from teamsheet.workflows.exporting import ExportOptions, Selection, export
 from teamsheet.workflows.splitting import draw_parts
 from tests.support import numbered
 
@@ -63,7 +63,7 @@ def pictures(path):
 
 
 def test_the_video_has_the_chosen_frames_a_name_and_the_sound_in_step(match, tmp_path):
-    path = export(match, "video", tmp_path / "named.mp4", Selection(ranges=[(0, 0.4), (1.6, 3.6)]))[1]
+    path = export(match, "video", tmp_path / "named.mp4", ExportOptions(Selection(ranges=[(0, 0.4), (1.6, 3.6)])))[1]
     shown = pictures(path)
     assert [numbered.read_number(picture) for picture in shown] == [*range(1, 11), *range(41, 91)]
     assert np.abs(shown[0][45:65].astype(int) - numbered.draw(1, (320, 192))[45:65]).max() > 100  # the tag
@@ -74,7 +74,7 @@ def test_a_late_range_and_a_split_go_straight_to_their_frames(tmp_path, monkeypa
     match, packets, read = numbered_match(tmp_path, seconds=16), VideoFile.packets, []
     monkeypatch.delattr(VideoFile, "open")  # which reads a whole file
     monkeypatch.setattr(VideoFile, "packets", lambda *a, **k: (read.append(p[0]) or p for p in packets(*a, **k)))
-    path = export(match, "video", tmp_path / "named.mp4", Selection(ranges=[(13.6, 15.6)]))[1]
+    path = export(match, "video", tmp_path / "named.mp4", ExportOptions(Selection(ranges=[(13.6, 15.6)])))[1]
     assert tone(path) == pytest.approx([0.4, 1.4], abs=0.03)
     assert min(set(read) - {-1}) > 10 * 25
 
@@ -100,7 +100,7 @@ def test_a_reel_keeps_its_player_lit_and_the_rest_dim(match, tmp_path):
 
 def test_the_label_studio_task_s_boxes_lie_on_its_clip(match, tmp_path):
     (task,) = json.loads(
-        export(match, "label-studio", tmp_path / "task.json", Selection(ranges=[(1, 3)]))[1].read_text()
+        export(match, "label-studio", tmp_path / "task.json", ExportOptions(Selection(ranges=[(1, 3)])))[1].read_text()
     )
     clip, (region,) = pictures(tmp_path / "task.clip.mp4"), task["annotations"][0]["result"]
     assert [box["enabled"] for box in region["value"]["sequence"]] == [True] * 49 + [False]

@@ -9,9 +9,9 @@ import torch
 from teamsheet import Loop, Settings
 from teamsheet.identity.association import rnmf
 from teamsheet.identity.association.iterative import associate_iteratively
-from teamsheet.identity.cast import Cast
 from teamsheet.identity.classifiers.paper import TrackletTransformer, id_loss, triplet_loss
 from teamsheet.identity.evidence import Evidence, Examples
+from teamsheet.identity.features import TrackletFeatures
 
 
 def test_the_model_has_the_paper_s_shape_and_size():
@@ -62,7 +62,7 @@ def test_iterative_association_gives_a_taken_player_s_rival_his_second_choice(or
     scores = np.full((len(original.tracklets), 13), -np.inf)
     scores[0, :2], scores[1, :2] = (5, 4), (9, 0)  # both start on frame 1
     examples = Examples.of([], roster, original.tracklets)
-    chances = associate_iteratively(Cast(original), Evidence(scores, scores), examples).chances
+    chances = associate_iteratively(TrackletFeatures(original), Evidence(scores, scores), examples).chances
     assert np.argwhere(chances).tolist() == [[0, 1], [1, 0]]
 
 

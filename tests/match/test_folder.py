@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from teamsheet import Match, Settings, TeamsheetError
+from teamsheet.base.files import atomic, write_text
 from teamsheet.match import Timeline
-from teamsheet.match.files import atomic, write_text
 from teamsheet.workflows.exporting import export
 from teamsheet.workflows.status import status
 
@@ -64,8 +64,8 @@ def test_a_thing_that_stands_still_keeps_its_place_on_the_ground():
     steps = np.array([[1, 0, 0], [1, 10, 0], [0.5, 0, 0], [1, 99, 99]])  # pan right, zoom in, cut
     timeline = Timeline.from_steps(np.arange(4.0), steps, cuts=np.array([3]))
     frames, boxes = np.arange(1, 5), np.array([[50.0, 20, 4, 8], [40, 20, 4, 8], [80, 40, 8, 16], [50, 20, 4, 8]])
-    assert timeline.to_ground(frames, boxes).tolist() == [[50, 20, 4, 8]] * 4
-    assert timeline.from_ground(frames, timeline.to_ground(frames, boxes)) == pytest.approx(boxes)
+    assert timeline.to_stabilised(frames, boxes).tolist() == [[50, 20, 4, 8]] * 4
+    assert timeline.from_stabilised(frames, timeline.to_stabilised(frames, boxes)) == pytest.approx(boxes)
     assert timeline.shots.tolist() == [0, 0, 0, 1]
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from teamsheet import MIXED, Loop, Match, Roster, Settings, TeamsheetError
 from teamsheet.match import Label, Player
-from teamsheet.match.ids import TrackletIds
+from teamsheet.match.computed.ids import TrackletIds
 from teamsheet.preprocess import preprocess
 from teamsheet.workflows.syncing import undo
 from tests.support.commands import in_folder, status, teamsheet

@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 
 from teamsheet import Roster, TeamsheetError
-from teamsheet.match.roster_file import RosterFile
+from teamsheet.match.work.roster_file import RosterFile
 
 CLEAN = "number,name,team\n7,Müller,Blue\n0,O'Neil,Blue\n00,Sato,Blue\n7,Sato,Red\n"
 PEOPLE = [("7", "Müller", "Blue"), ("0", "O'Neil", "Blue"), ("00", "Sato", "Blue"), ("7", "Sato", "Red")]

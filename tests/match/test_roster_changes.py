@@ -4,9 +4,9 @@ import pytest
 
 from teamsheet import Roster, TeamsheetError
 from teamsheet.match import Label
-from teamsheet.match.history import History, Step
-from teamsheet.match.roster_changes import describe_changes, revise
-from teamsheet.match.undoing import undoing
+from teamsheet.match.work.history import History, Step
+from teamsheet.match.work.roster_changes import describe_changes, revise
+from teamsheet.match.work.undoing import undoing
 
 SQUAD = "number,name,team|7,Anna Keller,Blue|9,Maria Lopez,Blue|1,Eva Novak,Blue"
 WITH_IDS = "id,name|1,Anna Keller|2,Maria Lopez|3,Eva Novak"

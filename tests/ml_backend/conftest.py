@@ -1,6 +1,6 @@
 import pytest
 
-from teamsheet.ml_backend.embedded import EmbeddedStudio
+from teamsheet.ml_backend.embedded.process import EmbeddedStudio
 from tests.support.commands import Api, Running, status
 
 

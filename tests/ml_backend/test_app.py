@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from teamsheet.ml_backend.app import create_app
+from teamsheet.ml_backend.server.app import create_app
 
 WEBHOOK = {"action": "ANNOTATIONS_DELETED", "project": {"id": 1}, "annotations": [{"id": 5}]}
 

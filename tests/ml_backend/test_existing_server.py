@@ -6,9 +6,9 @@ import httpx
 import pytest
 
 from teamsheet import Match
-from teamsheet.ml_backend import predictions
 from teamsheet.ml_backend.home import Credentials
-from teamsheet.ml_backend.link import read_tasks, write_tasks
+from teamsheet.ml_backend.project import predictions
+from teamsheet.ml_backend.project.record import read_tasks, write_tasks
 from teamsheet.workflows.naming import open_loop
 from teamsheet.workflows.syncing import sync
 from tests.support.commands import chosen, result, status, teamsheet, wait_until

@@ -16,7 +16,7 @@ import pytest
 from teamsheet import Match, Settings
 from teamsheet.evaluation.synthetic import SyntheticMatch
 from teamsheet.ml_backend.home import Credentials
-from teamsheet.ml_backend.link import Link
+from teamsheet.ml_backend.project.record import ProjectRecord
 from teamsheet.preprocess import preprocess
 from tests.support.commands import Api, Running, free_port, in_folder, status, teamsheet, wait_until
 
@@ -58,8 +58,8 @@ def test_a_killed_label_studio_comes_back_and_export_finds_what_a_killed_backend
 
 
 def test_a_match_copied_to_another_machine_is_rebuilt_there_with_its_labels(serve, api_of, labelled, tmp_path):
-    link = Link(match=labelled.manifest.id, url="http://127.0.0.1:1", project=1, embedded=False)
-    (labelled.folder / "label-studio.json").write_text(link.model_dump_json())
+    record = ProjectRecord(match=labelled.manifest.id, url="http://127.0.0.1:1", project=1, embedded=False)
+    (labelled.folder / "label-studio.json").write_text(record.model_dump_json())
     before, moved = in_folder(labelled), Match.open(shutil.move(labelled.folder, tmp_path / "moved"))
     with serve(moved.folder):
         assert api_of(moved).answers() == in_folder(moved) == before
@@ -106,7 +106,7 @@ def test_only_task_media_is_served_and_only_after_a_login(serve, api_of, match, 
     (match.folder / "media" / "link.jpg").symlink_to(tmp_path / "private.jpg")
     (match.folder / "media" / "page.html").write_text("<script>1</script>")
     with serve(match.folder) as running:
-        api, media = api_of(match), Link.read(match.folder).media
+        api, media = api_of(match), ProjectRecord.read(match.folder).media
 
         def fetch(client, name):
             return client.get(f"{server.url}/data/local-files/", params={"d": f"{media}/{name}"}).status_code

@@ -11,9 +11,9 @@ import pytest
 
 from teamsheet import TeamsheetError
 from teamsheet.label_config import INSTRUCTIONS
-from teamsheet.ml_backend import embedded
-from teamsheet.ml_backend.link import Link
-from teamsheet.ml_backend.studio import Studio
+from teamsheet.ml_backend.embedded import process
+from teamsheet.ml_backend.project.record import ProjectRecord
+from teamsheet.ml_backend.project.studio import Studio
 from tests.ml_backend.test_set_up import Misconfigured
 from tests.support.browser import Screen, chromium
 from tests.support.commands import Running, free_port, in_folder, wait_until
@@ -77,7 +77,7 @@ def test_a_mac_labels_under_a_sub_path_with_a_personal_access_token(match, synth
             screen.page.screenshot(path=tmp_path / "sub-path.png")
         assert "Warning" not in running.output
     assert sorted(answer for _, answer in in_folder(match)) == ["3", "skipped"]
-    assert Link.read(match.folder).prefix == "/studio"
+    assert ProjectRecord.read(match.folder).prefix == "/studio"
 
 
 def test_the_enterprise_edition_is_refused_plainly():
@@ -97,6 +97,6 @@ def test_the_enterprise_edition_is_refused_plainly():
 
 
 def test_a_python_that_label_studio_does_not_start_on_is_refused_at_once(monkeypatch):
-    monkeypatch.setattr(embedded.sys, "version_info", (3, 14, 0))
+    monkeypatch.setattr(process.sys, "version_info", (3, 14, 0))
     with pytest.raises(TeamsheetError, match=r"3\.11, 3\.12 or 3\.13"):
-        embedded.EmbeddedStudio(0)
+        process.EmbeddedStudio(0)

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from teamsheet.ml_backend.embedded import EmbeddedStudio
+from teamsheet.ml_backend.embedded.process import EmbeddedStudio
 from tests.support.commands import Running, teamsheet
 
 

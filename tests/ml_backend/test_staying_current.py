@@ -91,8 +91,8 @@ def test_a_copy_has_its_own_project_and_a_moved_folder_keeps_its_own(serve, api_
 
         # As on a colleague's machine, from which this folder cannot be seen.
         away = Match.open(shutil.copytree(moved.folder, tmp_path / "away"))
-        link = json.loads((away.folder / "label-studio.json").read_text())
-        (away.folder / "label-studio.json").write_text(json.dumps(link | {"folder": str(tmp_path / "unseen")}))
+        record = json.loads((away.folder / "label-studio.json").read_text())
+        (away.folder / "label-studio.json").write_text(json.dumps(record | {"folder": str(tmp_path / "unseen")}))
         with serve(away.folder, env={"TEAMSHEET_HOME": str(tmp_path / "colleague")}):
             assert api_of(away).project != api.project
             assert api_of(away).answers() == before

@@ -7,7 +7,7 @@ import pytest
 
 from teamsheet import Match, Settings
 from teamsheet.preprocess import preprocess
-from tests.preprocess.test_job import contents
+from tests.preprocess.test_pipeline import contents
 from tests.support.cluster import cluster
 from tests.support.commands import COMMAND, free_port, teamsheet, wait_until
 

@@ -8,9 +8,9 @@ import pytest
 from teamsheet import Match, Settings, TeamsheetError
 from teamsheet.evaluation.annotator import Annotator
 from teamsheet.match import Label
-from teamsheet.match.locking import locked
+from teamsheet.match.storage.locking import locked
 from teamsheet.preprocess import preprocess
-from tests.preprocess.test_job import contents
+from tests.preprocess.test_pipeline import contents
 from tests.support.commands import COMMAND, teamsheet
 
 

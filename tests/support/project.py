@@ -6,8 +6,8 @@ from types import SimpleNamespace
 
 from teamsheet.label_config import Annotation, Task, to_result
 from teamsheet.match import SKIPPED
-from teamsheet.ml_backend.link import Change
-from teamsheet.ml_backend.project import Pulse
+from teamsheet.ml_backend.project.record import Change
+from teamsheet.ml_backend.project.tasks import Project, ProjectSummary
 
 OWNER = 1
 
@@ -55,9 +55,11 @@ class ProjectInMemory:
         own = {id: [annotation for annotation in self.stored.values() if annotation.task == id] for id in ids}
         return [Task(id=id, updated_at=self.changed[id], annotations=own[id]) for id in ids if id in self.changed]
 
-    def pulse(self):
+    tasks_by_tracklet = Project.tasks_by_tracklet
+
+    def summary(self):
         latest = max((Change(*each) for each in self.changed.items()), key=lambda each: each.time, default=None)
-        return Pulse("", "", len(self.tracklets), len(self.stored), 0, latest)
+        return ProjectSummary("", "", len(self.tracklets), len(self.stored), 0, latest)
 
     def has_gone_back(self, change):
         return False

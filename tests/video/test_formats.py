@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from teamsheet import Loop, Roster, Settings, TeamsheetError
-from teamsheet.preprocess import crew, plan, preprocess
-from teamsheet.preprocess.detectors import Detections
+from teamsheet.detection import Detections
+from teamsheet.preprocess import models, plan, preprocess
 from teamsheet.video import Footage, footage, to_picture
 from teamsheet.workflows.exporting import export
 from tests.support import numbered
@@ -55,7 +55,7 @@ def seen(monkeypatch):
         numbers[frame] = numbered.read_number(picture)
         return Detections.tidy(numbered.find_box(picture)[None], np.ones(1), picture)
 
-    monkeypatch.setattr(crew, "load_detector", lambda *_: detector)
+    monkeypatch.setattr(models, "load_detector", lambda *_: detector)
     monkeypatch.setattr(plan, "CHUNK_SECONDS", 0.3)  # so that decoding starts in many places
     return numbers
 

@@ -3,8 +3,8 @@
 import re
 
 from teamsheet import Roster, Settings
-from teamsheet.preprocess.detectors.hub_module import load_module
-from teamsheet.preprocess.student.network import Network
+from teamsheet.detection.hub_module import load_module
+from teamsheet.detection.student.network import Network
 from tests.support.browser import Screen, chromium
 from tests.support.commands import Running
 

@@ -11,9 +11,9 @@ from types import SimpleNamespace
 import pytest
 
 from teamsheet import Match
-from teamsheet.match import migration
+from teamsheet.match.storage import migration
 from teamsheet.ml_backend.home import Credentials
-from teamsheet.ml_backend.link import Link
+from teamsheet.ml_backend.project.record import ProjectRecord
 from tests.support import ROOT
 from tests.support.commands import Api, Running, exported, free_port, in_folder, status, teamsheet, wait_until
 
@@ -90,7 +90,7 @@ def test_a_folder_that_cannot_be_changed_is_read_as_it_is(old, tmp_path, monkeyp
 
 def test_a_migration_that_is_killed_at_any_point_loses_nothing(old, tmp_path, monkeypatch):
     def stored(folder):
-        return in_folder(match := Match.open(folder)), match.read_roster(), Link.read(folder), match.manifest
+        return in_folder(match := Match.open(folder)), match.read_roster(), ProjectRecord.read(folder), match.manifest
 
     class Killed(BaseException):
         pass

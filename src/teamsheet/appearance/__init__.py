@@ -1,7 +1,6 @@
 """Crops to features, and adapting them to one match."""
 
-from teamsheet.appearance.adaptation import Whitening
 from teamsheet.appearance.colours import describe_colours
-from teamsheet.appearance.cutouts import Cutout
+from teamsheet.appearance.whitening import Whitening
 
-__all__ = ["Cutout", "Whitening", "describe_colours"]
+__all__ = ["Whitening", "describe_colours"]

@@ -1,7 +1,6 @@
 """The paper's R_img: a ResNet-50 that sees crops at 256x128."""
 
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,12 +8,13 @@ import timm
 import torch
 from torch import nn
 
-from teamsheet.appearance.cutouts import Cutout
-from teamsheet.appearance.hub import download, from_hub, loading, timm_source
-from teamsheet.appearance.networks import best_device, normalise, read_weights
-from teamsheet.match.arrays import Floats, Picture
+from teamsheet.base.arrays import Floats
+from teamsheet.base.cutouts import Cutout
+from teamsheet.runtime.hub import download, load_timm, loading
+from teamsheet.runtime.pytorch import best_device, normalise, read_weights
 
 CROP_SIZE = (128, 256)
+_BATCH = 16
 
 
 class Backbone(nn.Module):
@@ -34,8 +34,7 @@ class Backbone(nn.Module):
             with loading(name):
                 backbone = cls._from_checkpoint(read_weights(Path(name)))
         else:
-            create = partial(timm.create_model, name, True, pretrained_cfg_overlay=timm_source(name), num_classes=0)
-            backbone = cls(from_hub(name, create), nn.Identity())
+            backbone = cls(load_timm(name, num_classes=0), nn.Identity())
         return backbone.eval().to(best_device())
 
     @classmethod
@@ -58,10 +57,8 @@ class Backbone(nn.Module):
         features: torch.Tensor = self.neck(self.trunk(normalise(crops)))
         return features
 
-    def describe(self, cutouts: Sequence[Cutout]) -> Floats:
-        return self.describe_crops(np.stack([cutout.stretched(CROP_SIZE) for cutout in cutouts]))
-
     @torch.inference_mode()
-    def describe_crops(self, crops: Picture) -> Floats:
-        batches = torch.from_numpy(crops).split(16)
+    def describe(self, cutouts: Sequence[Cutout]) -> Floats:
+        crops = np.stack([cutout.stretched(CROP_SIZE) for cutout in cutouts])
+        batches = torch.from_numpy(crops).split(_BATCH)
         return torch.cat([self(batch.to(best_device())).cpu() for batch in batches]).numpy()

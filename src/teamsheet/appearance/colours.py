@@ -9,8 +9,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from teamsheet.appearance.cutouts import Cutout
-from teamsheet.match.arrays import Floats, Ints, Picture
+from teamsheet.base.arrays import Floats, Ints, Picture
+from teamsheet.base.cutouts import Cutout
 
 STRIPES = 8
 COLOURS = 16 * 4 * 4

@@ -7,8 +7,9 @@ import sys
 
 import typer
 
+from teamsheet.base.errors import TeamsheetError, explain
 from teamsheet.cli import history, labelling, preparing, results
-from teamsheet.match.errors import TeamsheetError, explain
+from teamsheet.cli.groups import with_groups_expanded
 
 app = typer.Typer(
     help="Name every player in a match video from a handful of labels.",
@@ -22,7 +23,7 @@ for command in (
     *(results.status, results.export, results.report, results.find, results.evaluate, results.refine),
     *(history.history, history.undo, preparing.train_detector),
 ):
-    app.command()(command)
+    app.command()(with_groups_expanded(command))
 
 
 def main() -> None:

@@ -14,13 +14,13 @@ from rich.progress import BarColumn, TaskID, TaskProgressColumn, TextColumn, Tim
 from rich.progress import Progress as Bars
 from rich.table import Column, Table
 
+from teamsheet.base.progress import Progress
+from teamsheet.base.times import clock
 from teamsheet.match import Match
-from teamsheet.match.progress import Progress
-from teamsheet.match.times import clock
 
 if TYPE_CHECKING:
+    from teamsheet.detection.student.scoring import Scores
     from teamsheet.evaluation.curve import Evaluation
-    from teamsheet.preprocess.student.scoring import Scores
     from teamsheet.workflows.history import Entry
     from teamsheet.workflows.reviewing import Sighting
     from teamsheet.workflows.serving import Serving
@@ -79,7 +79,7 @@ def show_match(match: Match) -> None:
 
 def show_serving(serving: "Serving") -> None:
     for served in serving.matches:
-        say(f"{served.match.folder.name}: open {served.link.url}/projects/{served.link.project}/data")
+        say(f"{served.match.folder.name}: open {served.record.url}/projects/{served.record.project}/data")
     if login := serving.login:
         say(f"Email:    {login.email}\nPassword: {login.password}")
     for invitation in serving.embedded.invitations() if serving.embedded else ():

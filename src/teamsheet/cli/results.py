@@ -1,18 +1,46 @@
 """The commands that use the labels."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from teamsheet.base.times import parse_time
 from teamsheet.cli import display
 from teamsheet.cli import options as opt
 from teamsheet.cli.display import say, showing_progress
 from teamsheet.export import FORMATS
 from teamsheet.match import Match, Roster
-from teamsheet.match.times import parse_time
+
+
+@dataclass(frozen=True)
+class _ExportOptions:
+    player: Annotated[list[str] | None, typer.Option(metavar="ID", help="Only this player. Repeatable.")] = None
+    ranges: opt.Ranges = None
+    video: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="The source video, if it has moved.")] = None
+    force: opt.Force = False
+
+
+@dataclass(frozen=True)
+class _TrialOptions:
+    truth: Annotated[Path, typer.Option(metavar="MOT_FILE", help="The true boxes, with the roster's ids.")]
+    roster: opt.RosterPath = None
+    budget: Annotated[
+        list[float] | None, typer.Option(min=0, help="Labels per person. Repeatable. Default: 0.5, 1, 2, 3.")
+    ] = None
+    seeds: Annotated[int, typer.Option(min=1, help="Report the mean of so many runs.")] = 1
+    slips: Annotated[float, typer.Option(min=0, max=1, help="Share of answers that name a wrong team-mate.")] = 0
+    skip_below: Annotated[
+        float, typer.Option(min=0, max=1, help="Skip tracklets never taller than this share of the picture.")
+    ] = 0
+
+
+@dataclass(frozen=True)
+class _PlotOptions:
+    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw the curve: .png, .svg or .pdf.")] = None
+    force: opt.Force = False
 
 
 def status(folder: opt.Folder, as_json: opt.AsJson = False) -> None:
@@ -27,19 +55,16 @@ def export(
     folder: opt.Folder,
     format: Annotated[str, typer.Option(metavar="NAME", help=f"One of: {', '.join(FORMATS)}.")] = "csv",
     out: Annotated[Path | None, typer.Option(metavar="PATH", help="Default: named after the match.")] = None,
-    player: Annotated[list[str] | None, typer.Option(metavar="ID", help="Only this player. Repeatable.")] = None,
-    ranges: opt.Ranges = None,
-    video: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="The source video, if it has moved.")] = None,
-    force: opt.Force = False,
+    *,
+    options: _ExportOptions,
 ) -> None:
     """Write the named tracks."""
     from teamsheet.workflows import exporting
 
-    match, selection = Match.open(folder), exporting.Selection(player or (), opt.read_ranges(ranges))
+    match, selection = Match.open(folder), exporting.Selection(options.player or (), opt.read_ranges(options.ranges))
+    wanted = exporting.ExportOptions(selection, options.video or (), options.force)
     with showing_progress() as progress:
-        result, path = exporting.export(
-            match, format.lower(), out, selection, videos=video or (), force=force, progress=progress
-        )
+        result, path = exporting.export(match, format.lower(), out, wanted, progress)
     say(f"{path}: {sum(len(t.frames) for t in result.tracks.values())} named boxes of {len(result.tracks)} players.")
 
 
@@ -72,37 +97,28 @@ def find(
 
 def evaluate(
     folder: opt.Folder,
-    truth: Annotated[Path, typer.Option(metavar="MOT_FILE", help="The true boxes, with the roster's ids.")],
-    roster: opt.RosterFile = None,
-    budget: Annotated[
-        list[float] | None, typer.Option(min=0, help="Labels per person. Repeatable. Default: 0.5, 1, 2, 3.")
-    ] = None,
-    seeds: Annotated[int, typer.Option(min=1, help="Report the mean of so many runs.")] = 1,
-    slips: Annotated[float, typer.Option(min=0, max=1, help="Share of answers that name a wrong team-mate.")] = 0,
-    skip_below: Annotated[
-        float, typer.Option(min=0, max=1, help="Skip tracklets never taller than this share of the picture.")
-    ] = 0,
-    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw the curve: .png, .svg or .pdf.")] = None,
-    force: opt.Force = False,
+    *,
+    trial: _TrialOptions,
+    picture: _PlotOptions,
     as_json: opt.AsJson = False,
-    preset: opt.Preset = None,
-    overrides: opt.Overrides = None,
+    options: opt.SettingOptions,
 ) -> None:
     """Score the names against ground truth, with a simulated annotator. The match's labels are not touched."""
     match = Match.open(folder)
-    settings = opt.adjuster(preset, overrides)(match.manifest.settings)
+    settings = options.adjuster()(match.manifest.settings)
     from teamsheet.evaluation import curve
     from teamsheet.evaluation.plot import check_plot_path, plot_curve
     from teamsheet.evaluation.truth import Truth
     from teamsheet.workflows.outputs import writing
 
-    if plot:
+    if plot := picture.plot:
         check_plot_path(plot)
     size = match.manifest.width, match.manifest.height
-    known = Truth.read(truth, match.manifest.frames, Roster.read(roster) if roster else None, size)
-    with writing([plot] if plot else [], match, force, inputs=[truth]):
+    truth = Truth.read(trial.truth, match.manifest.frames, Roster.read(trial.roster) if trial.roster else None, size)
+    wanted = curve.Trial(trial.budget or curve.BUDGETS, trial.seeds, trial.slips, trial.skip_below)
+    with writing([plot] if plot else [], match, picture.force, inputs=[trial.truth]):
         with showing_progress() as progress:
-            result = curve.evaluate(match, known, settings, budget or curve.BUDGETS, seeds, slips, skip_below, progress)
+            result = curve.evaluate(match, truth, settings, wanted, progress)
         say(json.dumps(asdict(result), indent=1)) if as_json else display.show_evaluation(result)
         if plot:
             plot_curve(result, plot)
@@ -111,12 +127,12 @@ def evaluate(
 def refine(
     folder: opt.Folder,
     epochs: Annotated[int | None, typer.Option(min=1, help="Default: the paper's 120.")] = None,
-    preset: opt.Preset = None,
-    overrides: opt.Overrides = None,
+    *,
+    options: opt.SettingOptions,
 ) -> None:
     """The paper's slow last pass, for a GPU: fine-tune the backbone on the labels. It lapses when they change."""
     match = Match.open(folder)
-    settings = opt.adjuster(preset, overrides)(match.manifest.settings)
+    settings = options.adjuster()(match.manifest.settings)
     from teamsheet.workflows.refining import refine
 
     with showing_progress() as progress:

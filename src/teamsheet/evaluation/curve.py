@@ -6,15 +6,30 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
+from teamsheet.base.boxes import SAME_BOX_IOU
+from teamsheet.base.progress import Progress, silently
 from teamsheet.evaluation.annotator import Annotator
 from teamsheet.evaluation.metrics import Comparison
-from teamsheet.evaluation.truth import SAME_BOX_IOU, Truth, overlaps
+from teamsheet.evaluation.truth import Truth, overlaps
 from teamsheet.identity import Loop
 from teamsheet.match import Match, Naming, Settings, build_tracks
 from teamsheet.match.naming import Summary
-from teamsheet.match.progress import Progress, silently
 
 BUDGETS = (0.5, 1.0, 2.0, 3.0)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """How the simulated annotator works."""
+
+    budgets: Sequence[float] = BUDGETS
+    """The numbers of labels per person at which the names are scored."""
+    seeds: int = 1
+    """The scores are the mean of this many runs."""
+    slips: float = 0
+    """The share of answers that name a wrong team-mate."""
+    skip_below: float = 0
+    """Tracklets that are never taller than this share of the picture are skipped."""
 
 
 @dataclass(frozen=True)
@@ -46,20 +61,13 @@ class Evaluation:
 
 
 def evaluate(
-    match: Match,
-    truth: Truth,
-    settings: Settings,
-    budgets: Sequence[float] = BUDGETS,
-    seeds: int = 1,
-    slips: float = 0,
-    skip_below: float = 0,
-    progress: Progress = silently,
+    match: Match, truth: Truth, settings: Settings, trial: Trial | None = None, progress: Progress = silently
 ) -> Evaluation:
     """Let a simulated annotator answer, and score the names at each budget of labels per person."""
-    curves = []
-    for seed in range(settings.seed, settings.seed + seeds):
-        annotator = Annotator(match, truth, slips, skip_below, seed)
-        points = _run(match, truth, settings.changed(None, {"seed": seed}), budgets, annotator, progress)
+    trial, curves = trial or Trial(), []
+    for seed in range(settings.seed, settings.seed + trial.seeds):
+        annotator = Annotator(match, truth, trial.slips, trial.skip_below, seed)
+        points = _run(match, truth, settings.changed(None, {"seed": seed}), trial.budgets, annotator, progress)
         curves.append([astuple(point) for point in points])
     curve = [Point(*point) for point in np.mean(curves, axis=0).round(3).tolist()]
     return Evaluation(round(_ceiling(match, truth, annotator, settings), 3), curve)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from teamsheet.match.arrays import Floats, Picture
+from teamsheet.base.arrays import Floats, Picture
 
 _Colour = tuple[int, int, int]
 KITS: dict[str, tuple[_Colour, _Colour]] = {

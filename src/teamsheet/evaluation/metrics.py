@@ -8,9 +8,10 @@ from itertools import pairwise
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from teamsheet.evaluation.truth import SAME_BOX_IOU, overlaps
-from teamsheet.match.arrays import Bools, Floats, Ints
-from teamsheet.match.mot import MotBoxes
+from teamsheet.base.arrays import Bools, Floats, Ints
+from teamsheet.base.boxes import SAME_BOX_IOU
+from teamsheet.evaluation.truth import overlaps
+from teamsheet.readers.mot import MotBoxes
 
 _HOTA_THRESHOLDS = np.arange(1, 20) / 20
 _EPSILON = 1e-9
@@ -77,10 +78,6 @@ class Comparison:
             hits = self._by_people(matched & (overlap >= threshold - _EPSILON))
             scores.append(np.sqrt((hits**2 / np.maximum(both - hits, 1)).sum() / max(self._boxes - hits.sum(), 1)))
         return float(np.mean(scores))
-
-    def found(self) -> Bools:
-        """For each true box, whether any output box covers it."""
-        return np.isin(np.arange(len(self.truth.ids)), self._pairs[1][self._close])
 
     def found_by_name(self) -> Bools:
         right = self._close & np.equal(*self._people)

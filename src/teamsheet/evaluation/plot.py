@@ -4,9 +4,9 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from teamsheet.base.errors import TeamsheetError
+from teamsheet.base.files import atomic
 from teamsheet.evaluation.curve import Evaluation
-from teamsheet.match import TeamsheetError
-from teamsheet.match.files import atomic
 
 SUFFIXES = (".png", ".svg", ".pdf")
 

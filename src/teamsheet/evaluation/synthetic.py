@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from teamsheet.base.arrays import Floats
+from teamsheet.base.boxes import areas, clip, intersection
+from teamsheet.base.files import atomic, write_text
+from teamsheet.base.progress import Progress, silently
 from teamsheet.evaluation.drawing import KITS, draw_pitch, draw_player
-from teamsheet.match.arrays import Floats
-from teamsheet.match.boxes import areas, clip, intersection
-from teamsheet.match.files import atomic, write_text
-from teamsheet.match.progress import Progress, silently
 from teamsheet.video import Encoder
 
 SIZE = (960, 540)

@@ -7,12 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from teamsheet.match import OTHER, Match, Player, Roster, TeamsheetError
-from teamsheet.match.arrays import Floats, Ints, ranges
-from teamsheet.match.boxes import iou
-from teamsheet.match.mot import MotBoxes, read_mot
-
-SAME_BOX_IOU = 0.5
+from teamsheet.base.arrays import Floats, Ints, ranges
+from teamsheet.base.boxes import SAME_BOX_IOU, iou
+from teamsheet.base.errors import TeamsheetError
+from teamsheet.match import OTHER, Match, Player, Roster
+from teamsheet.readers.mot import MotBoxes, read_mot
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from pycocotools import mask as rle
 
+from teamsheet.base.files import atomic
 from teamsheet.export.result import SOURCES, Result
 from teamsheet.match import Match, Track
-from teamsheet.match.files import atomic
-from teamsheet.match.masks import MASK_SHAPE, paint, unpack
+from teamsheet.match.computed.masks import MASK_SHAPE, paint, unpack
 from teamsheet.match.naming import Source
-from teamsheet.match.roster import ROLES
+from teamsheet.match.work.roster import ROLES
 
 CATEGORIES = (*ROLES, "ball")
 _DISC = np.hypot(*np.meshgrid(*(np.linspace(-1, 1, side) for side in MASK_SHAPE[::-1]))) <= 1

@@ -5,8 +5,8 @@ import io
 from collections.abc import Iterable
 from pathlib import Path
 
+from teamsheet.base.files import atomic
 from teamsheet.export.result import SOURCES, Result
-from teamsheet.match.files import atomic
 
 COLUMNS = "frame,time,player,left,top,width,height,source,confidence,number,name,team"
 

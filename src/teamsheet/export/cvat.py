@@ -5,10 +5,10 @@ from typing import Any
 from xml.etree.ElementTree import Element, tostring
 from xml.sax.saxutils import escape
 
+from teamsheet.base.files import atomic
 from teamsheet.export.elements import add
 from teamsheet.export.result import SOURCES, Result
-from teamsheet.match.files import atomic
-from teamsheet.match.roster import ROLES
+from teamsheet.match.work.roster import ROLES
 
 _ATTRIBUTES = {"player": False, "name": False, "team": False, "source": True, "confidence": True}
 """Whether each may change along a track."""

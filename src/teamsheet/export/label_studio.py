@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
+from teamsheet.base.errors import TeamsheetError
+from teamsheet.base.files import atomic, fingerprint, link_or_copy, write_text
 from teamsheet.export.colours import team_colours
 from teamsheet.export.result import SOURCES, Result
 from teamsheet.label_config import media_address, media_url
 from teamsheet.label_config.video_task import video_config, video_region
-from teamsheet.match import TeamsheetError
-from teamsheet.match.files import atomic, fingerprint, link_or_copy, write_text
 from teamsheet.video import Encoder
 from teamsheet.video.playback import Playback
 

@@ -8,8 +8,8 @@ from matplotlib import font_manager
 from matplotlib.ft2font import FT2Font
 from PIL import Image, ImageDraw, ImageFont
 
+from teamsheet.base.arrays import Picture
 from teamsheet.export.colours import Colour
-from teamsheet.match.arrays import Picture
 
 log = logging.getLogger(__name__)
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from teamsheet.base.files import atomic, write_text
 from teamsheet.export.csv_table import csv_cells
 from teamsheet.export.result import Result
-from teamsheet.match.files import atomic, write_text
 
 
 def files(result: Result, path: Path) -> list[Path]:

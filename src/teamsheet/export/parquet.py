@@ -5,9 +5,9 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from teamsheet.base.files import atomic
 from teamsheet.export.csv_table import COLUMNS
 from teamsheet.export.result import SOURCES, Result
-from teamsheet.match.files import atomic
 
 _TYPES = [pa.int32(), pa.float64(), pa.string(), *[pa.float32()] * 4, pa.string(), pa.float32(), *[pa.string()] * 3]
 

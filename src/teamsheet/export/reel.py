@@ -1,6 +1,5 @@
 """A video a player, that follows him under a spotlight for as long as he is on screen."""
 
-import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -12,16 +11,17 @@ import cv2
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
+from teamsheet.base.arrays import Floats, Picture
+from teamsheet.base.boxes import centres
+from teamsheet.base.files import atomic
+from teamsheet.base.times import clock
 from teamsheet.export.colours import team_colours
 from teamsheet.export.lettering import draw_tag, stamp
 from teamsheet.export.result import Result
 from teamsheet.export.video import open_playback, pictures
 from teamsheet.match import Track
-from teamsheet.match.arrays import Floats, Picture
-from teamsheet.match.boxes import centres
-from teamsheet.match.files import atomic
-from teamsheet.match.timeline import close_gaps
-from teamsheet.match.times import clock
+from teamsheet.match.computed.timeline import close_gaps
+from teamsheet.runtime.threads import cores
 from teamsheet.video import Encoder
 
 SIZE = (854, 480)
@@ -67,7 +67,7 @@ def write(result: Result, folder: Path) -> None:
             boxes = replace(track, boxes=track.boxes * playback.scale)
             reels.append(_Reel(encoder, boxes, views, close_gaps(times, track.frames, fps), tag))
         busy = np.unique(np.concatenate([result.frames[:0], *(track.frames for track in result.tracks.values())]))
-        pool = stack.enter_context(ThreadPoolExecutor(os.cpu_count()))
+        pool = stack.enter_context(ThreadPoolExecutor(cores()))
         for frame, picture in pictures(replace(result, frames=busy), playback, size):
             list(pool.map(partial(_Reel.add, frame=frame, picture=picture, time=clock(times[frame - 1])), reels))
 

@@ -8,13 +8,13 @@ from urllib.parse import quote
 import jinja2
 import numpy as np
 
+from teamsheet.base.arrays import Bools, Ints
+from teamsheet.base.files import write_text
+from teamsheet.base.times import clock
 from teamsheet.export.colours import team_colours
 from teamsheet.export.result import Result
 from teamsheet.match import MIXED, OTHER, Naming, Source, layout
-from teamsheet.match.arrays import Bools, Ints
-from teamsheet.match.files import write_text
-from teamsheet.match.manifest import path_from
-from teamsheet.match.times import clock
+from teamsheet.match.storage.manifest import path_from
 
 CELLS = 40
 """In a column of the board. The rest are surer, and a whole match has a thousand."""

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
+from teamsheet.base.arrays import Ints
+from teamsheet.base.progress import Progress, silently
 from teamsheet.match import Match, Player, Roster, Track
-from teamsheet.match.arrays import Ints
 from teamsheet.match.naming import Source
-from teamsheet.match.progress import Progress, silently
 
 BATCH_FRAMES = 2000
 SOURCES = [source.name.lower() for source in Source]

@@ -5,10 +5,10 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
 import numpy as np
 
+from teamsheet.base.files import atomic
 from teamsheet.export.colours import team_colours
 from teamsheet.export.elements import add
 from teamsheet.export.result import SOURCES, Result
-from teamsheet.match.files import atomic
 from teamsheet.match.naming import Source
 
 

@@ -8,14 +8,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from teamsheet.base.arrays import Picture
+from teamsheet.base.files import atomic
+from teamsheet.base.times import clock
 from teamsheet.export.colours import team_colours
 from teamsheet.export.lettering import draw_tag, stamp
 from teamsheet.export.result import Result
-from teamsheet.match.arrays import Picture
-from teamsheet.match.files import atomic
+from teamsheet.match.computed.timeline import close_gaps
 from teamsheet.match.naming import Source
-from teamsheet.match.timeline import close_gaps
-from teamsheet.match.times import clock
 from teamsheet.video import Encoder, fit, to_picture
 from teamsheet.video.playback import Playback
 from teamsheet.video.sound import Sound

@@ -6,11 +6,22 @@ from functools import cached_property
 
 import numpy as np
 
-from teamsheet.identity.cast import Cast
+from teamsheet.base.arrays import Bools, Floats, Ints
+from teamsheet.identity.features import TrackletFeatures
 from teamsheet.match import MIXED, OTHER, Label, Roster, Tracklets
-from teamsheet.match.arrays import Bools, Floats, Ints
 
-MAX_LESSONS = 512
+MAX_TRAINING_EXAMPLES = 512
+"""So that a bulk accept of thousands does not slow every later label."""
+# The calibration's constants were set by hand on the benchmark clips.
+_BASELINE_QUANTILE, _MAX_BASELINE = 0.95, 0.98
+_FEWEST_PAIRS, _DEFAULT_BASELINE = 10, 0.3
+"""With fewer pairs of different people than the first, the second is the baseline."""
+LOG_ODDS_RANGE = 7
+"""The log odds rise by this much from the baseline to a cosine of 1."""
+EVEN_ODDS_SHARE = 0.2
+"""The odds are even at this share of that way."""
+MIN_LOG_ODDS = -3
+"""A mismatch is never certain, since people turn round and step into shadow."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,22 +63,22 @@ class Examples:
         return np.compress(self.classes == self.players, self.rows)
 
     @cached_property
-    def lessons(self) -> tuple[Ints, Ints]:
-        """The rows and classes to train on: each class's strongest, so that bulk accepts cost no time."""
+    def training_set(self) -> tuple[Ints, Ints]:
+        """The rows and classes to train on: the strongest labels of each class, taken from the classes in turn."""
         order = np.argsort(self.classes[::-1], kind="stable")
         place = np.arange(len(order)) - np.searchsorted(self.classes[::-1][order], self.classes[::-1][order])
-        kept = np.sort(len(order) - 1 - order[np.argsort(place, kind="stable")[:MAX_LESSONS]])
+        kept = np.sort(len(order) - 1 - order[np.argsort(place, kind="stable")[:MAX_TRAINING_EXAMPLES]])
         kept = kept[np.argsort(self.rows[kept])]
         return self.rows[kept], self.classes[kept]
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """What a classifier makes of each tracklet's looks."""
+    """What a classifier makes of each tracklet's appearance."""
 
     scores: Floats
     """The paper's S_t. For each class, the log odds that it is him and not just anybody."""
-    features: Floats
+    embeddings: Floats
     """The paper's F_t, of length one."""
 
 
@@ -78,34 +89,37 @@ class Belief:
     chances: Floats
     """For each class. What is missing from 1 is the chance of a player who cannot be named."""
     strangers: Floats | None = None
-    """For each person who was told apart but has no label, the chance that it is he and he is a player."""
+    """For each person who has no label yet: the chance that the tracklet is his, and that he is on the roster."""
     runs: Ints | None = None
-    """Tracklets with one number here follow each other so closely that one answer settles them all."""
-    doubted: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    """Tracklets that have the same number here follow each other so closely that one answer settles them all."""
+    contradicted: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     """Labelled rows that the rest of the evidence contradicts."""
 
 
 @dataclass(frozen=True)
-class Likeness:
-    """Turns cosines into the log odds of one person, by how alike different people get in this match."""
+class CosineCalibration:
+    """Turns a cosine into the log odds that two tracklets show one person, given how alike this match's people are."""
 
     baseline: float
     """The cosine that one in twenty pairs of different people exceed."""
 
     @classmethod
-    def of(cls, features: Floats, cast: Cast) -> "Likeness":
-        cosines = cast.cosines_of_different_people(features)
-        return cls(min(float(np.quantile(cosines, 0.95)), 0.98) if len(cosines) >= 10 else 0.3)
+    def of(cls, embeddings: Floats, features: TrackletFeatures) -> "CosineCalibration":
+        cosines = features.cosines_of_different_people(embeddings)
+        return cls(
+            min(float(np.quantile(cosines, _BASELINE_QUANTILE)), _MAX_BASELINE)
+            if len(cosines) >= _FEWEST_PAIRS
+            else _DEFAULT_BASELINE
+        )
 
     @property
     def slope(self) -> float:
-        return 7 / (1 - self.baseline)
+        return LOG_ODDS_RANGE / (1 - self.baseline)
 
     @property
     def threshold(self) -> float:
         """The cosine at even odds."""
-        return self.baseline + 0.2 * (1 - self.baseline)
+        return self.baseline + EVEN_ODDS_SHARE * (1 - self.baseline)
 
     def __call__(self, cosines: Floats) -> Floats:
-        # Never certain of a mismatch: people do turn round, and step into shadow.
-        return np.maximum(self.slope * (cosines - self.threshold), -3)
+        return np.maximum(self.slope * (cosines - self.threshold), MIN_LOG_ODDS)

@@ -1,42 +1,56 @@
-"""Guessing from kit alone whether somebody without a label is on the roster."""
+"""Guessing from the kit alone whether somebody without a label is on the roster."""
 
 from collections.abc import Callable
 
 import numpy as np
 
-from teamsheet.identity.cast import Cast
+from teamsheet.base.arrays import Floats
 from teamsheet.identity.evidence import Examples
-from teamsheet.match.arrays import Floats
+from teamsheet.identity.features import TrackletFeatures
 
-_KIT_COSINES = (0.15, 0.45)
-"""Between these the looks of two tracklets go from different kits to the same."""
+# These were set by hand. `python -m benchmarks.fit ablations` shows what each gains.
+OTHER_KIT_COSINE, SAME_KIT_COSINE = 0.15, 0.45
+"""Two tracklets' mean features show different kits below the first cosine, and the same kit above the second."""
+NEW_KIT_CHANCE_WHILE_MISSING, NEW_KIT_CHANCE = 0.7, 0.1
+"""That somebody in a kit that no label has is on the roster, as a keeper is: while players lack a label, and after."""
+SCORE_POWER = 6
+"""That chance is multiplied by the detector's score to this power, since spectators get lower scores."""
+PRIOR_VOTES = 0.5
+"""It counts as much as this many labelled tracklets in the same kit."""
+SPARE_PLACES = 0.2
+"""The strangers may add up to this many more players than the roster has left."""
+_ODDS_FACTORS = np.geomspace(1, 0.01, 30).tolist()
+"""Tried in turn to make them fit."""
 
 
-def kit_votes(cast: Cast, examples: Examples) -> Floats:
-    """(tracklet, class): how many of the class's labelled tracklets are dressed like this one."""
-    rows, classes = examples.lessons
-    low, high = _KIT_COSINES
-    labelled, owners = cast.looks[rows].T / (high - low), np.eye(examples.players + 1, dtype=np.float32)[classes]
-    return np.concatenate(
-        [np.clip(cast.looks[batch] @ labelled - low / (high - low), 0, 1) ** 2 @ owners for batch in cast.batches]
-    )
+def kit_votes(features: TrackletFeatures, examples: Examples) -> Floats:
+    """(tracklet, class): how many of the class's labelled tracklets wear this tracklet's kit."""
+    rows, classes = examples.training_set
+    span = SAME_KIT_COSINE - OTHER_KIT_COSINE
+    labelled, owners = features.means[rows].T / span, np.eye(examples.players + 1, dtype=np.float32)[classes]
+    same_kit = (np.clip(features.means[batch] @ labelled - OTHER_KIT_COSINE / span, 0, 1) for batch in features.batches)
+    return np.concatenate([shares**2 @ owners for shares in same_kit])
 
 
-def chance_of_roster(cast: Cast, examples: Examples) -> Floats:
-    votes = kit_votes(cast, examples)
-    # An unfamiliar kit may be a keeper's, while there are still players to find.
-    prior = (0.7 if examples.missing else 0.1) * cast.certainty**6
-    chance: Floats = (0.5 * prior + votes[:, :-1].sum(axis=1)) / (0.5 + votes.sum(axis=1))
+def chance_of_roster(features: TrackletFeatures, examples: Examples) -> Floats:
+    votes = kit_votes(features, examples)
+    prior = (
+        NEW_KIT_CHANCE_WHILE_MISSING if examples.missing else NEW_KIT_CHANCE
+    ) * features.detection_scores**SCORE_POWER
+    chance: Floats = (PRIOR_VOTES * prior + votes[:, :-1].sum(axis=1)) / (PRIOR_VOTES + votes.sum(axis=1))
     return chance
 
 
-def within_roster(chances: Floats, sizes: Floats, missing: int) -> Callable[[Floats], Floats]:
-    """Lowers the odds of being on the roster until the strangers, each counted by his size, fit on it."""
+def fit_to_roster(chances: Floats, sizes: Floats, missing: int) -> Callable[[Floats], Floats]:
+    """A function that lowers chances of being on the roster, until these strangers fill at most the `missing` places.
+
+    A stranger's size is the share of a place that he takes.
+    """
 
     def lowered(chance: Floats, factor: float) -> Floats:
         lower: Floats = factor * chance / (1 - (1 - factor) * chance)
         return lower
 
-    factors = np.geomspace(1, 0.01, 30).tolist()
-    factor = next((f for f in factors if lowered(chances, f) @ sizes <= missing + 0.2), factors[-1])
+    fitting = (factor for factor in _ODDS_FACTORS if lowered(chances, factor) @ sizes <= missing + SPARE_PLACES)
+    factor = next(fitting, _ODDS_FACTORS[-1])
     return lambda chance: lowered(chance, factor)

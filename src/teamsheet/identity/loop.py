@@ -6,27 +6,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from teamsheet.base.arrays import Floats
+from teamsheet.base.errors import TeamsheetError
+from teamsheet.identity.assignment import assign_names
 from teamsheet.identity.association import ASSOCIATIONS
-from teamsheet.identity.cast import Cast
 from teamsheet.identity.classifiers import CLASSIFIERS, Classifier
 from teamsheet.identity.evidence import Belief, Examples
+from teamsheet.identity.features import TrackletFeatures
 from teamsheet.identity.questions import choose_questions
-from teamsheet.identity.verdict import decide
-from teamsheet.match import (
-    OTHER,
-    SKIPPED,
-    Conflict,
-    Label,
-    Match,
-    Naming,
-    Prediction,
-    Roster,
-    Settings,
-    TeamsheetError,
-    build_tracks,
-)
-from teamsheet.match.arrays import Floats, on_one_thread
-from teamsheet.match.labels import NOT_PLAYERS, digest, parts_called_for, settle
+from teamsheet.match import OTHER, SKIPPED, Conflict, Label, Match, Naming, Prediction, Roster, Settings, build_tracks
+from teamsheet.match.work.answers import NOT_PLAYERS
+from teamsheet.match.work.labels import SettledLabels, digest, parts_called_for, settle
+from teamsheet.runtime.threads import on_one_thread
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,12 +39,15 @@ class Loop:
         self._labels: tuple[Label, ...] = ()
         self._outcome: _Outcome | None = None
         self._assessed: tuple[list[Label], dict[Label, Label]] = [], {}
-        self._prepare(Cast(match.with_parts(())).with_match(match))
+        whole = TrackletFeatures(match.with_parts(()))
+        with on_one_thread():
+            self._classify = CLASSIFIERS[self.settings.classifier](whole, self.settings)
+        self._use(whole.with_match(match))
 
     @property
     def match(self) -> Match:
         """With the parts of the tracklets that the labels have split."""
-        return self._cast.match
+        return self._features.match
 
     @property
     def labels(self) -> tuple[Label, ...]:
@@ -72,7 +66,7 @@ class Loop:
         if labels != self._labels:
             self._labels, self._outcome = labels, None
             if (match := self.match.with_parts(parts_called_for(labels, self.match.splitter))) is not self.match:
-                self._prepare(self._cast.with_match(match))
+                self._use(self._features.with_match(match))
 
     def label(self, tracklet: int, answer: str) -> None:
         """Say who a tracklet is: a roster id, OTHER or MIXED. This replaces its earlier answers.
@@ -94,15 +88,15 @@ class Loop:
 
     @property
     def naming(self) -> Naming:
-        return self._think().naming
+        return self._current().naming
 
     def suggest(self, count: int = 1) -> list[int]:
         """The most useful tracklets to label next, best first. Empty when none is left."""
-        outcome, ids = self._think(), self.match.tracklets.ids
+        outcome, ids = self._current(), self.match.tracklets.ids
         skipped = [label.tracklet for label in self._labels if label.answer == SKIPPED]
         askable = (outcome.naming.ranks == 0) & ~np.isin(ids, skipped)
         with on_one_thread():
-            rows = choose_questions(self._cast, outcome.belief, askable, max(count, 0), self.settings)
+            rows = choose_questions(self._features, outcome.belief, askable, max(count, 0), self.settings)
         return [int(tracklet) for tracklet in ids[rows]]
 
     def prediction(self, tracklet: int) -> Prediction:
@@ -124,26 +118,24 @@ class Loop:
 
     def assess(self, accepted: Sequence[Label]) -> list[Label]:
         """The labels of a bulk accept that is about to be added, each with what the model now makes of its answer."""
-        return self._assess(accepted, self._think())
+        return self._assess(accepted, self._current())
 
     def classify_with(self, classifier: Classifier) -> None:
-        """Use this one for the current tracklets, in place of the one that the settings name."""
+        """Use this classifier in place of the one that the settings name."""
         self._classify, self._outcome = classifier, None
 
-    def _prepare(self, cast: Cast) -> None:
-        self._cast, self._assessed = cast, ([], {})
-        self._off_the_pitch = self._cast.off_the_pitch(self.roster)
-        with on_one_thread():
-            self._classify = CLASSIFIERS[self.settings.classifier](self._cast, self.settings)
+    def _use(self, features: TrackletFeatures) -> None:
+        self._features, self._assessed = features, ([], {})
+        self._off_the_pitch = self._features.off_the_pitch(self.roster)
 
-    def _think(self) -> _Outcome:
+    def _current(self) -> _Outcome:
         if self._outcome is None:
             with on_one_thread():
                 self._outcome = self._name_tracklets(self._with_confidences())
         return self._outcome
 
     def _with_confidences(self) -> list[Label]:
-        """The labels. What was accepted while no model was running is assessed by people's labels from before."""
+        """The labels. A bulk accept from while no model was running gets the confidences that earlier labels give."""
         unassessed = [label for label in self._labels if label.origin == "bulk" and label.confidence is None]
         if not unassessed:
             return list(self._labels)
@@ -173,8 +165,8 @@ class Loop:
     def _name_tracklets(self, labels: Sequence[Label]) -> _Outcome:
         held, conflicts = settle(labels, self.match.tracklets, self.match.split)
         examples = Examples.of(held, self.roster, self.match.tracklets)
-        evidence = self._classify(examples)
+        evidence = self._classify(self._features, examples)
         evidence.scores[:, :-1][self._off_the_pitch] = -np.inf
-        belief = ASSOCIATIONS[self.settings.association](self._cast, evidence, examples)
-        stamp, floor = digest(self._labels, self.roster), self.settings.min_confidence
-        return _Outcome(belief, decide(self._cast, belief, examples, held, conflicts, self.roster, floor, stamp))
+        belief = ASSOCIATIONS[self.settings.association](self._features, evidence, examples)
+        settled = SettledLabels(held, conflicts, self.roster, digest(self._labels, self.roster))
+        return _Outcome(belief, assign_names(self._features, belief, examples, settled, self.settings.min_confidence))

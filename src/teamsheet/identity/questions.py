@@ -2,43 +2,52 @@
 
 import numpy as np
 
-from teamsheet.identity.cast import Cast
+from teamsheet.base.arrays import Bools, Floats, Ints
 from teamsheet.identity.evidence import Belief
+from teamsheet.identity.features import TrackletFeatures
 from teamsheet.match import Settings
-from teamsheet.match.arrays import Bools, Floats, Ints
 
-_SLIP = 0.05
-"""The share of its own length that a question risks: a wrong label spoils its tracklet and displaces another."""
+# These were set by hand on the benchmark clips.
+SLIP_CHANCE = 0.05
+"""How often an annotator gives a wrong answer, which spoils the tracklet that was asked about."""
+_RISKY_GAIN_SHARE = 1e-3
+"""Questions that risk more than they gain come last, in the order of this share of their gain."""
+RUN_SHARE = 0.8
+"""The chance that an answer also settles the other tracklets of its run."""
+_RUN_LEFT_OVER = 0.1
+"""The share of a run's gain that is left for a second question about it."""
 
 
-def choose_questions(cast: Cast, belief: Belief, askable: Bools, count: int, settings: Settings) -> Ints:
+def choose_questions(
+    features: TrackletFeatures, belief: Belief, askable: Bools, count: int, settings: Settings
+) -> Ints:
     """The rows to ask about, best first. Each is chosen as if those before it had been answered."""
     if settings.questions != "gain":
         random = np.random.default_rng(settings.seed)
-        worth = cast.seconds if settings.questions == "longest" else random.random(len(cast))
+        worth = features.seconds if settings.questions == "longest" else random.random(len(features))
         return np.flatnonzero(askable)[np.argsort(-worth[askable], kind="stable")[:count]]
 
-    strangers = np.empty((len(cast), 0)) if belief.strangers is None else belief.strangers
-    runs = np.arange(len(cast)) if belief.runs is None else belief.runs
+    strangers = np.empty((len(features), 0)) if belief.strangers is None else belief.strangers
+    runs = np.arange(len(features)) if belief.runs is None else belief.runs
     strange = strangers.sum(axis=1)
-    settled = _time_settled(cast, runs, np.maximum(1 - belief.chances.max(axis=1) - strange, 0) * askable)
-    unfound = cast.seconds @ strangers
-    answerable = np.where(askable, cast.legibility, np.nan)
+    settled = _time_settled(features, runs, np.maximum(1 - belief.chances.max(axis=1) - strange, 0) * askable)
+    unfound = features.seconds @ strangers
+    answerable = np.where(askable, features.legibility, np.nan)
     chosen = []
     for _ in range(min(count, int(askable.sum()))):
         gain = settled + strangers @ unfound
-        row = np.nanargmax(np.maximum(gain - _SLIP * cast.seconds, 1e-3 * gain) * answerable)
+        row = np.nanargmax(np.maximum(gain - SLIP_CHANCE * features.seconds, _RISKY_GAIN_SHARE * gain) * answerable)
         chosen.append(row)
         answerable[row] = np.nan
-        settled[runs == runs[row]] *= 0.1
+        settled[runs == runs[row]] *= _RUN_LEFT_OVER
         unfound *= 1 - strangers[row]
     return np.array(chosen, np.int64)
 
 
-def _time_settled(cast: Cast, runs: Ints, doubt: Floats) -> Floats:
-    """The doubtful time in each tracklet, and in the rest of its run as far as they share the doubt."""
+def _time_settled(features: TrackletFeatures, runs: Ints, doubt: Floats) -> Floats:
+    """The seconds that an answer is expected to put right: in its own tracklet, and in the rest of its run."""
     shared = np.ones(runs.max() + 1)
     np.minimum.at(shared, runs, doubt)
-    rest = np.bincount(runs, cast.seconds)[runs] - cast.seconds
-    settled: Floats = doubt * cast.seconds + 0.8 * shared[runs] * rest
+    rest = np.bincount(runs, features.seconds)[runs] - features.seconds
+    settled: Floats = doubt * features.seconds + RUN_SHARE * shared[runs] * rest
     return settled

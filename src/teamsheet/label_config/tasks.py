@@ -7,8 +7,8 @@ from urllib.parse import quote
 
 import numpy as np
 
+from teamsheet.base.times import clock
 from teamsheet.match import MIXED, OTHER, Match, Naming, Roster, layout
-from teamsheet.match.times import clock
 
 HELPER = "screen.html"
 """A page in the media folder. Loaded unseen beside the video, it loops the clip and marks the person in it."""

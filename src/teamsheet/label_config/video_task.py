@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import numpy as np
 
-from teamsheet.match.arrays import Floats, Ints
+from teamsheet.base.arrays import Floats, Ints
 
 
 def video_config(colours: Mapping[str, tuple[int, int, int]]) -> str:

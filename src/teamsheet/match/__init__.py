@@ -1,14 +1,14 @@
-"""The nouns of a match, and the folder that keeps them."""
+"""A match: what preprocessing found (`computed`), what people did (`work`), and the folder that keeps both."""
 
-from teamsheet.match.errors import TeamsheetError
+from teamsheet.match.computed.timeline import Timeline
+from teamsheet.match.computed.tracklets import Crops, Tracklets
 from teamsheet.match.folder import Match
-from teamsheet.match.labels import MIXED, OTHER, SKIPPED, Conflict, Label
 from teamsheet.match.naming import Naming, Prediction, Source
-from teamsheet.match.roster import Player, Roster
 from teamsheet.match.settings import Settings
-from teamsheet.match.timeline import Timeline
-from teamsheet.match.tracklets import Crops, Tracklets
 from teamsheet.match.tracks import Track, build_tracks
+from teamsheet.match.work.answers import MIXED, OTHER, SKIPPED
+from teamsheet.match.work.labels import Conflict, Label
+from teamsheet.match.work.roster import Player, Roster
 
 __all__ = [
     "MIXED",
@@ -24,7 +24,6 @@ __all__ = [
     "Roster",
     "Settings",
     "Source",
-    "TeamsheetError",
     "Timeline",
     "Track",
     "Tracklets",

@@ -8,23 +8,23 @@ from pathlib import Path
 
 import numpy as np
 
+from teamsheet.base.arrays import Floats, Ints, spread
+from teamsheet.base.errors import TeamsheetError
 from teamsheet.match import layout
-from teamsheet.match.arrays import Floats, Ints, spread
-from teamsheet.match.ball import Ball
-from teamsheet.match.errors import TeamsheetError
-from teamsheet.match.history import History, Step, from_lines
-from teamsheet.match.labels import Anchor, Label, digest
-from teamsheet.match.locking import FolderBusyError, locked
-from teamsheet.match.manifest import Manifest
-from teamsheet.match.migration import is_outdated, read_stored
+from teamsheet.match.computed.ball import Ball
+from teamsheet.match.computed.splits import Reordered, Splitter
+from teamsheet.match.computed.timeline import Timeline
+from teamsheet.match.computed.tracklets import Crops, Tracklets
 from teamsheet.match.naming import Naming
-from teamsheet.match.roster import Roster
-from teamsheet.match.roster_changes import revise
 from teamsheet.match.settings import NamingSettings, Settings
-from teamsheet.match.splits import Reordered, Splitter
-from teamsheet.match.timeline import Timeline
-from teamsheet.match.tracklets import Crops, Tracklets
-from teamsheet.match.work import Work
+from teamsheet.match.storage.locking import FolderBusyError, locked
+from teamsheet.match.storage.manifest import Manifest
+from teamsheet.match.storage.migration import is_outdated, read_stored
+from teamsheet.match.work.current import Work
+from teamsheet.match.work.history import History, from_lines
+from teamsheet.match.work.labels import Anchor, Label, digest
+from teamsheet.match.work.roster import Roster
+from teamsheet.match.work.roster_changes import revise
 
 ANCHORS = 5
 """Boxes that a label keeps: enough to follow a tracklet that later comes out in a few pieces."""
@@ -150,8 +150,7 @@ class Match:
         """Make `roster` the match's own, as a step of the history. Known players keep their ids."""
         with locked(self.folder):
             history = read_history(self.folder)
-            if (roster := revise(roster, history)) != history.roster:
-                history.append(Step(kind="roster", roster=roster))
+            history.set_roster(roster := revise(roster, history))
         return roster
 
     def read_naming(self, work: Work | None = None) -> Naming | None:

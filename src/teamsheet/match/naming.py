@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic import BaseModel
 
-from teamsheet.match.arrays import Bools, Floats, Ints, Strings
-from teamsheet.match.files import atomic
-from teamsheet.match.labels import Conflict
+from teamsheet.base.arrays import Bools, Floats, Ints, Strings
+from teamsheet.base.files import atomic
+from teamsheet.match.work.labels import Conflict
 
 
 class Source(IntEnum):

@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from teamsheet.match.errors import TeamsheetError
-from teamsheet.match.times import Range
+from teamsheet.base.errors import TeamsheetError
+from teamsheet.base.times import Range
 
 
 class PreprocessSettings(BaseModel, frozen=True, extra="forbid", ser_json_inf_nan="strings"):

@@ -5,14 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from teamsheet.match.arrays import Bools, Floats, Ints, ranges
-from teamsheet.match.boxes import areas, centres, clip
+from teamsheet.base.arrays import Bools, Floats, Ints
+from teamsheet.base.boxes import areas, centres, clip
 from teamsheet.match.folder import Match
-from teamsheet.match.labels import NOT_PLAYERS
 from teamsheet.match.naming import Naming, Source
+from teamsheet.match.work.answers import NOT_PLAYERS
 
 TOP_SPEED = 6.0
 """Body heights a second: a sprinter's 10.5 m/s."""
+_BOX_ERROR = 1.0
+"""Body heights that are allowed on top of that, since the boxes at both ends of an occlusion are poor. Set by hand."""
+_MIN_IN_VIEW = 0.5
+"""An interpolated box is kept if this share of it is inside the picture. Set by hand."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,23 +71,20 @@ def build_tracks(match: Match, naming: Naming, max_gap_seconds: float) -> dict[s
 
 
 def _fill_gaps(track: Track, match: Match, max_gap_seconds: float) -> Track:
-    """Bridge short occlusions along a straight line on the ground, whatever the camera does meanwhile."""
+    """Interpolate over short occlusions, if the player could have run that far in the time."""
     timeline, frames = match.timeline, track.frames
-    ground = timeline.to_ground(frames, track.boxes)
-    seconds = np.diff(timeline.times[frames - 1])
-    run = np.linalg.norm(np.diff(centres(ground), axis=0), axis=1) / np.maximum(ground[1:, 3], ground[:-1, 3])
-    before = np.flatnonzero(
+    stabilised = timeline.to_stabilised(frames, track.boxes)
+    seconds, heights = np.diff(timeline.times[frames - 1]), np.maximum(stabilised[1:, 3], stabilised[:-1, 3])
+    distances = np.linalg.norm(np.diff(centres(stabilised), axis=0), axis=1) / heights
+    gaps = np.flatnonzero(
         (np.diff(frames) > 1)
         & (seconds <= max_gap_seconds)
         & (np.diff(timeline.shots[frames - 1]) == 0)
-        & (run <= 1 + TOP_SPEED * seconds)
+        & (distances <= _BOX_ERROR + TOP_SPEED * seconds)
     )
-    gap, new_frames = ranges(frames[before] + 1, frames[before + 1])
-    before = before[gap]
-    share = (timeline.times[new_frames - 1] - timeline.times[frames[before] - 1]) / seconds[before]
-    whole = timeline.from_ground(new_frames, ground[before] + share[:, None] * (ground[before + 1] - ground[before]))
+    before, new_frames, whole = timeline.interpolate(frames, track.boxes, gaps)
     boxes = clip(whole, match.manifest.width, match.manifest.height)
-    in_view = areas(boxes) > 0.5 * areas(whole)
+    in_view = areas(boxes) > _MIN_IN_VIEW * areas(whole)
     confidences = np.minimum(track.confidences[before], track.confidences[before + 1])
     bridges = Track(new_frames, boxes, np.full(len(boxes), Source.INTERPOLATED), confidences, track.origins[before])
     both = Track.join([track, bridges.take(in_view)])

@@ -9,7 +9,7 @@ import filelock
 import platformdirs
 from pydantic import BaseModel, Field
 
-from teamsheet.match.files import atomic
+from teamsheet.base.files import atomic
 
 OWN_NAMES = ("credentials.json", "label-studio", "media", "matches", "exports", "backends")
 """What teamsheet keeps there."""

@@ -1,5 +1,5 @@
-"""Video to tracklets: detection, motion, linking and task pictures."""
+"""The pipeline from a video to a match folder. It plans chunks, runs the other packages on each, and merges them."""
 
-from teamsheet.preprocess.job import preprocess
+from teamsheet.preprocess.pipeline import RunOptions, preprocess
 
-__all__ = ["preprocess"]
+__all__ = ["RunOptions", "preprocess"]

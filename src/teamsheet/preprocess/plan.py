@@ -1,4 +1,4 @@
-"""Dividing the footage into chunks, and choosing the frames to look at."""
+"""Dividing the footage into chunks, and choosing the frames on which people are detected."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,23 +6,27 @@ from itertools import pairwise
 
 import numpy as np
 
-from teamsheet.match import TeamsheetError
-from teamsheet.match.arrays import Ints
-from teamsheet.match.timeline import frames_in
-from teamsheet.match.times import Range, clock
+from teamsheet.base.arrays import Ints
+from teamsheet.base.errors import TeamsheetError
+from teamsheet.base.times import Range, clock
+from teamsheet.match.computed.timeline import frames_in
 from teamsheet.video import Footage
 
 CHUNK_SECONDS = 10
+"""Longer chunks have fewer boundaries, but take more memory and lose more work when the job is stopped."""
+_LENGTH_TOLERANCE = 0.3
+"""A chunk may be longer or shorter by this share, to start on a key frame or to end with the footage."""
+_FASTEST_FPS = 60
+"""Faster footage gets chunks of as many frames as at this rate, which bounds their memory."""
 
 
 @dataclass(frozen=True, eq=False)
 class Chunk:
-    """A stretch of frames. Within a range, its last frame is the next chunk's first: there tracklets are joined."""
+    """A stretch of frames. Its last frame is also the next chunk's first, so that tracklets can be joined there."""
 
     first: int
     last: int
-    looks: Ints
-    """The frames on which people are detected."""
+    detection_frames: Ints
 
     def __len__(self) -> int:
         return self.last - self.first + 1
@@ -33,35 +37,36 @@ class Chunk:
 
 
 def plan_chunks(
-    footage: Footage, looks_per_second: float, given: Ints | None = None, ranges: Sequence[Range] = ()
+    footage: Footage, detections_per_second: float, given: Ints | None = None, ranges: Sequence[Range] = ()
 ) -> list[Chunk]:
-    """Chunks start on key frames, or else decoding would have to start earlier.
+    """Chunks start on key frames where they can, since decoding cannot start anywhere else.
 
-    With `given`, the frames for which a file has boxes, those are looked at and chunks start on them.
+    `given` are the frames for which the user's box file has boxes. Those are then the detection frames, and chunks
+    start on them.
     """
     frames = frames_in(footage.times, ranges)
     stretches = [run for run in np.split(frames, 1 + np.flatnonzero(np.diff(frames) > 1)) if len(run) > 1]
     if not stretches:
         raise TeamsheetError(f"That --range has none of the video, which ends at {clock(footage.times[-1])}.")
-    return [c for run in stretches for c in _plan(footage, int(run[0]), int(run[-1]), looks_per_second, given)]
+    return [c for run in stretches for c in _plan(footage, int(run[0]), int(run[-1]), detections_per_second, given)]
 
 
-def _plan(footage: Footage, start: int, end: int, looks_per_second: float, given: Ints | None) -> list[Chunk]:
-    length = max(2, round(CHUNK_SECONDS * min(footage.fps, 60)))
+def _plan(footage: Footage, start: int, end: int, detections_per_second: float, given: Ints | None) -> list[Chunk]:
+    length = max(2, round(CHUNK_SECONDS * min(footage.fps, _FASTEST_FPS)))
     starts = footage.key_frames if given is None else given
-    seams = [start]
-    while end - seams[-1] > 1.3 * length:
-        target = seams[-1] + length
+    boundaries = [start]
+    while end - boundaries[-1] > (1 + _LENGTH_TOLERANCE) * length:
+        target = boundaries[-1] + length
         nearest = int(starts[np.abs(starts - target).argmin()]) if len(starts) else target
-        seams.append(nearest if abs(nearest - target) <= 0.3 * length else target)
+        boundaries.append(nearest if abs(nearest - target) <= _LENGTH_TOLERANCE * length else target)
 
     chunks = []
-    for first, last in pairwise([*seams, end]):
+    for first, last in pairwise([*boundaries, end]):
         if given is None:
             seconds = footage.times[last - 1] - footage.times[first - 1]
-            steps = max(1, round(min(seconds * looks_per_second, last - first)))
-            looks: Ints = np.linspace(first, last, steps + 1).round().astype(np.int64)
+            steps = max(1, round(min(seconds * detections_per_second, last - first)))
+            searched: Ints = np.linspace(first, last, steps + 1).round().astype(np.int64)
         else:
-            looks = given[(given >= first) & (given <= last)]
-        chunks.append(Chunk(first, last, looks))
+            searched = given[(given >= first) & (given <= last)]
+        chunks.append(Chunk(first, last, searched))
     return chunks

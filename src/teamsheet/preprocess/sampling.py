@@ -7,27 +7,30 @@ from pathlib import Path
 
 import numpy as np
 
-from teamsheet.match.arrays import Ints, Picture, spread
+from teamsheet.base.arrays import Ints, Picture, spread
 from teamsheet.video import Footage, Motion, WorkingCopy, to_picture
 
 _LEAD = 2
-"""Frames before a sample that are encoded with it, to give it motion vectors."""
+"""This many frames before a sample are encoded too, so that the sample has motion vectors."""
 _APART_SECONDS = 1.5
+"""Samples that follow the same key frame are this far apart, so that they differ."""
+_MOST_A_KEY_FRAME = 4
+"""With more samples than this for each key frame, they are spread evenly, although that takes more decoding."""
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
-    frame: int
+class SampledFrame:
+    number: int
     picture: Picture
     motion: Motion
 
 
-def choose_samples(footage: Footage, count: int, allowed: Ints) -> list[Ints]:
+def choose_frames(footage: Footage, count: int, allowed: Ints) -> list[Ints]:
     """About `count` of the allowed frames, evenly spread, in runs that each follow one key frame."""
     keys = np.union1d(footage.key_frames, [1])
     wanted = allowed[spread(len(allowed), count)]
     group = np.searchsorted(keys, wanted, side="right") - 1
-    if len(np.unique(group)) >= count / 4:  # stay close behind key frames
+    if len(np.unique(group)) >= count / _MOST_A_KEY_FRAME:
         place = np.arange(count) - np.searchsorted(group, group)
         near = np.minimum(wanted, keys[group] + _LEAD + place * round(_APART_SECONDS * footage.fps))
         wanted = allowed[np.searchsorted(allowed, near)]
@@ -35,8 +38,8 @@ def choose_samples(footage: Footage, count: int, allowed: Ints) -> list[Ints]:
     return np.split(wanted, 1 + np.flatnonzero(np.diff(np.searchsorted(keys, wanted, side="right"))))
 
 
-def read_samples(footage: Footage, run: Ints) -> Iterator[Sample]:
-    """Less those that are damaged."""
+def read_frames(footage: Footage, run: Ints) -> Iterator[SampledFrame]:
+    """The frames of one run, except any that are damaged."""
     first = max(1, int(run[0]) - _LEAD)
     with tempfile.TemporaryDirectory() as scratch, WorkingCopy(Path(scratch, "copy.mp4"), footage) as copy:
         for number, (frame, lost) in enumerate(footage.frames(first, int(run[-1])), first):
@@ -44,4 +47,4 @@ def read_samples(footage: Footage, run: Ints) -> Iterator[Sample]:
             if ahead <= _LEAD:
                 motion = copy.add(frame, (number - first) / footage.fps)
                 if ahead == 0 and not lost:
-                    yield Sample(number, to_picture(frame, footage.size), motion)
+                    yield SampledFrame(number, to_picture(frame, footage.size), motion)

@@ -7,7 +7,7 @@ from typing import Self
 import av
 from av.video.reformatter import VideoReformatter
 
-from teamsheet.match.arrays import Picture
+from teamsheet.base.arrays import Picture
 from teamsheet.video.filtering import tone_mapped
 
 CLOCK = Fraction(1, 90_000)

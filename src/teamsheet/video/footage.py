@@ -11,10 +11,10 @@ from pathlib import Path
 import av
 import numpy as np
 
-from teamsheet.match import TeamsheetError
-from teamsheet.match.arrays import Floats, Ints, offsets_of
-from teamsheet.match.files import fingerprint
-from teamsheet.match.times import Range, clock
+from teamsheet.base.arrays import Floats, Ints, offsets_of
+from teamsheet.base.errors import TeamsheetError
+from teamsheet.base.files import fingerprint
+from teamsheet.base.times import Range, clock
 from teamsheet.video.frame_folder import FrameFolder, pictures_in
 from teamsheet.video.video_file import VideoFile
 
@@ -101,16 +101,16 @@ class Footage:
 
     def frames(self, first: int, last: int) -> Iterator[tuple[av.VideoFrame, bool]]:
         """Each frame and whether it was lost. The picture before stands in for one that cannot be decoded."""
-        stand_in, expected = None, first
+        previous, expected = None, first
         for start, video in zip(self.starts.tolist(), self.videos, strict=False):
             low, high = max(first - start, 0), min(last + 1 - start, len(video.times))
             for index, frame in video.frames(low, high) if low < high else ():
                 for _ in range(expected, start + index):
-                    yield stand_in or frame, True
+                    yield previous or frame, True
                 yield frame, False
-                stand_in, expected = frame, start + index + 1
+                previous, expected = frame, start + index + 1
         for _ in range(expected, last + 1):
-            yield stand_in or av.VideoFrame.from_ndarray(np.zeros((*self.size[::-1], 3), np.uint8)), True
+            yield previous or av.VideoFrame.from_ndarray(np.zeros((*self.size[::-1], 3), np.uint8)), True
 
     def describe_damage(self, lost: Ints) -> Iterator[str]:
         """What is missing, given the frames that could not be decoded."""

@@ -9,9 +9,9 @@ from pathlib import Path
 import av
 import numpy as np
 
-from teamsheet.match import TeamsheetError
-from teamsheet.match.arrays import Floats, Ints
-from teamsheet.match.tables import read_text
+from teamsheet.base.arrays import Floats, Ints
+from teamsheet.base.errors import TeamsheetError
+from teamsheet.readers.tables import read_text
 from teamsheet.video.stills import is_still, read_still
 
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from teamsheet.match.arrays import Bools, Floats, Ints
-from teamsheet.match.files import Arrays
+from teamsheet.base.arrays import Bools, Floats, Ints
+from teamsheet.base.files import Arrays
 
 _JUMP_SECONDS = {True: 10, False: 3600}
 """A longer gap is a jump of the clock, and not a pause. The first is FFmpeg's limit for broadcast streams, which

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from teamsheet.match.arrays import Floats
+from teamsheet.base.arrays import Floats
 
 BLOCK = 16
 # Where in a box its motion is read: the head and trunk, which limbs and background disturb least.
@@ -42,7 +42,7 @@ class Motion:
         """The share of the picture that the frame before does not explain."""
         return float(np.isnan(self.field[..., 0]).mean())
 
-    def against_ground(self) -> Floats:
+    def without_camera(self) -> Floats:
         """The field, less the camera's part in it."""
         rows, columns = self.field.shape[:2]
         middles = (np.stack(np.meshgrid(np.arange(columns), np.arange(rows)), axis=-1) + 0.5) * self.block

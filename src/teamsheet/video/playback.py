@@ -7,8 +7,9 @@ from pathlib import Path
 import av
 import numpy as np
 
-from teamsheet.match import Match, TeamsheetError, layout
-from teamsheet.match.arrays import Floats, Ints
+from teamsheet.base.arrays import Floats, Ints
+from teamsheet.base.errors import TeamsheetError
+from teamsheet.match import Match, layout
 from teamsheet.video.footage import Footage, video_fingerprint
 
 

@@ -7,7 +7,7 @@ from fractions import Fraction
 import av
 import numpy as np
 
-from teamsheet.match.arrays import Floats
+from teamsheet.base.arrays import Floats
 from teamsheet.video.encoding import Encoder
 from teamsheet.video.footage import Footage
 from teamsheet.video.video_file import VideoFile

@@ -5,7 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from teamsheet.match.arrays import Picture
+from teamsheet.base.arrays import Picture
 
 _SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff")
 

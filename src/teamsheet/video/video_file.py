@@ -15,9 +15,9 @@ from av.stream import Disposition
 from av.video.stream import VideoStream
 from pydantic import BaseModel
 
-from teamsheet.match import TeamsheetError
-from teamsheet.match.arrays import Floats, Ints
-from teamsheet.match.files import write_text
+from teamsheet.base.arrays import Floats, Ints
+from teamsheet.base.errors import TeamsheetError
+from teamsheet.base.files import write_text
 from teamsheet.video.filtering import Shape
 from teamsheet.video.frame_index import NO_STAMP, FrameIndex, PacketInfo
 

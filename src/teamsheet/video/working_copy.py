@@ -11,7 +11,7 @@ import av
 import numpy as np
 from av.sidedata.motionvectors import MotionVectors
 
-from teamsheet.match.arrays import Floats
+from teamsheet.base.arrays import Floats
 from teamsheet.video.encoding import CLOCK, Encoder, fit
 from teamsheet.video.footage import Footage
 from teamsheet.video.motion import BLOCK, Motion

@@ -6,13 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
+from teamsheet.base.errors import TeamsheetError
+from teamsheet.base.progress import Progress, silently
+from teamsheet.base.times import Range, clock
 from teamsheet.export import FORMATS, Result
-from teamsheet.match import Match, Roster, TeamsheetError, build_tracks
-from teamsheet.match.labels import NOT_PLAYERS
-from teamsheet.match.progress import Progress, silently
-from teamsheet.match.times import Range, clock
+from teamsheet.match import Match, Roster, build_tracks
+from teamsheet.match.work.answers import NOT_PLAYERS
 from teamsheet.ml_backend.home import home
-from teamsheet.ml_backend.link import Link
+from teamsheet.ml_backend.project.record import ProjectRecord
 from teamsheet.workflows.naming import Named
 from teamsheet.workflows.outputs import refuse_inputs, writing
 from teamsheet.workflows.syncing import up_to_date
@@ -29,50 +30,55 @@ class Selection:
 EVERYTHING = Selection()
 
 
+@dataclass(frozen=True)
+class ExportOptions:
+    selection: Selection = EVERYTHING
+    videos: Sequence[Path] = ()
+    """Where the source videos are, if they have moved."""
+    force: bool = False
+    """Whether to replace a file that is not an earlier export."""
+
+
 def export(
     match: Match,
     format: str,
     path: Path | None = None,
-    selection: Selection = EVERYTHING,
-    *,
-    videos: Sequence[Path] = (),
-    force: bool = False,
+    options: ExportOptions | None = None,
     progress: Progress = silently,
 ) -> tuple[Result, Path]:
-    """Write the named tracks. Without a file name, it is named after the match.
-
-    `videos` says where the source videos are, if they have moved. `force` replaces a file that is no export.
-    """
+    """Write the named tracks. Without a file name, the file is named after the match."""
+    options = options or ExportOptions()
+    selection, videos = options.selection, options.videos
     if format not in FORMATS:
         raise TeamsheetError(f"There is no format {format!r}. Choose from: {', '.join(FORMATS)}.")
     chosen = FORMATS[format]
     if path is None or (path.is_dir() and chosen.suffix):
         path = (path or Path()) / f"{match.folder.resolve().stem}-{format}{chosen.suffix}"
-    refuse_inputs(path, match, videos)
+    refuse_inputs(path, match, videos)  # at once: `writing` checks each file, but only after the labels are fetched
     if path.is_file() and not chosen.suffix:
         raise TeamsheetError(f"{path} is a file. For {format}, give --out the name of a folder.")
-    record = up_to_date(match, progress)
-    if chosen.needs_names or selection.players or record.work.roster:
-        result = gather(Named.of(match, record.work), selection)
+    state = up_to_date(match, progress)
+    if chosen.needs_names or selection.players or state.work.roster:
+        result = gather(Named.of(match, state.work), selection)
     else:
         frames = match.timeline.frames_in(selection.ranges or match.manifest.settings.ranges)
         result = Result(match, Roster(()), {}, frames, np.arange(len(match.tracklets)))
     result = replace(
         result,
         videos=videos,
-        served_folder=_served_folder(record.link),
-        url_prefix=record.link.prefix,
+        served_folder=_served_folder(state.record),
+        url_prefix=state.record.prefix,
         progress=progress,
     )
-    with writing(chosen.files(result, path), match, force, videos):
+    with writing(chosen.files(result, path), match, options.force, videos):
         chosen.write(result, path)
     return result, path
 
 
-def _served_folder(link: Link) -> Path | None:
+def _served_folder(record: ProjectRecord) -> Path | None:
     """If the match has a project on the embedded server, whose media folder is ours to fill."""
-    folder = home() / "media" / link.media
-    return folder if link.embedded and link.url is not None and folder.is_dir() else None
+    folder = home() / "media" / record.media
+    return folder if record.embedded and record.url is not None and folder.is_dir() else None
 
 
 def gather(named: Named, selection: Selection = EVERYTHING) -> Result:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from teamsheet.base.times import clock
 from teamsheet.match import OTHER, SKIPPED, Label, Match
-from teamsheet.match.history import History, Step
-from teamsheet.match.roster_changes import describe_changes
-from teamsheet.match.times import clock
+from teamsheet.match.work.history import History, Step
+from teamsheet.match.work.roster_changes import describe_changes
 
 _ROSTER_CHANGES_SHOWN = 3
 

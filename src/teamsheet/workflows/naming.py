@@ -4,8 +4,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from teamsheet.match import Match, Naming, Roster, Settings, TeamsheetError
-from teamsheet.match.work import Work
+from teamsheet.base.errors import TeamsheetError
+from teamsheet.match import Match, Naming, Roster, Settings
+from teamsheet.match.work.current import Work
 
 if TYPE_CHECKING:
     from teamsheet.identity import Loop

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from teamsheet.match import Match, TeamsheetError, layout
-from teamsheet.match.files import fingerprint
-from teamsheet.match.migration import FORMAT_1_FILES
+from teamsheet.base.errors import TeamsheetError
+from teamsheet.base.files import fingerprint
+from teamsheet.match import Match, layout
+from teamsheet.match.storage.migration import FORMAT_1_FILES
 from teamsheet.ml_backend.home import OWN_NAMES, home
 
 

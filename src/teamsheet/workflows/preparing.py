@@ -6,14 +6,15 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
-from teamsheet.match import Match, Settings, TeamsheetError
-from teamsheet.match.errors import explain
-from teamsheet.match.progress import Progress
-from teamsheet.match.season import Fixture
+from teamsheet.base.errors import TeamsheetError, explain
+from teamsheet.base.progress import Progress
+from teamsheet.match import Match, Settings
 from teamsheet.match.settings import Adjust
-from teamsheet.preprocess import preprocess
-from teamsheet.preprocess.claiming import earlier_work
-from teamsheet.preprocess.workers import Workers, on_own_cores
+from teamsheet.preprocess import RunOptions, preprocess
+from teamsheet.preprocess.executors.executor import Executor
+from teamsheet.preprocess.executors.local import LocalExecutor
+from teamsheet.preprocess.resume import existing_manifest
+from teamsheet.readers.season import SeasonMatch
 from teamsheet.video import Footage
 from teamsheet.workflows.syncing import before_preprocessing_again
 
@@ -30,17 +31,17 @@ class Job:
     detections: Path | None = None
 
 
-def hire(scheduler: str | None, progress: Progress) -> AbstractContextManager[Workers]:
+def open_executor(scheduler: str | None, progress: Progress) -> AbstractContextManager[Executor]:
     """The workers of the Dask scheduler at this address, or else this machine's cores."""
     if scheduler is None:
-        return nullcontext(on_own_cores)
-    from teamsheet.preprocess.cluster import connect
+        return nullcontext(LocalExecutor())
+    from teamsheet.preprocess.executors.cluster import connect
 
     return connect(scheduler, progress)
 
 
 def prepare(
-    job: Job, workers: Workers, progress: Progress, rehearse: Callable[[Progress], None] | None = None
+    job: Job, executor: Executor, progress: Progress, rehearse: Callable[[Progress], None] | None = None
 ) -> Match:
     """`rehearse` checks whatever the caller will need afterwards. It is called only if there is work to do."""
 
@@ -50,25 +51,25 @@ def prepare(
         if replaced:
             before_preprocessing_again(replaced)
 
-    found = earlier_work(job.folder)  # its settings hold, so that a forgotten option costs no work
+    found = existing_manifest(job.folder)  # its settings hold, so that a forgotten option costs no work
     settings = job.adjust(found.settings if found else Settings())
-    return preprocess(job.videos, job.folder, settings, job.detections, progress, before_work, workers)
+    return preprocess(job.videos, job.folder, settings, job.detections, RunOptions(progress, executor, before_work))
 
 
 def prepare_season(
-    fixtures: Sequence[Fixture],
+    matches: Sequence[SeasonMatch],
     into: Path,
     adjust: Adjust,
-    workers: Workers,
+    executor: Executor,
     showing_progress: Callable[[], AbstractContextManager[Progress]],
 ) -> Iterator[tuple[Path, Match | str]]:
     """Each match's folder, with the match or why it failed. No failure stops the rest."""
-    for fixture in fixtures:
-        folder = into / fixture.name
+    for listed in matches:
+        folder = into / listed.name
         try:
             with showing_progress() as progress:
-                job = Job(fixture.videos, folder, _with_ranges(adjust, fixture), fixture.detections)
-                outcome: Match | str = prepare(job, workers, progress)
+                job = Job(listed.videos, folder, _with_ranges(adjust, listed), listed.detections)
+                outcome: Match | str = prepare(job, executor, progress)
         except (TeamsheetError, OSError) as error:
             outcome = explain(error)
         except Exception as error:
@@ -77,8 +78,8 @@ def prepare_season(
         yield folder, outcome
 
 
-def _with_ranges(adjust: Adjust, fixture: Fixture) -> Adjust:
-    if not any(fixture.ranges):
+def _with_ranges(adjust: Adjust, listed: SeasonMatch) -> Adjust:
+    if not any(listed.ranges):
         return adjust
-    ranges = fixture.match_ranges(Footage.open(fixture.videos).spans) if len(fixture.videos) > 1 else fixture.ranges[0]
+    ranges = listed.match_ranges(Footage.open(listed.videos).spans) if len(listed.videos) > 1 else listed.ranges[0]
     return lambda settings: adjust(settings).changed(None, {"ranges": ranges})

@@ -6,17 +6,18 @@ from typing import IO
 
 import numpy as np
 
-from teamsheet.appearance import Cutout
 from teamsheet.appearance.backbone import CROP_SIZE, Backbone
-from teamsheet.appearance.device import on_any_device
-from teamsheet.identity.cast import Cast
+from teamsheet.base.arrays import Ints, Picture
+from teamsheet.base.cutouts import Cutout
+from teamsheet.base.errors import TeamsheetError
+from teamsheet.base.progress import Progress, silently
 from teamsheet.identity.classifiers.paper import CROPS
-from teamsheet.identity.classifiers.refined import Refined
-from teamsheet.match import MIXED, SKIPPED, Match, Settings, TeamsheetError
-from teamsheet.match.arrays import Ints, Picture
-from teamsheet.match.locking import locked
-from teamsheet.match.progress import Progress, silently
+from teamsheet.identity.classifiers.refined import RefinedClassifier
+from teamsheet.identity.features import TrackletFeatures
+from teamsheet.match import MIXED, SKIPPED, Match, Settings
 from teamsheet.match.settings import PRESETS
+from teamsheet.match.storage.locking import locked
+from teamsheet.runtime.device import on_any_device
 from teamsheet.video import to_picture
 from teamsheet.video.playback import Playback
 from teamsheet.workflows.naming import open_loop
@@ -36,12 +37,12 @@ def refine(match: Match, settings: Settings, progress: Progress = silently) -> l
         name = PRESETS["paper"]["appearance"] if settings.appearance == "colours" else settings.appearance
         on_any_device(lambda: Backbone.load(name))  # before the crops are cut
         loop = open_loop(match, work, settings)
-        wanted = Cast(loop.match).sampled_crops(np.arange(len(loop.match.tracklets)), CROPS)
+        wanted = TrackletFeatures(loop.match).sampled_crops(np.arange(len(loop.match.tracklets)), CROPS)
         crops, places = np.unique(wanted, return_inverse=True)
         pixels = _cut_out(loop.match, crops, scratch, progress)
 
         def train() -> list[float]:
-            classifier = Refined(Backbone.load(name), pixels, places, settings, progress)
+            classifier = RefinedClassifier(Backbone.load(name), pixels, places, settings, progress)
             loop.classify_with(classifier)
             match.write_naming(loop.naming)
             return classifier.losses

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from teamsheet.match import MIXED, OTHER, Match, Source, TeamsheetError
-from teamsheet.match.progress import Progress, silently
-from teamsheet.match.times import clock
+from teamsheet.base.errors import TeamsheetError
+from teamsheet.base.progress import Progress, silently
+from teamsheet.base.times import clock
+from teamsheet.match import MIXED, OTHER, Match, Source
 from teamsheet.workflows.exporting import gather
 from teamsheet.workflows.naming import Named
 from teamsheet.workflows.outputs import writing
@@ -33,9 +34,9 @@ def report(match: Match, path: Path | None = None, force: bool = False, progress
     force = force or path is None  # the folder's own report is always replaced
     path = (path or match.folder) / "report.html" if path is None or path.is_dir() else path
     with writing([path], match, force):
-        record = up_to_date(match, progress)
-        named = Named.of(match, record.work)
-        write_report(gather(named), named.naming, record.link.task_urls(match).get, path)
+        state = up_to_date(match, progress)
+        named = Named.of(match, state.work)
+        write_report(gather(named), named.naming, state.record.task_urls(match).get, path)
     return path
 
 
@@ -44,8 +45,8 @@ def find(match: Match, seconds: float, player: str | None = None, progress: Prog
     times = match.timeline.times
     if seconds > times[-1]:
         raise TeamsheetError(f"The match ends at {clock(times[-1])}.")
-    record = up_to_date(match, progress)
-    named, urls = Named.of(match, record.work), record.link.task_urls(match)
+    state = up_to_date(match, progress)
+    named, urls = Named.of(match, state.work), state.record.task_urls(match)
     roster, naming, tracklets, sources = named.roster, named.naming, named.match.tracklets, named.naming.sources
     first = 1 + int(np.searchsorted(times, seconds - 1e-6))
     last = max(first, int(np.searchsorted(times, seconds + 1 - 1e-6)))

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from teamsheet.match import Roster, TeamsheetError
-from teamsheet.match.history import History, Step
-from teamsheet.match.manifest import InputFile, Manifest
-from teamsheet.match.roster_changes import describe_changes, revise
-from teamsheet.ml_backend.record import Record
+from teamsheet.base.errors import TeamsheetError
+from teamsheet.match import Roster
+from teamsheet.match.storage.manifest import InputFile, Manifest
+from teamsheet.match.work.history import History
+from teamsheet.match.work.roster_changes import describe_changes, revise
+from teamsheet.ml_backend.project.match_state import MatchState
 
 
 @dataclass(frozen=True)
-class Offer:
+class GivenRoster:
     """A roster from the command line."""
 
     roster: Roster
@@ -30,53 +31,52 @@ class Offer:
 class RosterPlan:
     """What becomes of one match's roster."""
 
-    record: Record
-    offer: Offer | None
+    state: MatchState
+    given: GivenRoster | None
     passed_over: bool = False
     """The one roster that was given is for other matches."""
 
     def roster(self) -> Roster:
         """Refuses if a label would lose its player or pass to somebody else."""
-        folder, history = self.record.match.folder, self.record.work.history
-        if self.offer:
-            return self.offer.revised(folder, history, [seen.answer for seen in self.record.link.unused])
+        folder, history = self.state.match.folder, self.state.work.history
+        if self.given:
+            return self.given.revised(folder, history, [seen.answer for seen in self.state.record.unused])
         if history.roster is None:
             raise TeamsheetError(
                 f"{folder} has no roster yet. Give --roster FILE or --players N: a match that has a roster keeps it."
             )
         return history.roster
 
-    def carry_out(self) -> list[str]:
+    def apply(self) -> list[str]:
         """Returns what to tell the user."""
-        folder, work, roster = self.record.match.folder, self.record.work, self.roster()
+        folder, work, roster = self.state.match.folder, self.state.work, self.roster()
         changes = describe_changes(work.roster, roster) if work.roster else []
-        if roster != work.roster:
-            work.take(Step(kind="roster", roster=roster))
-        if self.offer and self.offer.file:
-            Manifest.read(folder).model_copy(update={"roster_file": InputFile.of(self.offer.file, folder)}).write(
+        work.set_roster(roster)
+        if self.given and self.given.file:
+            Manifest.read(folder).model_copy(update={"roster_file": InputFile.of(self.given.file, folder)}).write(
                 folder
             )
         kept = ["It keeps its own. To change it, give --roster once for each match."] * self.passed_over
         return [f"Roster of {folder.name}: {change}" for change in changes + kept]
 
 
-def plan_rosters(records: Sequence[Record], offers: Sequence[Offer]) -> list[RosterPlan]:
+def plan_rosters(states: Sequence[MatchState], rosters: Sequence[GivenRoster]) -> list[RosterPlan]:
     """There is a roster for each match, or one for those that have none or that had theirs from the same file."""
-    if len(offers) == len(records):
-        return [RosterPlan(record, offer) for record, offer in zip(records, offers, strict=True)]
-    if len(offers) > 1:
+    if len(rosters) == len(states):
+        return [RosterPlan(state, given) for state, given in zip(states, rosters, strict=True)]
+    if len(rosters) > 1:
         raise TeamsheetError(
-            f"There are {len(offers)} rosters for {len(records)} matches. Give one for each, in the same order."
+            f"There are {len(rosters)} rosters for {len(states)} matches. Give one for each, in the same order."
         )
     return [
-        RosterPlan(record, offers[0])
-        if offers and _is_for(offers[0], record)
-        else RosterPlan(record, None, passed_over=bool(offers) and offers[0].roster != record.work.roster)
-        for record in records
+        RosterPlan(state, rosters[0])
+        if rosters and _is_for(rosters[0], state)
+        else RosterPlan(state, None, passed_over=bool(rosters) and rosters[0].roster != state.work.roster)
+        for state in states
     ]
 
 
-def _is_for(offer: Offer, record: Record) -> bool:
-    known = record.match.manifest.roster_file
-    is_same_file = known and offer.file and known.is_same(InputFile.of(offer.file, record.match.folder))
-    return record.work.roster is None or bool(is_same_file)
+def _is_for(given: GivenRoster, state: MatchState) -> bool:
+    known = state.match.manifest.roster_file
+    is_same_file = known and given.file and known.is_same(InputFile.of(given.file, state.match.folder))
+    return state.work.roster is None or bool(is_same_file)

@@ -8,26 +8,27 @@ from functools import partial
 from pathlib import Path
 from typing import NoReturn, Self
 
-from teamsheet.match import Match, TeamsheetError
-from teamsheet.match.locking import locked
-from teamsheet.match.progress import Progress, stage
+from teamsheet.base.errors import TeamsheetError
+from teamsheet.base.progress import Progress, stage
+from teamsheet.match import Match
 from teamsheet.match.settings import Adjust
-from teamsheet.ml_backend.backend import Listener, running_backend
-from teamsheet.ml_backend.embedded import EmbeddedStudio
+from teamsheet.match.storage.locking import locked
+from teamsheet.ml_backend.embedded.process import EmbeddedStudio
 from teamsheet.ml_backend.home import Credentials
-from teamsheet.ml_backend.reconcile import Reconciler
-from teamsheet.ml_backend.record import Record
-from teamsheet.ml_backend.rehearsal import rehearse
-from teamsheet.ml_backend.served import ServedMatch, ToServe
-from teamsheet.ml_backend.studio import Studio
+from teamsheet.ml_backend.project.match_state import MatchState
+from teamsheet.ml_backend.project.reconcile import Reconciler
+from teamsheet.ml_backend.project.studio import Studio
+from teamsheet.ml_backend.server.backend import Listener, running_backend
+from teamsheet.ml_backend.server.rehearsal import rehearse
+from teamsheet.ml_backend.server.served_match import ServedMatch, ToServe
 from teamsheet.video.playback import Playback
 from teamsheet.workflows.naming import open_loop
-from teamsheet.workflows.rosters import Offer, RosterPlan, plan_rosters
+from teamsheet.workflows.rosters import GivenRoster, RosterPlan, plan_rosters
 from teamsheet.workflows.splitting import draw_parts
 
 
 @dataclass(eq=False)
-class Venue:
+class ServerTarget:
     """Where labelling will happen. Making one checks it, so that no mistake waits until after preprocessing."""
 
     server: Studio | EmbeddedStudio
@@ -47,7 +48,7 @@ class Venue:
         return self.server if isinstance(self.server, EmbeddedStudio) else None
 
     def studio(self, progress: Progress) -> Studio:
-        """The embedded server is started at the first call, and runs until the venue is left."""
+        """The embedded server is started at the first call, and runs until the `with` block ends."""
         if isinstance(self.server, Studio):
             return self.server
         if self._started is None:
@@ -64,7 +65,7 @@ class Venue:
     @classmethod
     def choose(
         cls, port: int, media_root: Path | None = None, backend_url: str | None = None, share: bool = False
-    ) -> "Venue":
+    ) -> "ServerTarget":
         existing = Studio.from_environment(media_root)
         if existing is None and (media_root or backend_url):
             raise TeamsheetError("--media-root and --backend-url are for an existing server. Set LABEL_STUDIO_URL.")
@@ -97,13 +98,13 @@ class Serving:
 @contextmanager
 def serve(
     folders: Sequence[Path],
-    offers: Sequence[Offer],
-    venue: Venue,
+    rosters: Sequence[GivenRoster],
+    target: ServerTarget,
     adjust: Adjust,
     progress: Progress,
     say: Callable[[str], None],
 ) -> Iterator[Serving]:
-    """`offers` are rosters for the matches, and `adjust` changes their naming settings from now on.
+    """`adjust` changes the matches' naming settings from now on.
 
     `say` is told each change that the start makes.
     """
@@ -111,35 +112,37 @@ def serve(
         matches = [Match.open(folder) for folder in dict.fromkeys(folder.resolve() for folder in folders)]
         for match in matches:
             stack.enter_context(locked(match.folder))
-        for plan in plan_rosters(list(map(Record.read, matches)), offers):
+        for plan in plan_rosters(list(map(MatchState.read, matches)), rosters):
             plan.roster()  # a wrong roster is refused at once
 
-        studio = venue.studio(progress)
-        records = []
+        studio = target.studio(progress)
+        states = []
         for match in matches:  # one by one, so that of two copies the second finds the project taken
-            records.append(Record.read(match))
-            records[-1].attach(claim=True)
-        for record in records:
-            if record.parted:
-                say(f"{record.parted} This one gets a project of its own.")
-        for line in _change_rosters(plan_rosters(records, offers), studio):
+            states.append(MatchState.read(match))
+            states[-1].attach(claim=True)
+        for state in states:
+            if state.parted:
+                say(f"{state.parted} This one gets a project of its own.")
+        for line in _change_rosters(plan_rosters(states, rosters), studio):
             say(line)
 
         with stage(progress, "Learning the players' looks"):
-            given = [_to_serve(record, adjust) for record in records]
-        yield Serving(stack.enter_context(running_backend(given, studio, venue.listener, progress)), venue.embedded)
+            prepared = [_to_serve(state, adjust) for state in states]
+        yield Serving(
+            stack.enter_context(running_backend(prepared, studio, target.listener, progress)), target.embedded
+        )
 
 
 def _change_rosters(plans: Sequence[RosterPlan], studio: Studio) -> list[str]:
     """All or none. Labels that were given while a match was not served hold their players too."""
     for plan in plans:
-        if plan.roster() != plan.record.work.roster:
-            Reconciler.fetched(studio, plan.record)
+        if plan.roster() != plan.state.work.roster:
+            Reconciler.fetched(studio, plan.state)
             plan.roster()
-    return [line for plan in plans for line in plan.carry_out()]
+    return [line for plan in plans for line in plan.apply()]
 
 
-def _to_serve(record: Record, adjust: Adjust) -> ToServe:
-    match = Match.open(record.match.folder)
-    record.match = match = match.with_naming_settings(adjust(match.manifest.settings))
-    return ToServe(record, open_loop(match, record.work), partial(draw_parts, Playback.of_copy(match)))
+def _to_serve(state: MatchState, adjust: Adjust) -> ToServe:
+    match = Match.open(state.match.folder)
+    state.match = match = match.with_naming_settings(adjust(match.manifest.settings))
+    return ToServe(state, open_loop(match, state.work), partial(draw_parts, Playback.of_copy(match)))

@@ -5,45 +5,41 @@ from pathlib import Path
 
 import numpy as np
 
-from teamsheet.appearance import Cutout
+from teamsheet.base.arrays import Ints
+from teamsheet.base.cutouts import Cutout
+from teamsheet.base.files import write_bytes
 from teamsheet.match import Match, layout
-from teamsheet.match.arrays import Ints
-from teamsheet.match.files import write_bytes
-from teamsheet.preprocess.pictures import draw_scene, draw_strip, draw_tile, most_telling, thumbnail
+from teamsheet.preprocess.task_pictures import View, draw_views, most_legible, shrink_scene
 from teamsheet.video import to_picture
 from teamsheet.video.playback import Playback
 
 _FRAMES_DECODED = 150
-"""For each part: about half a second at 720p, which passes while the model retrains."""
+"""The most for one part. At 720p that takes about half a second, during which the model retrains anyway."""
 _FEWEST_CROPS = 3
-"""To tell who a part shows, whatever decoding them takes."""
+"""A part gets at least this many crops to choose from, however long they take to decode."""
 
 
 def draw_parts(playback: Playback, match: Match, parts: Sequence[int]) -> list[Path]:
     """Draw those that have no pictures yet, and return the files of all."""
     media, crops = match.folder / layout.MEDIA, match.crops
-    chosen = {
-        part: _choose_crops(playback, match, part) for part in parts if not (media / layout.strip_name(part)).exists()
-    }
-    tiles: dict[int, list[bytes]] = {part: [] for part in chosen}
-    for frame, decoded in playback.frames(crops.frames[np.concatenate(list(chosen.values()))]) if chosen else ():
+    new = [part for part in parts if not (media / layout.strip_name(part)).exists()]
+    chosen = {part: _choose_crops(playback, match, part) for part in new}
+    views: dict[int, list[View]] = {part: [] for part in new}
+    for frame, decoded in playback.frames(crops.frames[np.concatenate(list(chosen.values()))]) if new else ():
         picture = to_picture(decoded)
         for part, own in chosen.items():
             if frame in crops.frames[own]:
                 at = match.tracklets.box_index(np.array(match.tracklets.row(part)), np.array(frame))
                 box = match.tracklets.boxes[at] * playback.scale
-                tiles[part].append(draw_tile(Cutout.of(picture, box)))
-                if frame == crops.frames[own[crops.legibility[own].argmax()]]:
-                    scene = thumbnail(picture)
-                    marked = draw_scene(scene, box * scene.shape[1] / picture.shape[1])
-                    write_bytes(media / layout.scene_name(part), marked)
-    for part in chosen:
-        write_bytes(media / layout.strip_name(part), draw_strip(tiles[part]))
+                views[part].append(View(Cutout.of(picture, box), shrink_scene(picture), box, picture.shape[1]))
+    for part, own in chosen.items():
+        for path, jpeg in draw_views(views[part], crops.legibility[own]).files(media, part).items():
+            write_bytes(path, jpeg)
     return [media / name(part) for part in parts for name in (layout.strip_name, layout.scene_name)]
 
 
 def _choose_crops(playback: Playback, match: Match, part: int) -> Ints:
-    """The most telling of those soon after a key frame, since a frame needs all since the last key frame decoded."""
+    """The most legible crops among those that lie soon after a key frame, which are the quickest to decode."""
     row = match.tracklets.row(part)
     own = np.arange(*match.crops.offsets[row : row + 2])
     keys, waits = playback.decoding_starts(match.crops.frames[own])
@@ -53,4 +49,4 @@ def _choose_crops(playback: Playback, match: Match, part: int) -> Ints:
         if decoded.sum() <= _FRAMES_DECODED:
             break
     own = own[near]
-    return np.take(own, most_telling(match.crops.legibility[own]))
+    return np.take(own, most_legible(match.crops.legibility[own]))

@@ -7,23 +7,23 @@ from typing import Any
 import numpy as np
 
 from teamsheet.match import SKIPPED, Match
-from teamsheet.match.locking import is_locked
-from teamsheet.ml_backend.embedded_database import may_have_news
-from teamsheet.ml_backend.link import Serving
-from teamsheet.ml_backend.record import Record
+from teamsheet.match.storage.locking import is_locked
+from teamsheet.ml_backend.embedded.database import may_have_news
+from teamsheet.ml_backend.project.match_state import MatchState
+from teamsheet.ml_backend.project.record import Serving
 
 
 def status(match: Match) -> dict[str, Any]:
     """What `teamsheet status --json` prints. Estimates are None until the current labels have been named."""
-    record = Record.read(match)
-    work, link, manifest = record.work, record.link, match.manifest
+    state = MatchState.read(match)
+    work, record, manifest = state.work, state.record, match.manifest
     labels, roster, naming = work.labels, work.roster, match.read_naming(work)
     tracklets, last = match.with_parts(work.parts).tracklets, work.history.steps[-1:]
     answers = Counter(label.answer for label in labels)
     seconds = tracklets.lengths / manifest.fps
     busy = is_locked(match.folder)
     serving = Serving.read(match.folder) if busy else None
-    reachable = serving or not (busy or link.embedded)  # an existing server keeps the project between commands
+    reachable = serving or not (busy or record.embedded)  # an existing server keeps the project between commands
     return {
         "name": manifest.name,
         "frames": manifest.frames,
@@ -49,10 +49,10 @@ def status(match: Match) -> dict[str, Any]:
         ],
         "conflicts": [asdict(c) | {"message": str(c)} for c in naming.summary.conflicts] if naming else [],
         "label_studio": {
-            "url": link.url if reachable else None,
-            "project": link.project if reachable else None,
+            "url": record.url if reachable else None,
+            "project": record.project if reachable else None,
             "serving": serving is not None,
-            "has_newer_labels": bool(link.url and link.embedded and not serving and may_have_news(link)),
+            "has_newer_labels": bool(record.url and record.embedded and not serving and may_have_news(record)),
             "backlog": serving.backlog if serving else 0,
         },
     }

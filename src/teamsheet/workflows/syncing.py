@@ -7,108 +7,108 @@ from typing import TYPE_CHECKING
 
 import httpx
 
-from teamsheet.match import Match, TeamsheetError
-from teamsheet.match.errors import explain
-from teamsheet.match.locking import FolderBusyError, locked
-from teamsheet.match.progress import Progress, silently, stage
-from teamsheet.match.undoing import undoing
-from teamsheet.ml_backend.embedded_database import database_path, may_have_news
+from teamsheet.base.errors import TeamsheetError, explain
+from teamsheet.base.progress import Progress, silently, stage
+from teamsheet.match import Match
+from teamsheet.match.storage.locking import FolderBusyError, locked
+from teamsheet.match.work.undoing import undoing
+from teamsheet.ml_backend.embedded.database import database_path, may_have_news
 from teamsheet.ml_backend.home import Credentials, backend_address_file
-from teamsheet.ml_backend.link import FormerTasks, Link
-from teamsheet.ml_backend.record import Record
+from teamsheet.ml_backend.project.match_state import MatchState
+from teamsheet.ml_backend.project.record import FormerTasks, ProjectRecord
 from teamsheet.workflows.naming import Named
 
 if TYPE_CHECKING:
-    from teamsheet.ml_backend.reconcile import Reconciler
+    from teamsheet.ml_backend.project.reconcile import Reconciler
 
 log = logging.getLogger(__name__)
 
 
-def up_to_date(match: Match, progress: Progress = silently) -> Record:
+def up_to_date(match: Match, progress: Progress = silently) -> MatchState:
     """The match's work with every label that Label Studio has. If some may be missing, a warning says why."""
-    record = Record.read(match)
-    if record.parted:
-        log.warning("%s Labels given there since are not in this folder.", record.parted)
-    elif record.link.url is not None and (not record.link.embedded or may_have_news(record.link)):
+    state = MatchState.read(match)
+    if state.parted:
+        log.warning("%s Labels given there since are not in this folder.", state.parted)
+    elif state.record.url is not None and (not state.record.embedded or may_have_news(state.record)):
         try:
-            _fetch(match, record.link, progress)
+            _fetch(match, state.record, progress)
         except (TeamsheetError, OSError) as error:
-            count, why = len(record.work.labels), explain(error)
+            count, why = len(state.work.labels), explain(error)
             log.warning("Using the folder's %d labels; any newer ones in Label Studio are missing. %s", count, why)
-        record = Record.read(match)
-    if record.recovered:
-        with suppress(FolderBusyError, OSError), _attached(match) as record:
+        state = MatchState.read(match)
+    if state.recovered:
+        with suppress(FolderBusyError, OSError), _attached(match) as state:
             pass
-    if unused := record.link.unused:
+    if unused := state.record.unused:
         log.warning(
             "%d answers in Label Studio are missing: their player or tracklet is not this folder's.", len(unused)
         )
-    return record
+    return state
 
 
 def sync(match: Match, progress: Progress = silently) -> None:
     """Fetch every label into the folder, and bring every annotation and prediction up to date."""
-    record = Record.read(match)
-    if record.link.url is None:
-        why = record.parted or f"{match.folder} has no Label Studio project yet."
+    state = MatchState.read(match)
+    if state.record.url is None:
+        why = state.parted or f"{match.folder} has no Label Studio project yet."
         raise TeamsheetError(f"{why} Start with `teamsheet serve`.")
     try:
-        with _attached(match) as record, _reconciling(record, progress) as reconciler:
+        with _attached(match) as state, _reconciling(state, progress) as reconciler:
             _push(reconciler, progress)
             _update_predictions(reconciler, progress)
     except FolderBusyError:
         with stage(progress, "Syncing"):
-            _ask_backend(match, record.link, "sync", predictions=True)
+            _ask_backend(match, state.record, "sync", predictions=True)
 
 
 def undo(match: Match, number: int | None = None, progress: Progress = silently) -> None:
     """Take back the step with this number, or the last, in the folder and in Label Studio."""
     try:
-        with _attached(match) as record, ExitStack() as stack:
+        with _attached(match) as state, ExitStack() as stack:
             reconciler = None
             try:
-                reconciler = stack.enter_context(_reconciling(record, progress)) if record.link.url else None
+                reconciler = stack.enter_context(_reconciling(state, progress)) if state.record.url else None
             except TeamsheetError as error:
                 log.warning("Label Studio is put in step at the next `serve` or `sync`. %s", error)
-            record.work.take(undoing(record.work.history, number))
+            state.work.take(undoing(state.work.history, number))
             if reconciler:
                 _push(reconciler, progress)
-            if record.work.roster:
-                Named.of(match, record.work)
+            if state.work.roster:
+                Named.of(match, state.work)
     except FolderBusyError:
         with stage(progress, "Undoing"):
-            _ask_backend(match, Record.read(match).link, "undo", step=number)
+            _ask_backend(match, MatchState.read(match).record, "undo", step=number)
 
 
 def before_preprocessing_again(match: Match) -> None:
     """The project's tasks stay until the next `serve`. Keep whom they show, so that answers on them still count."""
-    link = up_to_date(match).link
-    if link.url is not None and link.match == match.manifest.id:
+    record = up_to_date(match).record
+    if record.url is not None and record.match == match.manifest.id:
         FormerTasks.of(match).write(match.folder)
 
 
-def _fetch(match: Match, link: Link, progress: Progress) -> None:
+def _fetch(match: Match, record: ProjectRecord, progress: Progress) -> None:
     try:
-        with _attached(match) as record, _reconciling(record, progress):
+        with _attached(match) as state, _reconciling(state, progress):
             pass
     except FolderBusyError:
         with stage(progress, "Fetching labels"):
-            _ask_backend(match, link, "sync")
+            _ask_backend(match, record, "sync")
 
 
 @contextmanager
-def _attached(match: Match) -> Iterator[Record]:
+def _attached(match: Match) -> Iterator[MatchState]:
     with locked(match.folder):
-        record = Record.read(match)
-        record.attach()
-        yield record
+        state = MatchState.read(match)
+        state.attach()
+        yield state
 
 
-def _ask_backend(match: Match, link: Link, route: str, **arguments: object) -> None:
+def _ask_backend(match: Match, record: ProjectRecord, route: str, **arguments: object) -> None:
     try:
         reply = httpx.post(
-            f"{backend_address_file(link.key).read_text()}/{route}",
-            json={"project": link.project, **arguments},
+            f"{backend_address_file(record.key).read_text()}/{route}",
+            json={"project": record.project, **arguments},
             auth=("teamsheet", Credentials.load().secret),
             timeout=httpx.Timeout(None, connect=5),
             trust_env=False,
@@ -123,60 +123,58 @@ def _ask_backend(match: Match, link: Link, route: str, **arguments: object) -> N
 
 
 @contextmanager
-def _reconciling(record: Record, progress: Progress) -> Iterator["Reconciler"]:
+def _reconciling(state: MatchState, progress: Progress) -> Iterator["Reconciler"]:
     """With no backend: reach the project, starting the embedded server if that has it, and fetch its labels."""
-    from teamsheet.ml_backend.embedded import EmbeddedStudio
-    from teamsheet.ml_backend.reconcile import Reconciler
-    from teamsheet.ml_backend.studio import Studio
+    from teamsheet.ml_backend.embedded.process import EmbeddedStudio
+    from teamsheet.ml_backend.project.reconcile import Reconciler
+    from teamsheet.ml_backend.project.studio import Studio
 
-    link, folder = record.link, record.match.folder
+    record, folder = state.record, state.match.folder
     with ExitStack() as stack:
-        studio = None if link.embedded else Studio.from_environment()
-        if link.embedded and database_path().exists():
+        studio = None if record.embedded else Studio.from_environment()
+        if record.embedded and database_path().exists():
             with stage(progress, "Starting Label Studio"):
                 studio = stack.enter_context(EmbeddedStudio(0)).studio
-        if studio is None and not link.embedded:
-            raise TeamsheetError(f"Set LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY: the project is at {link.url}.")
-        reconciler = Reconciler.fetched(studio, record) if studio else None
+        if studio is None and not record.embedded:
+            raise TeamsheetError(f"Set LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY: the project is at {record.url}.")
+        reconciler = Reconciler.fetched(studio, state) if studio else None
         if reconciler is None:
-            server = "The embedded Label Studio" if studio is None or link.embedded else studio.url
+            server = "The embedded Label Studio" if studio is None or record.embedded else studio.url
             raise TeamsheetError(f"{server} has no project for {folder}. `teamsheet serve` rebuilds it.")
-        link.in_step = True
-        record.save_link()
+        record.in_step = True
+        state.save_record()
         yield reconciler
 
 
 def _push(reconciler: "Reconciler", progress: Progress) -> None:
-    from teamsheet.ml_backend import provisioning
-    from teamsheet.ml_backend.connection import connected_backends
+    from teamsheet.ml_backend.project import provisioning
+    from teamsheet.ml_backend.project.connection import connected_backends
+    from teamsheet.ml_backend.project.reconcile import push_all
 
-    project, record = reconciler.project, reconciler.ledger.record
-    if record.link.match != record.match.manifest.id:
+    project, state = reconciler.project, reconciler.store.state
+    if state.record.match != state.match.manifest.id:
         return  # the next `serve` makes new tasks, with the labels as they then are
     if connected_backends(project.studio, project.id):
         raise TeamsheetError(
-            f"Another copy of {record.match.folder} is being served, so its project was left alone. "
+            f"Another copy of {state.match.folder} is being served, so its project was left alone. "
             "`teamsheet serve` gives this one a project of its own."
         )
-    total = left = reconciler.push()
-    while left:
-        progress("Updating annotations", max(total - left, 0), total)
-        left = reconciler.push()
-    if record.work.roster and record.work.roster != record.link.roster:
-        provisioning.configure(project, record.match, record.work.roster)
-        record.link.roster = record.work.roster
-        record.save_link()
+    push_all(reconciler.push, progress)
+    if state.work.roster and state.work.roster != state.record.roster:
+        provisioning.configure(project, state.match, state.work.roster)
+        state.record.roster = state.work.roster
+        state.save_record()
     provisioning.mark_not_served(project.studio, project.id)
 
 
 def _update_predictions(reconciler: "Reconciler", progress: Progress) -> None:
-    from teamsheet.ml_backend.predictions import StoredPredictions
+    from teamsheet.ml_backend.project.predictions import StoredPredictions
 
-    record, shown = reconciler.ledger.record, set(reconciler.project.tracklets.values())
-    naming = Named.of(record.match, record.work).naming
-    if record.link.match != record.match.manifest.id or not shown.issuperset(record.match.tracklets.ids.tolist()):
+    state, shown = reconciler.store.state, set(reconciler.project.tracklets.values())
+    naming = Named.of(state.match, state.work).naming
+    if state.record.match != state.match.manifest.id or not shown.issuperset(state.match.tracklets.ids.tolist()):
         raise TeamsheetError(
-            f"{record.match.folder} has every label, but the project lacks some of its tasks. `teamsheet serve` "
+            f"{state.match.folder} has every label, but the project lacks some of its tasks. `teamsheet serve` "
             "makes them."
         )
     stored = StoredPredictions(reconciler.project)
@@ -184,4 +182,4 @@ def _update_predictions(reconciler: "Reconciler", progress: Progress) -> None:
     total = len(stored.backlog())
     while backlog := stored.backlog():
         progress("Updating predictions", total - len(backlog), total)
-        stored.catch_up(backlog, (), None)
+        stored.catch_up_quickly(backlog, on_screen=())

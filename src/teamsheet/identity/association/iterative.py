@@ -3,16 +3,16 @@
 import numpy as np
 from scipy.special import softmax
 
-from teamsheet.identity.cast import Cast
 from teamsheet.identity.evidence import Belief, Evidence, Examples
+from teamsheet.identity.features import TrackletFeatures
 
 
-def associate_iteratively(cast: Cast, evidence: Evidence, examples: Examples) -> Belief:
-    tracklets = cast.match.tracklets
+def associate_iteratively(features: TrackletFeatures, evidence: Evidence, examples: Examples) -> Belief:
+    tracklets = features.match.tracklets
     scores = softmax(np.pad(evidence.scores, ((0, 0), (0, 1))), axis=1)[:, :-1]  # beside "just anybody"
     chances = np.zeros_like(scores)
     taken = np.zeros((examples.players + 1, tracklets.last.max() + 1), bool)
-    open_rows = np.ones(len(cast), bool)
+    open_rows = np.ones(len(features), bool)
     open_rows[examples.mixed] = False
 
     def give(row: int, person: int, chance: float) -> None:

@@ -5,15 +5,52 @@ Forward-backward sums over all of one person's paths exactly. Belief propagation
 makes them compete for tracklets. The cost is linear in the tracklets.
 """
 
+from typing import NamedTuple
+
 import numba
 import numpy as np
 
+from teamsheet.base.arrays import Floats, Ints
 from teamsheet.identity.continuity import Continuity
-from teamsheet.match.arrays import Floats, Ints
 
 _RESCALE = 1e100
-_POWERS = _RESCALE ** np.arange(-4.0, 4.0)
+"""Sums over paths are divided by this whenever they pass it, so that they never overflow."""
+_POWER_RANGE = 4
+_POWERS = _RESCALE ** np.arange(-_POWER_RANGE, _POWER_RANGE, dtype=float)
 _MAX_ODDS = 1e9
+
+
+class _Graph(NamedTuple):
+    """The links, indexed for the sweeps. Indices are unsigned, which spares Numba a test for negative ones."""
+
+    link_starts: Ints
+    """Where each row's incoming links start in `sources` and `link_odds`."""
+    sources: Ints
+    link_odds: Floats
+    release: Ints
+    by_release: Ints
+    """The rows in order of their release."""
+    released_by: Ints
+    """For each row, how many of those have been released by then."""
+    oldest: Ints
+    """For each row, the first row that has not been released by then."""
+    reach: Ints
+    """For each row, the latest release of any row up to it."""
+
+    @classmethod
+    def of(cls, links: Continuity) -> "_Graph":
+        rows, by_release = np.arange(len(links.release) + 1), np.argsort(links.release, kind="stable")
+        reach = np.maximum.accumulate(links.release)
+        return cls(
+            link_starts=np.searchsorted(links.after, rows).astype(np.uint32),
+            sources=links.before.astype(np.uint32),
+            link_odds=links.odds.astype(np.float64),
+            release=links.release.astype(np.uint32),
+            by_release=by_release.astype(np.uint32),
+            released_by=np.searchsorted(links.release[by_release], rows, side="right"),
+            oldest=np.searchsorted(reach, rows, side="right"),
+            reach=reach,
+        )
 
 
 def path_chances(odds: Floats, nobody: Floats, existence: Floats, links: Continuity, sweeps: int) -> Floats:
@@ -22,50 +59,19 @@ def path_chances(odds: Floats, nobody: Floats, existence: Floats, links: Continu
     `odds` is (person, tracklet), `nobody` has each tracklet's odds of being none of them, and `existence`
     each person's odds of appearing at all.
     """
-    pulls = odds.astype(np.float64)
-    rows = np.arange(len(nobody) + 1)
-    by_release = np.argsort(links.release, kind="stable")
-    reach = np.maximum.accumulate(links.release)
-    _sweep(
-        np.ascontiguousarray(odds, np.float32),
-        pulls,
-        nobody.astype(np.float64),
-        existence.astype(np.float64),
-        np.searchsorted(links.after, rows).astype(np.uint32),  # unsigned indices need no test for wrapping round
-        links.before.astype(np.uint32),
-        links.odds.astype(np.float64),
-        links.release.astype(np.uint32),
-        np.searchsorted(links.release[by_release], rows, side="right"),
-        by_release.astype(np.uint32),
-        np.searchsorted(reach, rows, side="right"),
-        reach,
-        sweeps,
-    )
+    pulls, graph = odds.astype(np.float64), _Graph.of(links)
+    _sweep(np.ascontiguousarray(odds, np.float32), pulls, nobody.astype(float), existence.astype(float), graph, sweeps)
     chances: Floats = np.divide(pulls, nobody + pulls.sum(axis=0), out=np.empty(pulls.shape, np.float32))
     return chances
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"nnan", "nsz", "contract"})  # type: ignore[untyped-decorator]
-def _sweep(
-    odds: Floats,
-    pulls: Floats,
-    nobody: Floats,
-    existence: Floats,
-    link_starts: Ints,
-    sources: Ints,
-    link_odds: Floats,
-    release: Ints,
-    released_by: Ints,
-    by_release: Ints,
-    oldest: Ints,
-    reach: Ints,
-    sweeps: int,
-) -> None:
-    """Update `pulls`, each person's claim on each tracklet: its odds times what his paths gain by it.
+def _sweep(odds: Floats, pulls: Floats, nobody: Floats, existence: Floats, graph: _Graph, sweeps: int) -> None:
+    """Update `pulls`, each person's message to each tracklet: its odds times what his paths gain by it.
 
-    Sums are rescaled before they overflow, but only those that can still be read, which keeps the cost linear.
-    For each row, `oldest` has the first row not yet released, and `reach` the latest release so far.
+    Only the sums that can still be read are rescaled, which keeps the cost linear.
     """
+    link_starts, sources, link_odds, release, by_release, released_by, oldest, reach = graph
     people, count = odds.shape
     offers, into, through = np.empty(count), np.empty(count), np.empty(count)
     onward, gains, later = np.empty(count), np.empty(count), np.empty(count + 1)
@@ -98,7 +104,8 @@ def _sweep(
             onward[:], later[count], scale = 0.0, 1.0, 0
             for row in range(count - 1, -1, -1):
                 out = onward[row] + later[release[row]]
-                gains[row] = into[row] / total * out * _POWERS[min(max(scales[row] + scale - total_scale, -4), 3) + 4]
+                power = min(max(scales[row] + scale - total_scale, -_POWER_RANGE), _POWER_RANGE - 1)
+                gains[row] = into[row] / total * out * _POWERS[power + _POWER_RANGE]
                 out *= offers[row]
                 later[row] = later[row + 1] + out
                 for link in range(link_starts[row], link_starts[row + 1]):

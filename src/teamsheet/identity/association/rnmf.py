@@ -3,23 +3,27 @@
 import numpy as np
 from scipy.special import softmax
 
-from teamsheet.identity.cast import Cast
+from teamsheet.base.arrays import Floats
+from teamsheet.base.boxes import iou
+from teamsheet.base.errors import TeamsheetError
 from teamsheet.identity.evidence import Belief, Evidence, Examples
-from teamsheet.match import TeamsheetError
-from teamsheet.match.arrays import Floats
-from teamsheet.match.boxes import iou
+from teamsheet.identity.features import TrackletFeatures
 
 APPEARANCE_ETA = 0.35
 LOCALISATION_ETA = 0.43
 TAU_SECONDS = 0.5
+"""These three are the paper's. It does not give the next three."""
 ITERATIONS = 100
+RESTRICTION = 1
+_NOBODY_SCORE = -30
+"""Far below any real score. It only keeps the softmax defined for a tracklet that can be nobody."""
 MAX_TRACKLETS = 12_000
 """The similarity matrix is dense."""
 
 
-def similarity(features: Floats, starts: Floats, ends: Floats, first_boxes: Floats, last_boxes: Floats) -> Floats:
+def similarity(embeddings: Floats, starts: Floats, ends: Floats, first_boxes: Floats, last_boxes: Floats) -> Floats:
     """S(u, v) = clip(appearance) + clip(localisation): the paper's equations 1 and 2."""
-    appearance = np.clip(1 - (1 - features @ features.T) / APPEARANCE_ETA, 0, 1)
+    appearance = np.clip(1 - (1 - embeddings @ embeddings.T) / APPEARANCE_ETA, 0, 1)
     u, v = np.nonzero((starts > ends[:, None]) & (starts <= ends[:, None] + TAU_SECONDS))
     localisation = np.clip((1 + LOCALISATION_ETA) * iou(last_boxes[u], first_boxes[v]) - LOCALISATION_ETA, 0, 1)
     appearance[u, v] += localisation
@@ -35,21 +39,21 @@ def update(similar: Floats, shares: Floats, restriction: float) -> Floats:
     return stepped
 
 
-def associate_by_rnmf(cast: Cast, evidence: Evidence, examples: Examples) -> Belief:
+def associate_by_rnmf(features: TrackletFeatures, evidence: Evidence, examples: Examples) -> Belief:
     """The factorisation starts from the classifier's scores and labelled rows stay fixed, so columns have names."""
-    if len(cast) > MAX_TRACKLETS:
-        raise TeamsheetError(f"rnmf takes up to {MAX_TRACKLETS} tracklets; this match has {len(cast)}. Use joint.")
-    tracklets, times = cast.match.tracklets, cast.match.timeline.times
+    if len(features) > MAX_TRACKLETS:
+        raise TeamsheetError(f"rnmf takes up to {MAX_TRACKLETS} tracklets; this match has {len(features)}. Use joint.")
+    tracklets, times = features.match.tracklets, features.match.timeline.times
     similar = similarity(
-        evidence.features,
+        evidence.embeddings,
         times[tracklets.first - 1],
         times[tracklets.last - 1],
         tracklets.boxes[tracklets.offsets[:-1]],
         tracklets.boxes[tracklets.offsets[1:] - 1],
     )
-    shares = softmax(np.pad(evidence.scores, ((0, 0), (0, 1)), constant_values=-30), axis=1)[:, :-1]
+    shares = softmax(np.pad(evidence.scores, ((0, 0), (0, 1)), constant_values=_NOBODY_SCORE), axis=1)[:, :-1]
     shares[examples.mixed] = 0
     for _ in range(ITERATIONS):
         shares[examples.rows] = np.eye(examples.players + 1)[examples.classes]
-        shares = update(similar, shares, restriction=1)
+        shares = update(similar, shares, RESTRICTION)
     return Belief(shares / np.maximum(shares.sum(axis=1, keepdims=True), 1e-12))

@@ -2,14 +2,19 @@
 
 from collections.abc import Callable
 
-from teamsheet.identity.cast import Cast
-from teamsheet.identity.classifiers.nearest import Nearest
-from teamsheet.identity.classifiers.paper import Paper
-from teamsheet.identity.classifiers.quick import Quick
+from teamsheet.identity.classifiers.nearest import classify_by_nearest
+from teamsheet.identity.classifiers.paper import PaperClassifier
+from teamsheet.identity.classifiers.quick import QuickClassifier
 from teamsheet.identity.evidence import Evidence, Examples
+from teamsheet.identity.features import TrackletFeatures
 from teamsheet.match import Settings
 
-Classifier = Callable[[Examples], Evidence]
-"""Trains on the examples, from scratch, and scores every tracklet."""
+Classifier = Callable[[TrackletFeatures, Examples], Evidence]
+"""Trains on the examples and scores every tracklet. Its result must not depend on earlier calls."""
 
-CLASSIFIERS: dict[str, Callable[[Cast, Settings], Classifier]] = {"quick": Quick, "paper": Paper, "nearest": Nearest}
+CLASSIFIERS: dict[str, Callable[[TrackletFeatures, Settings], Classifier]] = {
+    "quick": QuickClassifier,
+    "paper": lambda features, settings: PaperClassifier(settings),
+    "nearest": lambda features, settings: classify_by_nearest,
+}
+"""Each makes a classifier, once for a match. It is given the features from before any split."""

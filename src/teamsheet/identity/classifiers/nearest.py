@@ -2,19 +2,14 @@
 
 import numpy as np
 
-from teamsheet.identity.cast import Cast
-from teamsheet.identity.evidence import Evidence, Examples, Likeness
-from teamsheet.match import Settings
+from teamsheet.identity.evidence import CosineCalibration, Evidence, Examples
+from teamsheet.identity.features import TrackletFeatures
 
 
-class Nearest:
-    def __init__(self, cast: Cast, settings: Settings) -> None:
-        self._looks = cast.looks
-        self._likeness = Likeness.of(cast.looks, cast)
-
-    def __call__(self, examples: Examples) -> Evidence:
-        rows, classes = examples.lessons
-        scores = np.full((len(self._looks), examples.players + 1), -np.inf, np.float32)
-        for known in np.unique(classes):
-            scores[:, known] = self._likeness((self._looks @ self._looks[rows[classes == known]].T).max(axis=1))
-        return Evidence(scores, self._looks)
+def classify_by_nearest(features: TrackletFeatures, examples: Examples) -> Evidence:
+    means, (rows, classes) = features.means, examples.training_set
+    calibration = CosineCalibration.of(means, features)
+    scores = np.full((len(means), examples.players + 1), -np.inf, np.float32)
+    for known in np.unique(classes):
+        scores[:, known] = calibration((means @ means[rows[classes == known]].T).max(axis=1))
+    return Evidence(scores, means)

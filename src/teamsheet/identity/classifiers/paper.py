@@ -1,20 +1,21 @@
-"""The classifier of Maglo et al. (2022), sections 3.3 and 4.1, trained from scratch on the labels."""
+"""The classifier of Maglo et al. (2022), sections 3.3 and 4.1, trained from random weights on the labels."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
 
-from teamsheet.appearance.device import on_any_device
-from teamsheet.appearance.networks import best_device
-from teamsheet.identity.cast import Cast
+from teamsheet.base.arrays import Ints
+from teamsheet.base.progress import Progress, silently
 from teamsheet.identity.evidence import Evidence, Examples
-from teamsheet.identity.seeding import seeded
+from teamsheet.identity.features import TrackletFeatures
 from teamsheet.match import Settings
-from teamsheet.match.arrays import Ints
-from teamsheet.match.progress import Progress, silently
+from teamsheet.runtime.device import on_any_device
+from teamsheet.runtime.pytorch import best_device
+from teamsheet.runtime.seeding import seeded
 
 CROPS = 10
 WIDTH = 128
@@ -27,6 +28,8 @@ LEARNING_RATE = 9e-5
 WEIGHT_DECAY = 1e-4
 FEED_FORWARD = 512
 """The paper does not give it. With this the model has its "about 4 million" parameters."""
+
+_SCORING_BATCH = 16
 
 Read = Callable[[Ints], torch.Tensor]
 """From tracklet rows to their crops' features, the paper's T^1: (tracklet, crop, feature)."""
@@ -79,7 +82,7 @@ def train_and_score(
     progress: Progress = silently,
 ) -> tuple[Evidence, list[float]]:
     """Returns the evidence and each epoch's loss. `backbone` has the parameters behind `read` that learn too."""
-    rows, classes = examples.lessons
+    rows, classes = examples.training_set
     targets = torch.from_numpy(classes).to(best_device())
     with_triplets = settings.association == "rnmf" if settings.triplet_loss is None else settings.triplet_loss
     with seeded(settings.seed):
@@ -101,22 +104,22 @@ def train_and_score(
 
     model.eval()
     with torch.no_grad():
-        outputs = [model(read(part)) for part in np.array_split(np.arange(tracklets), 1 + tracklets // 16)]
+        outputs = [model(read(part)) for part in np.array_split(np.arange(tracklets), 1 + tracklets // _SCORING_BATCH)]
     scores, features = (torch.cat(parts).mean(dim=1).cpu() for parts in zip(*outputs, strict=True))
     log_odds = scores.log_softmax(dim=1).numpy() + np.log(np.float32(examples.players + 1))
     log_odds[:, np.setdiff1d(np.arange(examples.players + 1), classes)] = -np.inf
     return Evidence(log_odds, functional.normalize(features).numpy()), losses.tolist()
 
 
-class Paper:
-    """With R_img frozen: its features are the ones that preprocessing stored."""
+@dataclass(frozen=True)
+class PaperClassifier:
+    """With R_img frozen: it uses the features that preprocessing stored."""
 
-    def __init__(self, cast: Cast, settings: Settings) -> None:
-        self._cast, self._settings = cast, settings
+    settings: Settings
 
-    def __call__(self, examples: Examples) -> Evidence:
-        return on_any_device(lambda: train_and_score(self._read, len(self._cast), examples, self._settings)[0])
+    def __call__(self, features: TrackletFeatures, examples: Examples) -> Evidence:
+        def read(rows: Ints) -> torch.Tensor:
+            stored = features.match.features[features.sampled_crops(rows, CROPS)]
+            return torch.from_numpy(stored).to(best_device(), torch.float32)
 
-    def _read(self, rows: Ints) -> torch.Tensor:
-        features = self._cast.match.features[self._cast.sampled_crops(rows, CROPS)]
-        return torch.from_numpy(features).to(best_device(), torch.float32)
+        return on_any_device(lambda: train_and_score(read, len(features), examples, self.settings)[0])

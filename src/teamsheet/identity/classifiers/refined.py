@@ -6,16 +6,17 @@ import numpy as np
 import torch
 
 from teamsheet.appearance.backbone import Backbone
-from teamsheet.appearance.networks import best_device
+from teamsheet.base.arrays import Ints, Picture
+from teamsheet.base.progress import Progress
 from teamsheet.identity.classifiers.paper import train_and_score
 from teamsheet.identity.evidence import Evidence, Examples
+from teamsheet.identity.features import TrackletFeatures
 from teamsheet.match import Settings
-from teamsheet.match.arrays import Ints, Picture
-from teamsheet.match.progress import Progress
+from teamsheet.runtime.pytorch import best_device
 
 
 @dataclass(eq=False)
-class Refined:
+class RefinedClassifier:
     backbone: Backbone
     """It stays in evaluation mode: four tracklets are too few people for batch statistics."""
     pixels: Picture
@@ -25,7 +26,7 @@ class Refined:
     progress: Progress
     losses: list[float] = field(default_factory=list)
 
-    def __call__(self, examples: Examples) -> Evidence:
+    def __call__(self, features: TrackletFeatures, examples: Examples) -> Evidence:
         evidence, self.losses = train_and_score(
             self._read, len(self.places), examples, self.settings, self.backbone.parameters(), self.progress
         )

@@ -1,0 +1,50 @@
+"""Adapting features to a match without labels.
+
+Crops of one tracklet show one person, so whatever varies among them (pose, blur, light, background) says
+nothing about who it is. Whitening by that variation leaves what does.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from teamsheet.base.arrays import Floats, Ints
+
+DIMENSIONS = 256
+SHRINKAGE = 0.15
+
+
+@dataclass(frozen=True, eq=False)
+class Whitening:
+    mean: Floats
+    matrix: Floats
+
+    @classmethod
+    def fit(cls, features: Floats, people: Ints, shrinkage: float = SHRINKAGE) -> "Whitening":
+        """Rows with the same number in `people` are known to show one person."""
+        mean = features.mean(axis=0, dtype=np.float32)
+        centred = features - mean
+        axes = _principal_axes(centred)
+        points = centred @ axes
+        _, groups, counts = np.unique(people, return_inverse=True, return_counts=True)
+        averages = sparse.csr_array((1 / counts[groups], (groups, np.arange(len(groups))))) @ points
+        residuals = points - averages[groups]
+        within = residuals.T @ residuals / max(len(groups) - len(counts), 1)
+        variances, directions = np.linalg.eigh(within)
+        floor = shrinkage * variances.mean() + 1e-4 * points.var() + 1e-12
+        matrix = axes @ (directions / np.sqrt((1 - shrinkage) * np.maximum(variances, 0) + floor))
+        return cls(mean, matrix.astype(np.float32))
+
+    def __call__(self, features: Floats) -> Floats:
+        return (features - self.mean) @ self.matrix
+
+
+def _principal_axes(centred: Floats) -> Floats:
+    """The subspace with the most variance, by randomised power iteration."""
+    if centred.shape[1] <= DIMENSIONS:
+        return np.eye(centred.shape[1], dtype=np.float32)
+    axes: Floats = np.random.default_rng(0).standard_normal((centred.shape[1], DIMENSIONS), np.float32)
+    for _ in range(3):
+        axes = np.linalg.qr(centred.T @ (centred @ axes)).Q
+    return axes

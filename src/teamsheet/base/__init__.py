@@ -1,0 +1,1 @@
+"""What every package needs: arrays, box geometry, atomic files, errors, progress and times."""

@@ -1,0 +1,47 @@
+"""A box's pixels with some of their surroundings, kept so that the frame need not be."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from teamsheet.base.arrays import Floats, Picture
+
+MAX_HEIGHT = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Cutout:
+    pixels: Picture
+    box: Floats
+    """Where the person is in `pixels`."""
+
+    @classmethod
+    def of(cls, picture: Picture, box: Floats) -> "Cutout":
+        margin = np.array([max(box[2] / 4, box[3] * 0.4 - box[2] / 2), box[3] / 8])
+        left, top = np.maximum(box[:2] - margin, 0).astype(int)
+        right, bottom = np.ceil(box[:2] + box[2:] + margin).astype(int)
+        pixels, inside = picture[top:bottom, left:right], box - (left, top, 0, 0)
+        if box[3] <= MAX_HEIGHT:
+            return cls(pixels.copy(), inside)
+        scale = MAX_HEIGHT / box[3]
+        size = max(1, round(pixels.shape[1] * scale)), round(pixels.shape[0] * scale)
+        return cls(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), inside * scale)
+
+    def stretched(self, size: tuple[int, int], margin: tuple[int, int] = (0, 0)) -> Picture:
+        """The box stretched to `size`, with `margin` more pixels on each side."""
+        step = self.box[2:] / size
+        corner = self.box[:2] - step * margin + (step - 1) / 2
+        return cv2.warpAffine(
+            self.pixels,
+            np.column_stack([np.diag(step), corner]),
+            (size[0] + 2 * margin[0], size[1] + 2 * margin[1]),
+            flags=cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR,
+            borderMode=cv2.BORDER_REPLICATE,
+        )
+
+    def sharpness(self) -> float:
+        """From 0 to 1: how much fine detail there is beside the contrast."""
+        grey = cv2.cvtColor(self.stretched((24, 48)), cv2.COLOR_RGB2GRAY)
+        detail = cv2.meanStdDev(cv2.Laplacian(grey, cv2.CV_16S))[1].item()
+        return float(np.tanh(detail / (cv2.meanStdDev(grey)[1].item() + 4)))

@@ -1,0 +1,20 @@
+"""Finding people. Each kind of detector is one file here, and one line in `load_detector`."""
+
+from pathlib import Path
+
+from teamsheet.detection.detections import Detections, Detector
+from teamsheet.detection.hub_model import HubModel
+from teamsheet.detection.tiles import Grid, Tiled, tile_size
+
+__all__ = ["Detections", "Detector", "Grid", "load_detector"]
+
+
+def load_detector(name: str, size: tuple[int, int], grid: Grid = (1, 1)) -> Detector:
+    """The detector of this name, ready for pictures of this size in so many columns and rows of tiles."""
+    if grid != (1, 1):
+        return Tiled(load_detector(name, tile_size(size, grid)), grid)
+    if name.startswith("fasterrcnn") or Path(name).is_file():
+        from teamsheet.detection.faster_rcnn import FasterRcnn
+
+        return FasterRcnn(name)
+    return HubModel.load(name, size)

@@ -1,0 +1,58 @@
+"""An object-detection model of the transformers library, DETR-R50 by default."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from teamsheet.base.arrays import Picture
+from teamsheet.detection.detections import Detections, is_ball, on_detr_s_scale
+from teamsheet.match.work.roster import ROLES
+from teamsheet.runtime import inference
+from teamsheet.runtime.hub import revision_of
+
+PIXELS = 1280 * 720
+_WEAKEST_BALL = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class HubModel:
+    network: inference.Network
+    size: list[int]
+    classes: list[str]
+    scores_alone: bool
+    """It scores each class alone, as DETR's successors do, and is never as sure as DETR."""
+
+    @classmethod
+    def load(cls, name: str, size: tuple[int, int]) -> "HubModel":
+        scale = (PIXELS / (size[0] * size[1])) ** 0.5
+        size = round(size[0] * scale), round(size[1] * scale)
+
+        def build() -> Any:
+            from teamsheet.detection.hub_module import load_module
+
+            return load_module(name, size)
+
+        is_folder = Path(name).is_dir()
+        version = (
+            [(f.resolve(), f.stat().st_mtime_ns) for f in sorted(Path(name).iterdir())]
+            if is_folder
+            else revision_of(name)
+        )
+        network, facts = inference.load_network((name, version, size), build)
+        return cls(network, **facts)
+
+    def __call__(self, picture: Picture, frame: int) -> Detections:
+        method = cv2.INTER_AREA if picture.shape[0] > self.size[1] else cv2.INTER_CUBIC
+        scores, boxes = (x[0] for x in self.network([cv2.resize(picture, self.size, interpolation=method)[None]]))
+        if self.scores_alone:
+            scores = on_detr_s_scale(scores)
+        boxes = boxes * np.tile(picture.shape[1::-1], 2)
+        boxes[:, :2] -= boxes[:, 2:] / 2
+        names = ["player" if name == "person" else name for name in self.classes]
+        people = np.stack([scores[:, [n == role for n in names]].max(axis=1, initial=0) for role in ROLES], axis=1)
+        ball = scores[:, list(map(is_ball, names))].max(axis=1, initial=0)
+        balls = np.column_stack([boxes, ball])[ball > _WEAKEST_BALL]
+        return Detections.tidy(boxes, people.max(axis=1), picture, people.argmax(axis=1), balls)

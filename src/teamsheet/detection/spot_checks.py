@@ -1,0 +1,71 @@
+"""Detecting with the student for as long as the teacher's spot checks agree with it."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from teamsheet.base.arrays import Floats, Picture
+from teamsheet.base.boxes import SAME_BOX_IOU, iou
+from teamsheet.detection.detections import SURE_SCORE, Detections, Detector
+from teamsheet.detection.student.inference import Student
+from teamsheet.video import Motion
+
+# These were set by hand, on the joined clips of `python -m benchmarks.student joined`.
+MIN_AGREEMENT = 0.87
+"""The teacher takes over while the two agree on less than this share of their sure boxes."""
+_LIGHT_CHANGE = 12
+"""A change this large in the mean of red, green or blue, out of 255, calls for a check."""
+_COUNT_CHANGE = 0.35
+"""So does a change in the number of people by this share, plus one."""
+_LIGHT_STRIDE = 24
+"""The light is measured on every so many pixels."""
+
+
+@dataclass(eq=False)
+class SpotCheckedDetector:
+    """The detector of one chunk. Without a student it is just the teacher, and without a teacher just the student."""
+
+    teacher: Detector | None
+    student: Student | None
+    teacher_frames: list[int] = field(default_factory=list)
+    """The frames on which the teacher ran."""
+    _agreement: float | None = None
+    """A running mean over this shot's checks."""
+    _light: Floats = field(default_factory=lambda: np.zeros(3))
+    _count: int = 0
+
+    def new_shot(self) -> None:
+        self._agreement = None
+
+    def __call__(self, picture: Picture, frame: int, motion: Motion) -> Detections:
+        """The teacher checks a shot's first frame, and any on which the light or the number of people has jumped."""
+        own = self.student.detect(picture, motion) if self.student else None
+        light = picture[::_LIGHT_STRIDE, ::_LIGHT_STRIDE].mean(axis=(0, 1))
+        if own and (self.teacher is None or self._is_trusted(own, light)):
+            return own
+        assert self.teacher is not None
+        found = self.teacher(picture, frame)
+        self.teacher_frames.append(frame)
+        if own:
+            now = _agreement(own, found)
+            self._agreement = now if self._agreement is None else (self._agreement + now) / 2
+            self._light, self._count = light, len(own.boxes)
+        return found
+
+    def _is_trusted(self, own: Detections, light: Floats) -> bool:
+        return (
+            (self._agreement or 0) >= MIN_AGREEMENT
+            and np.abs(light - self._light).max() < _LIGHT_CHANGE
+            and abs(len(own.boxes) - self._count) <= 1 + _COUNT_CHANGE * self._count
+        )
+
+
+def _agreement(one: Detections, two: Detections) -> float:
+    """The share of each detector's sure boxes that the other has too, at any score."""
+    confirmed = np.concatenate(
+        [
+            iou(ours.boxes[ours.scores > SURE_SCORE, None], theirs.boxes).max(axis=1, initial=0) >= SAME_BOX_IOU
+            for ours, theirs in ((one, two), (two, one))
+        ]
+    )
+    return float(confirmed.mean()) if len(confirmed) else 1.0

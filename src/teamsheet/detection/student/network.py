@@ -1,0 +1,73 @@
+"""One small network: a frame and its motion vectors in; objectness, boxes, classes and masks out.
+
+Its trunk is the first half of an ImageNet ResNet-18. Everything after that has SiLU activations, as in
+MV-Soccer, whose supplement does not give the network itself.
+"""
+
+import torch
+from torch import nn
+from torch.nn import functional
+
+from teamsheet.detection.student.inputs import STRIDE
+from teamsheet.runtime.hub import STUDENT_TRUNK, load_timm
+from teamsheet.runtime.pytorch import normalise
+
+WIDTH = 64
+
+
+def _block(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
+    convolution = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.SiLU())
+
+
+def _doubled(features: torch.Tensor) -> torch.Tensor:
+    return functional.interpolate(features, scale_factor=2.0)
+
+
+class Network(nn.Module):
+    def __init__(self, classes: int, pretrained: bool) -> None:
+        super().__init__()
+        self.trunk = load_timm(STUDENT_TRUNK, pretrained, features_only=True, out_indices=(1, 2))
+        self.peaks = nn.Buffer(torch.ones(len(self.quantisable())))
+        self.fine = _block(64, WIDTH // 2, stride=2)
+        self.mix = _block(128 + WIDTH // 2 + 2, WIDTH, kernel=1)
+        self.coarse = nn.Sequential(_block(WIDTH, WIDTH, stride=2), _block(WIDTH, WIDTH))
+        self.coarser = nn.Sequential(_block(WIDTH, WIDTH, stride=2), _block(WIDTH, WIDTH), _block(WIDTH, WIDTH))
+        self.blend = _block(WIDTH, WIDTH)
+        self.head = nn.Sequential(_block(WIDTH, WIDTH), _block(WIDTH, WIDTH))
+        self.outputs = nn.Conv2d(WIDTH, 1 + 4 + classes, 1)
+        with torch.no_grad():
+            assert self.outputs.bias is not None
+            self.outputs.weight *= 0.1
+            self.outputs.bias[:5] = torch.tensor([-4.0, 0, 0, 1, 1.9])  # rare, and shaped like a person
+
+        self.mask_coarse = nn.Sequential(_block(128 + 2, 48, kernel=1), _block(48, 48), _block(48, 48))
+        self.mask_fine = nn.Sequential(_block(48 + 64, 32, kernel=1), _block(32, 32), _block(32, 16))
+        self.mask_pixels = _block(3, 8, stride=2)
+        self.mask_outputs = nn.Sequential(_block(16 + 8, 16), nn.Conv2d(16, 1, 3, padding=1))
+
+    def quantisable(self) -> dict[str, nn.Conv2d]:
+        """The trunk's convolutions that follow a ReLU, and so can work in unsigned integers."""
+        found = self.trunk.named_modules()
+        return {name: part for name, part in found if isinstance(part, nn.Conv2d) and name.startswith("layer")}
+
+    def forward(self, pictures: torch.Tensor, motion: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        """For each cell: an objectness logit, the distances to the box's four sides in pixels, and class logits."""
+        fine, features = self.trunk(normalise(pictures))
+        mixed = self.mix(torch.cat([features, self.fine(fine), motion.permute(0, 3, 1, 2).to(features.dtype)], dim=1))
+        coarse = self.coarse(mixed)
+        found = self.outputs(self.head(mixed + _doubled(self.blend(coarse + _doubled(self.coarser(coarse)))))).float()
+        size = STRIDE * found[:, 3:5].clamp(max=6).exp()
+        off = found[:, 1:3] * (STRIDE + size.detach() / 8)
+        return found[:, 0], torch.cat([size / 2 - off, size / 2 + off], dim=1), found[:, 5:]
+
+    def masks(self, crops: torch.Tensor) -> torch.Tensor:
+        """The mask logits of whoever fills each crop. It takes any box, so carried boxes get masks too."""
+        pixels = normalise(crops)
+        fine, features = self.trunk(pixels)
+        axes = [torch.linspace(-1, 1, side, device=crops.device) for side in features.shape[2:]]
+        place = torch.stack(torch.meshgrid(axes, indexing="ij")).expand(len(crops), -1, -1, -1)
+        coarse = self.mask_coarse(torch.cat([features, place.to(features.dtype)], dim=1))
+        joined = self.mask_fine(torch.cat([_doubled(coarse), fine], dim=1))
+        logits: torch.Tensor = self.mask_outputs(torch.cat([_doubled(joined), self.mask_pixels(pixels)], dim=1))
+        return logits[:, 0].float()

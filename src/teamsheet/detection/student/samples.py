@@ -1,0 +1,131 @@
+"""What the student learns from, whether a teacher or a data set made it, and batches drawn from that."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import cv2
+import numpy as np
+
+from teamsheet.base.arrays import Bools, Floats, Ints, Picture
+from teamsheet.base.boxes import areas, centres, clip
+from teamsheet.base.cutouts import Cutout
+from teamsheet.detection.student.inputs import MASK_CROP, STRIDE
+
+PATCH = 192
+_CELLS = PATCH // STRIDE
+_PATCHES_A_PICTURE = 3
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSample:
+    """One picture at the student's scale, with its objects."""
+
+    jpeg: Ints
+    """Compressed, since a data set may have thousands."""
+    motion: Floats | None
+    boxes: Floats
+    classes: Ints
+    sure: Bools
+    """The student is neither rewarded nor blamed for the others."""
+    masked_crops: Sequence[Cutout] = field(default_factory=list)
+    """Objects at full resolution, each with its mask as a fourth channel."""
+
+    @staticmethod
+    def compress(picture: Picture) -> Ints:
+        jpeg: Ints = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 96])[1]
+        return jpeg
+
+
+def masked_crop(picture: Picture, mask: Bools, box: Floats) -> Cutout:
+    pixels, inside = Cutout.of(picture, box), Cutout.of(mask.view(np.uint8) * np.uint8(255), box)
+    return Cutout(np.dstack([pixels.pixels, inside.pixels]), pixels.box)
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Patches, and for each of their cells what it should say."""
+
+    pictures: Picture
+    motion: Floats
+    objectness: Floats
+    counted: Floats
+    """0 where objectness is not judged."""
+    sides: Floats
+    classes: Ints
+
+
+def draw_batch(
+    samples: Sequence[TrainingSample], count: int, augmentation: float, random: np.random.Generator
+) -> Batch:
+    """Most patches are about an object, since most of a frame is empty pitch. Rare classes come up more often.
+
+    `augmentation` is how far scale and colour stray from the lessons'.
+    """
+    patches = []
+    for sample in (samples[at] for at in random.integers(len(samples), size=count // _PATCHES_A_PICTURE)):
+        picture = cv2.imdecode(np.asarray(sample.jpeg, np.uint8), cv2.IMREAD_COLOR)
+        assert picture is not None
+        odds = sample.sure / np.bincount(sample.classes, minlength=1)[sample.classes] ** 0.6
+        for _ in range(_PATCHES_A_PICTURE):
+            middle = random.uniform(0, picture.shape[1::-1])
+            if odds.any() and random.random() < 0.75:
+                middle = centres(random.choice(sample.boxes, p=odds / odds.sum())) + random.uniform(-60, 60, 2)
+            patches.append(_patch(sample, picture, middle, augmentation, random))
+    return Batch(*map(np.stack, zip(*patches, strict=True)))
+
+
+def draw_masked_crops(
+    masked_crops: Sequence[Cutout], count: int, augmentation: float, random: np.random.Generator
+) -> tuple[Picture, Floats]:
+    """Crops and their masks. The boxes are a little off, as detected ones are."""
+    crops, masks = [], []
+    for masked_crop in (masked_crops[at] for at in random.integers(len(masked_crops), size=count)):
+        low, high = random.normal(0, (0.07, 0.03), (2, 2)) * masked_crop.box[2:]
+        both = replace(masked_crop, box=masked_crop.box + np.r_[low, high - low]).stretched(MASK_CROP)
+        both = np.ascontiguousarray(both[:, :: random.choice([-1, 1])])
+        crops.append(_recolour(both[..., :3], augmentation, random))
+        masks.append(cv2.resize(both[..., 3], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) / np.float32(255))
+    return np.stack(crops), np.stack(masks)
+
+
+def _patch(
+    sample: TrainingSample, picture: Picture, middle: Floats, augmentation: float, random: np.random.Generator
+) -> tuple[Picture, Floats, Floats, Floats, Floats, Ints]:
+    scale = np.exp(random.uniform(-augmentation, augmentation)) * np.array([random.choice([-1, 1]), 1])
+    shift = PATCH / 2 - scale * middle
+    pixels = cv2.warpAffine(picture, np.column_stack([np.diag(scale), shift + (scale - 1) / 2]), (PATCH, PATCH))
+    motion: Floats = np.zeros((_CELLS, _CELLS, 2), np.float32)
+    if sample.motion is not None and random.random() < 0.7:  # a shot's first frame has none
+        warp = np.column_stack([np.diag(scale), shift / STRIDE + (scale - 1) / 2])
+        motion = (cv2.warpAffine(sample.motion, warp, (_CELLS, _CELLS)) * scale).astype(np.float32)
+    sizes = sample.boxes[:, 2:] * np.abs(scale)
+    boxes = np.concatenate([centres(sample.boxes) * scale + shift - sizes / 2, sizes], axis=1)
+    return _recolour(pixels, augmentation, random), motion, *_targets(boxes, sample.classes, sample.sure)
+
+
+def _targets(boxes: Floats, classes: Ints, sure: Bools) -> tuple[Floats, Floats, Floats, Ints]:
+    """Objectness is 1 in the cell at an object's centre and falls away, and each cell tells of the nearest."""
+    shown = areas(clip(boxes, PATCH, PATCH)) / np.maximum(areas(boxes), 1e-6)
+    boxes, classes, sure = (column[shown > 0] for column in (boxes, classes, sure & (shown > 0.6)))
+    if not len(boxes):
+        nothing = np.zeros((_CELLS, _CELLS), np.float32)
+        return nothing, nothing + 1, np.ones((4, _CELLS, _CELLS), np.float32), nothing.astype(np.int64)
+    cells = (np.arange(_CELLS) + 0.5) * STRIDE
+    off = (cells - centres(boxes)[..., None]) ** 2
+    spread = np.maximum(boxes[:, 2:] * (0.2, 0.12), 0.45 * STRIDE)[..., None]
+    near = np.exp(-(off - np.minimum(off.min(axis=2, keepdims=True), STRIDE**2 / 4)) / (2 * spread**2))
+    heat = near[:, 1, :, None] * near[:, 0, None, :]
+    owner, best = heat.argmax(axis=0), heat.max(axis=0)
+    points, own = np.stack(np.meshgrid(cells, cells), axis=-1), boxes[owner]
+    sides = np.concatenate([points - own[..., :2], own[..., :2] + own[..., 2:] - points], axis=-1)
+    return (
+        (best * sure[owner]).astype(np.float32),
+        (sure[owner] | (best < 0.02)).astype(np.float32),
+        sides.transpose(2, 0, 1).astype(np.float32),
+        classes[owner],
+    )
+
+
+def _recolour(pixels: Picture, augmentation: float, random: np.random.Generator) -> Picture:
+    mixing = np.exp(random.normal(0, 0.4 * augmentation)) * (np.eye(3) + random.normal(0, 0.2 * augmentation, (3, 3)))
+    return cv2.transform(np.ascontiguousarray(pixels), mixing)

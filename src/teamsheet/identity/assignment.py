@@ -1,0 +1,89 @@
+"""From the association's chances to names, and to an estimate of how many of them are right."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from teamsheet.base.arrays import Floats, Ints
+from teamsheet.identity.evidence import Belief, Examples
+from teamsheet.identity.features import TrackletFeatures
+from teamsheet.identity.kits import kit_votes
+from teamsheet.match import OTHER, Conflict, Naming, Roster
+from teamsheet.match.naming import Summary
+from teamsheet.match.work.labels import SettledLabels
+
+_UNSEEN_TEAM_VOTES = 0.2
+"""A team with no label yet gets this many kit votes from every tracklet, and so wins an unknown kit. Set by hand."""
+
+
+def assign_names(
+    features: TrackletFeatures, belief: Belief, examples: Examples, labels: SettledLabels, min_confidence: float
+) -> Naming:
+    """Give every tracklet a player, "other" or no name, honouring each label that holds.
+
+    A tracklet that was accepted in bulk keeps the confidence that the model had in it.
+    """
+    chances, ids, roster, held = belief.chances, features.match.tracklets.ids, labels.roster, labels.held
+    classes, confidences = chances.argmax(axis=1), chances.max(axis=1).astype(np.float64)
+    named = (confidences >= min_confidence) & (confidences > 0)
+    unknown = np.clip(1 - chances.sum(axis=1), 0, 1)
+    if examples.missing:
+        new = ~named & (unknown > confidences)
+        classes[new] = _likeliest_newcomer(features, examples, roster)[new]
+        confidences[new] = unknown[new] / examples.missing
+    classes[examples.rows] = examples.classes
+
+    rows = features.match.tracklets.rows(label.tracklet for label in held)
+    ranks = np.zeros(len(features), np.int64)
+    ranks[rows], named[rows] = 1 + np.arange(len(rows)), True
+    accepted = np.zeros(len(features), bool)
+    accepted[rows] = [label.origin == "bulk" for label in held]
+    confidences[rows] = [1 if label.confidence is None else label.confidence for label in held]
+    guesses = np.array([*roster.ids, OTHER])[classes]
+    guesses[rows] = [label.answer for label in held]
+
+    chances = chances.copy()
+    chances[accepted, classes[accepted]] = np.minimum(chances[accepted, classes[accepted]], confidences[accepted])
+    overall, each = _estimate(features, chances, np.where(named, classes, examples.players))
+    contradicted = [Conflict(int(ids[row]), str(guesses[row]), "looks wrong") for row in belief.contradicted]
+    summary = Summary(
+        digest=labels.digest,
+        estimate=overall,
+        player_estimates=dict(zip(roster.ids, each, strict=True)),
+        conflicts=_to_review(labels, contradicted),
+    )
+    return Naming(ids, guesses, confidences, named, ranks, accepted, summary)
+
+
+def _to_review(labels: SettledLabels, contradicted: Sequence[Conflict]) -> list[Conflict]:
+    """People's labels come before those that were accepted in bulk."""
+    outdated = [Conflict(label.tracklet, label.answer, "outdated") for label in labels.held if label.outdated]
+    listed = {each.tracklet for each in (*labels.conflicts, *outdated) if each.reason != "relabelled"}
+    conflicts = [*labels.conflicts, *outdated, *(each for each in contradicted if each.tracklet not in listed)]
+    in_bulk = {label.tracklet for label in labels.held if label.origin == "bulk"}
+    return sorted(conflicts, key=lambda conflict: conflict.tracklet in in_bulk)
+
+
+def _estimate(features: TrackletFeatures, chances: Floats, classes: Ints) -> tuple[float, list[float]]:
+    """The expected share of the players' time that is named right: for all of them, and for each."""
+    players, match = chances.shape[1] - 1, features.match
+    seconds = features.seconds * ~np.isin(match.tracklets.ids, match.split)  # a split tracklet counts as its parts
+    right = np.bincount(classes, seconds * chances[np.arange(len(features)), classes], players + 1)[:-1]
+    unknown = np.bincount(classes, seconds * np.clip(1 - chances.sum(axis=1), 0, 1), players + 1)
+    # Doubt about a named tracklet counts against that player. Unnamed time counts against all players equally.
+    theirs = seconds @ chances[:, :-1] + unknown[:-1] + unknown[-1] / players
+    return _share(right.sum(), theirs.sum()), list(map(_share, right, theirs))
+
+
+def _share(part: float, whole: float) -> float:
+    return round(min(1.0, float(part / whole)), 4) if whole > 0 else 0.0
+
+
+def _likeliest_newcomer(features: TrackletFeatures, examples: Examples, roster: Roster) -> Ints:
+    """For each tracklet, the first player without a label in the team whose kit it seems to wear."""
+    teams = np.unique([f"{player.team}/{player.role}" for player in roster], return_inverse=True)[1]
+    missing = np.setdiff1d(np.arange(len(roster)), examples.found)
+    team_mates = (teams[:, None] == teams[missing]).astype(np.float32)
+    unseen = _UNSEEN_TEAM_VOTES * ~team_mates[examples.found].any(axis=0)
+    newcomers: Ints = missing[(kit_votes(features, examples)[:, :-1] @ team_mates + unseen).argmax(axis=1)]
+    return newcomers

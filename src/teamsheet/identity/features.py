@@ -1,0 +1,132 @@
+"""What is known of a match's tracklets before any label."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from teamsheet.base.arrays import Bools, Floats, Ints, offsets_of, ranges, spread, unit
+from teamsheet.identity.continuity import Continuity
+from teamsheet.match import Match, Roster
+
+_ROWS_AT_ONCE = 2048
+"""Work on this many rows stays in the processor's cache."""
+# The rest were set by hand on the benchmark clips.
+HIDDEN_CROP_WEIGHT = 0.1
+"""What a crop of a fully hidden person still counts for. A clear one counts for 1 more."""
+HALF_WEIGHT_VIEWS = 3
+"""A tracklet with this many clear crops has a weight of one half."""
+GLIMPSE_VIEWS = 2
+"""What holds for a mere glimpse of somebody fades by a factor of e with every so many clear crops."""
+_GLIMPSE_ILLEGIBILITY = 0.6
+"""A glimpse is less legible by this share than its best crop would suggest."""
+_PAIR_SAMPLES, _PAIR_NEIGHBOURS = 300, 12
+"""Pairs of different people are found by comparing this many tracklets with as many that start next."""
+
+
+@dataclass(frozen=True, eq=False)
+class TrackletFeatures:
+    """Every array has one row a tracklet, unless it says otherwise."""
+
+    match: Match
+    whole: "TrackletFeatures | None" = None
+    """If some tracklets are split: the features from before any split, so that only the parts need computing."""
+
+    def __len__(self) -> int:
+        return len(self.match.tracklets)
+
+    @property
+    def batches(self) -> list[slice]:
+        return [slice(start, start + _ROWS_AT_ONCE) for start in range(0, len(self), _ROWS_AT_ONCE)]
+
+    def with_match(self, match: Match) -> "TrackletFeatures":
+        """For the same tracklets, split in another way."""
+        whole = self if self.whole is None else self.whole
+        return TrackletFeatures(match, whole) if match.parts else whole
+
+    def with_parts(self, of_whole: Floats, compute: Callable[[Ints], Floats]) -> Floats:
+        """Extend an array that has a row for each whole tracklet. `compute` gives the values of the parts' rows."""
+        if self.whole is None:
+            return of_whole
+        is_part = self.match.tracklets.ids >= self.match.manifest.tracklet_ids.first_part
+        values: Floats = of_whole[np.maximum(np.cumsum(~is_part) - 1, 0)]
+        values[is_part] = compute(np.flatnonzero(is_part))
+        return values
+
+    @cached_property
+    def seconds(self) -> Floats:
+        return self.match.tracklets.lengths / self.match.manifest.fps
+
+    @cached_property
+    def crop_weights(self) -> Floats:
+        """One row a crop. A crop of a half-hidden person says less about his appearance."""
+        return (HIDDEN_CROP_WEIGHT + self.match.crops.visibility**2).astype(np.float32)
+
+    @cached_property
+    def views(self) -> Floats:
+        """How many clear crops the tracklet is worth."""
+        return np.bincount(self.match.crops.rows, self.crop_weights).astype(np.float32)
+
+    @cached_property
+    def weights(self) -> Floats:
+        """How far to trust the tracklet's appearance: from 0 for a glimpse towards 1 for a long, clear view."""
+        return self.views / (self.views + HALF_WEIGHT_VIEWS)
+
+    @cached_property
+    def glimpses(self) -> Floats:
+        """1 for a tracklet with no clear crop, falling quickly to 0 with more."""
+        return np.exp(-self.views / GLIMPSE_VIEWS)
+
+    @cached_property
+    def means(self) -> Floats:
+        """The weighted mean of the crops' features, scaled to length one. Team-mates have similar means."""
+        if self.whole is not None:
+            return self.with_parts(self.whole.means, self._means_of)
+        return np.concatenate([self._means_of(np.arange(len(self))[batch]) for batch in self.batches])
+
+    def _means_of(self, rows: Ints) -> Floats:
+        crops = self.match.crops
+        own = ranges(crops.offsets[rows], crops.offsets[rows + 1])[1]
+        weights = sparse.csr_array((self.crop_weights[own], np.arange(len(own)), offsets_of(crops.counts[rows])))
+        return unit(weights @ unit(self.match.features[own].astype(np.float32)))
+
+    @cached_property
+    def legibility(self) -> Floats:
+        """The chance that an annotator can tell who it is. It goes by the clearest crop, and more crops help."""
+        crops = self.match.crops
+        clearest: Floats = np.maximum.reduceat(crops.legibility, crops.offsets[:-1])
+        return clearest * (1 - _GLIMPSE_ILLEGIBILITY * self.glimpses)
+
+    @cached_property
+    def detection_scores(self) -> Floats:
+        """The detector's mean score, which is lower for spectators and for things that are not people."""
+        return np.bincount(self.match.crops.rows, self.match.crops.scores) / self.match.crops.counts
+
+    @cached_property
+    def continuity(self) -> Continuity:
+        return Continuity.of(self.match)
+
+    def cosines_of_different_people(self, vectors: Floats) -> Floats:
+        """Between these unit vectors, for a sample of pairs of well-seen tracklets that are on screen together."""
+        tracklets = self.match.tracklets
+        rows = np.flatnonzero(self.views >= np.median(self.views))
+        one = np.repeat(np.unique(spread(len(rows), _PAIR_SAMPLES)), _PAIR_NEIGHBOURS)
+        two = np.minimum(one + np.resize(1 + np.arange(_PAIR_NEIGHBOURS), len(one)), len(rows) - 1)
+        together = (one < two) & (tracklets.first[rows[two]] < tracklets.last[rows[one]])
+        cosines: Floats = (vectors[rows[one[together]]] * vectors[rows[two[together]]]).sum(axis=1)
+        return cosines
+
+    def off_the_pitch(self, roster: Roster) -> Bools:
+        """(tracklet, player): whether the roster's `on` and `off` rule him out at the middle of the tracklet."""
+        tracklets = self.match.tracklets
+        middles = self.match.timeline.times[(tracklets.first + tracklets.last) // 2 - 1, None]
+        on, off = np.array([(p.on or 0, np.inf if p.off is None else p.off) for p in roster]).T
+        absent: Bools = (middles < on) | (middles > off)
+        return absent
+
+    def sampled_crops(self, rows: Ints, count: int) -> Ints:
+        """`count` crops of each of these tracklets, evenly spaced."""
+        crops = self.match.crops
+        return crops.offsets[rows, None] + spread(crops.counts[rows], count)

@@ -1,0 +1,1 @@
+"""What preprocessing found. All of it can be computed again from the video."""

@@ -1,0 +1,17 @@
+"""The ball's track. It is never a labelling task."""
+
+from dataclasses import dataclass
+
+from teamsheet.base.arrays import Bools, Floats, Ints
+from teamsheet.base.files import Arrays
+
+
+@dataclass(frozen=True, eq=False)
+class Ball(Arrays):
+    """One row a frame on which the ball's place is known, in order."""
+
+    frames: Ints
+    boxes: Floats
+    scores: Floats
+    detected: Bools
+    """False where a gap was bridged."""

@@ -1,0 +1,123 @@
+"""Splitting a tracklet that shows two people.
+
+Where it splits, and its parts' ids, follow from that tracklet alone. So a split needs no storage: it holds for
+as long as the labels call for it, and a part has the same id every time.
+"""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from teamsheet.base.arrays import Floats, Ints, ranges, unit
+from teamsheet.base.boxes import centres
+from teamsheet.base.errors import TeamsheetError
+from teamsheet.match.computed.ids import MAX_SPLIT_DEPTH, TrackletIds
+from teamsheet.match.computed.tracklets import Crops, Tracklets
+
+
+@dataclass(frozen=True, eq=False)
+class Reordered:
+    """An array on disk, seen with its rows in another order."""
+
+    stored: NDArray[Any]
+    rows: Ints
+
+    def __getitem__(self, rows: Ints | slice) -> NDArray[Any]:
+        return self.stored[self.rows[rows]]
+
+
+@dataclass(frozen=True)
+class _Span:
+    row: int
+    """Of the whole tracklet."""
+    frames: range
+    crops: range
+
+
+@dataclass(frozen=True, eq=False)
+class Splitter:
+    """The whole tracklets, and every part that they could be split into."""
+
+    ids: TrackletIds
+    tracklets: Tracklets
+    crops: Crops
+    features: Floats
+
+    def __contains__(self, tracklet: int) -> bool:
+        return self.whole_row(tracklet) is not None
+
+    def whole_row(self, tracklet: int) -> int | None:
+        """The row of this tracklet, or of the one that it is a part of. None if the match has no such thing."""
+        if tracklet in self.tracklets:
+            return self.tracklets.row(tracklet)
+        try:
+            return self.span(tracklet).row
+        except TeamsheetError:
+            return None
+
+    def parts(self, tracklet: int) -> tuple[int, ...]:
+        """None if it has too few crops to tell two people apart, or has been split too often."""
+        if len(self.span(tracklet).crops) < 2 or len(self.ids.ancestors(tracklet)) >= MAX_SPLIT_DEPTH:
+            return ()
+        return self.ids.parts(tracklet)
+
+    def span(self, tracklet: int) -> _Span:
+        ancestors = self.ids.ancestors(tracklet)
+        if not ancestors:
+            row = self.tracklets.row(tracklet)
+            frames = range(self.tracklets.first[row], self.tracklets.last[row] + 1)
+            return _Span(row, frames, range(*self.crops.offsets[row : row + 2]))
+        if len(ancestors) > MAX_SPLIT_DEPTH or not (parts := self.parts(ancestors[0])):
+            raise TeamsheetError(f"This match has no tracklet {tracklet}.")
+        whole = self.span(ancestors[0])
+        crop, frame = self._change(whole)
+        if tracklet == parts[0]:
+            return _Span(whole.row, range(whole.frames.start, frame), range(whole.crops.start, crop))
+        return _Span(whole.row, range(frame, whole.frames.stop), range(crop, whole.crops.stop))
+
+    def boxes(self, tracklet: int) -> Floats:
+        span = self.span(tracklet)
+        frames = np.array(span.frames)
+        return np.column_stack([frames, self.tracklets.boxes[self.tracklets.box_index(np.array(span.row), frames)]])
+
+    def with_parts(self, parts: Iterable[int]) -> tuple[Tracklets, Crops, Ints, Ints]:
+        """All tracklets and these parts, their crops, and where each box and each crop is stored."""
+        spans = {part: self.span(part) for part in sorted(parts)}
+        whole = self.tracklets
+
+        def column(of_whole: Ints, of_parts: Collection[int]) -> Ints:
+            return np.append(of_whole, list(of_parts)).astype(np.int64)
+
+        first = column(whole.first, [span.frames[0] for span in spans.values()])
+        order = np.argsort(first, kind="stable")
+        first, ids = first[order], column(whole.ids, spans)[order]
+        last = column(whole.last, [span.frames[-1] for span in spans.values()])[order]
+        rows = column(np.arange(len(whole)), [span.row for span in spans.values()])[order]
+        starts = column(self.crops.offsets[:-1], [span.crops.start for span in spans.values()])[order]
+        counts = column(self.crops.counts, [len(span.crops) for span in spans.values()])[order]
+        boxes = ranges(whole.box_index(rows, first), whole.box_index(rows, last) + 1)[1]
+        crops = ranges(starts, starts + counts)[1]
+        about = {field.name: getattr(self.crops, field.name)[crops] for field in fields(Crops)[1:]}
+        return (
+            Tracklets(ids, first, last, whole.boxes[boxes], whole.detected[boxes]),
+            Crops(counts, **about),
+            boxes,
+            crops,
+        )
+
+    def _change(self, span: _Span) -> tuple[int, int]:
+        """The first crop and frame of the second person: where the looks before and after differ most."""
+        own = slice(span.crops.start, span.crops.stop)
+        sums = np.cumsum(unit(self.features[own].astype(np.float64)), axis=0)
+        before, frames = np.arange(1, len(sums))[:, None], self.crops.frames[own]
+        after = len(sums) - before
+        contrast = (before * after * (sums[:-1] / before - (sums[-1] - sums[:-1]) / after) ** 2).sum(axis=1)
+        at = int(contrast.argmax())
+        # Between those two crops it is where the box jumps most, or else halfway.
+        between = np.arange(frames[at], frames[at + 1] + 1)
+        boxes = self.tracklets.boxes[self.tracklets.box_index(np.array(span.row), between)]
+        jumps = np.linalg.norm(np.diff(centres(boxes), axis=0), axis=1) / boxes[0, 3]
+        return span.crops[at + 1], int(between[1 + (jumps - 0.03 * np.abs(np.linspace(-1, 1, len(jumps)))).argmax()])

@@ -1,0 +1,1 @@
+"""The match folder's manifest, lock and migrations."""

@@ -1,0 +1,82 @@
+"""What a match folder was made from."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel, Field, ValidationError
+
+from teamsheet.base.errors import TeamsheetError
+from teamsheet.base.files import fingerprint, write_text
+from teamsheet.match import layout
+from teamsheet.match.computed.ids import TrackletIds
+from teamsheet.match.settings import Settings
+from teamsheet.match.storage.migration import FORMAT_VERSION, read_stored
+
+Token = Annotated[str, Field(pattern="^[0-9a-f]{12}$")]
+"""Checked on reading, since it goes into file names."""
+
+
+class InputFile(BaseModel, frozen=True):
+    """A file that the user gave. It is known by its place after an edit, and by its contents after a move."""
+
+    path: str
+    """From the match folder."""
+    fingerprint: str
+
+    @classmethod
+    def of(cls, path: Path, folder: Path) -> "InputFile":
+        return cls(path=path_from(folder, path), fingerprint=fingerprint(path))
+
+    def is_same(self, other: "InputFile") -> bool:
+        return self.path == other.path or self.fingerprint == other.fingerprint
+
+
+class Manifest(BaseModel, frozen=True):
+    format: int = FORMAT_VERSION
+    id: Token
+    """New for each set of tracklets."""
+    origin: Token
+    """The folder's first `id`. It lasts through preprocessing again, and all copies of the folder share it."""
+    name: str
+    videos: list[str]
+    """A fingerprint of each source video."""
+    video_paths: list[str] = []
+    """Where they were last seen, from the match folder."""
+    detections: str | None
+    """A fingerprint of the file that stood in for the detector."""
+    detections_path: str | None = None
+    roster_file: InputFile | None = None
+    width: int
+    height: int
+    fps: float
+    frames: int
+    settings: Settings
+    tracklet_ids: TrackletIds
+    complete: bool = False
+    detection_frames: int = 0
+    """How many frames were searched for people."""
+    teacher_frames: int = 0
+    """On how many frames the large detector ran, teaching included."""
+
+    @classmethod
+    def read(cls, folder: Path) -> "Manifest":
+        stored = read_stored(folder, layout.MANIFEST)
+        if stored is None:
+            raise TeamsheetError(f"{folder} is not a match folder. Make one with `teamsheet preprocess`.")
+        try:
+            return cls.model_validate_json(stored)
+        except ValidationError as error:
+            raise TeamsheetError(f"{folder / layout.MANIFEST} is damaged. Restore it from a copy.") from error
+
+    def write(self, folder: Path) -> None:
+        write_text(folder / layout.MANIFEST, self.model_dump_json(indent=1))
+
+
+def path_from(folder: Path, path: Path) -> str:
+    """The way from a match folder to a file, which stays right when the two are moved together.
+
+    Windows has none from one drive to another, so that is the whole path.
+    """
+    start, end = folder.resolve(), path.resolve()
+    return Path(os.path.relpath(end, start) if start.drive == end.drive else end).as_posix()

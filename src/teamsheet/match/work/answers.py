@@ -1,0 +1,11 @@
+"""The answers that are not a player's id."""
+
+from typing import Final
+
+OTHER: Final = "other"
+"""Somebody who is not on the roster."""
+MIXED: Final = "mixed"
+"""The tracklet shows more than one person."""
+SKIPPED: Final = "skipped"
+"""The annotator could not tell."""
+NOT_PLAYERS: Final = (OTHER, MIXED, SKIPPED)

@@ -1,0 +1,122 @@
+"""The user's work, as a list of steps that is only ever added to. The labels and the roster follow from it."""
+
+import os
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+from teamsheet.base.errors import TeamsheetError
+from teamsheet.base.files import new_token
+from teamsheet.match.work.labels import Label, LabelKey
+from teamsheet.match.work.roster import Player, Roster
+
+StepKind = Literal["label", "accept", "delete", "roster", "undo"]
+
+
+class Step(BaseModel, frozen=True):
+    """One thing that somebody did. Its number is its place in the history, from 1."""
+
+    id: str = Field(default_factory=new_token)
+    """The same in every copy of the history."""
+    kind: StepKind
+    time: float = Field(default_factory=time.time)
+    by: str = ""
+    removed: tuple[Label, ...] = ()
+    added: tuple[Label, ...] = ()
+    roster: Roster | None = None
+    """The whole roster from here on, if the step changed it."""
+    undoes: str | None = None
+    """The id of the step that this one takes back."""
+    continues: str | None = None
+    """The id of the step that this is a later part of. Label Studio reports a large change in several parts."""
+
+
+class History:
+    """The steps, and where they lead. Only the holder of the match folder's lock may add one."""
+
+    def __init__(self, lines: Iterable[Step] = (), files: Iterable[Path] = ()) -> None:
+        self.files = list(files)
+        """Each new step is written to all of these."""
+        self.lines: list[Step] = []
+        """As they are stored."""
+        self.steps: list[Step] = []
+        """The same, with the parts of each step joined."""
+        self.labels: dict[LabelKey, Label] = {}
+        self.roster: Roster | None = None
+        self.labels_ever: dict[LabelKey, Label] = {}
+        """Deleted ones too."""
+        self.players_ever: dict[str, Player] = {}
+        """By id, as each last stood on the roster."""
+        self._numbers: dict[str, int] = {}
+        for step in lines:
+            self._apply(step)
+
+    def append(self, step: Step) -> None:
+        """Returns once the step is on the disk."""
+        line = to_lines([step])
+        for path in self.files:
+            with path.open("a+b") as file:
+                file.seek(max(file.tell() - 1, 0))
+                if file.read(1) not in (b"", b"\n"):  # a write was cut short
+                    file.truncate(path.read_bytes().rfind(b"\n") + 1)
+                file.write(line)
+                file.flush()
+                os.fsync(file.fileno())
+        self._apply(step)
+
+    def set_roster(self, roster: Roster) -> None:
+        """As a step, unless it is the roster already."""
+        if roster != self.roster:
+            self.append(Step(kind="roster", roster=roster))
+
+    def number_of(self, step_id: str | None) -> int | None:
+        return self._numbers.get(step_id or "")
+
+    def _apply(self, step: Step) -> None:
+        self.lines.append(step)
+        if number := self.number_of(step.continues):
+            first = self.steps[number - 1]
+            both = {"removed": first.removed + step.removed, "added": first.added + step.added}
+            self.steps[number - 1] = first.model_copy(update=both)
+        else:
+            self.steps.append(step)
+            self._numbers[step.id] = len(self.steps)
+        for label in step.removed:
+            self.labels.pop(label.key, None)
+        for label in step.added:
+            self.labels[label.key] = self.labels_ever[label.key] = label
+        if step.roster is not None:
+            self.roster = step.roster
+            self.players_ever |= {player.id: player for player in step.roster}
+
+
+def to_lines(steps: Iterable[Step]) -> bytes:
+    return b"".join(step.model_dump_json(exclude_defaults=True).encode() + b"\n" for step in steps)
+
+
+def from_lines(stored: bytes, path: Path) -> list[Step]:
+    """A last line with no end is a write that was cut short, and was never confirmed to anybody."""
+    steps = []
+    for number, line in enumerate(stored.split(b"\n")[:-1], 1):
+        try:
+            steps.append(Step.model_validate_json(line))
+        except ValidationError as error:
+            raise _damaged(path, number) from error
+    if stored and not steps and not stored.startswith(b'{"id":'):
+        raise _damaged(path, 1)
+    return steps
+
+
+def _damaged(path: Path, line: int) -> TeamsheetError:
+    return TeamsheetError(
+        f"{path} is damaged at line {line}. Move it away: the work then comes back from TEAMSHEET_HOME or "
+        "Label Studio, if the match has been served here."
+    )
+
+
+def joined(earlier: Iterable[Step], later: Iterable[Step]) -> list[Step]:
+    """Two copies of a history as one: all steps of the first, then those that only the second has."""
+    return list({step.id: step for step in (*earlier, *later)}.values())

@@ -1,0 +1,141 @@
+"""Labels, and the rule that says which one holds when two conflict."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from teamsheet.match.computed.splits import Splitter
+from teamsheet.match.computed.tracklets import Tracklets
+from teamsheet.match.work.answers import MIXED, NOT_PLAYERS, SKIPPED
+from teamsheet.match.work.roster import Roster
+
+Anchor = tuple[int, float, float, float, float]
+LabelKey = tuple[int, str, float]
+
+ACCEPT_GAP_SECONDS = 0.5
+"""Label Studio stamps the annotations of one bulk accept close together: at most 0.2 s apart, of 10,500."""
+
+
+@dataclass(frozen=True)
+class Label:
+    """One answer to "who is this?"."""
+
+    tracklet: int
+    answer: str
+    """A roster id, OTHER, MIXED or SKIPPED."""
+    time: float
+    """When it was last changed, in seconds since 1970."""
+    anchors: tuple[Anchor, ...] = ()
+    """A few of the tracklet's (frame, left, top, width, height), which say who was meant without it."""
+    annotator: str = ""
+    origin: Literal["person", "bulk"] = "person"
+    confidence: float | None = None
+    """Of a bulk accept: the model's chance for this answer when it was accepted, if the model was running."""
+    outdated: bool = False
+    """Of a bulk accept: the model had already dropped this answer, and its stored prediction was out of date."""
+
+    @property
+    def key(self) -> LabelKey:
+        """What the history knows it by."""
+        return self.tracklet, self.answer, self.time
+
+    @property
+    def precedence(self) -> tuple[bool, float, float, int]:
+        """A person's label beats a bulk accept; otherwise the later one wins, and within one accept the surer."""
+        return self.origin == "person", self.time, self.confidence or 0, self.tracklet
+
+
+@dataclass(frozen=True)
+class Conflict:
+    """A label that somebody should look at again."""
+
+    tracklet: int
+    answer: str
+    reason: Literal["relabelled", "two places", "looks wrong", "outdated"]
+    rival: int | None = None
+    """The tracklet whose label won, if one did."""
+
+    def __str__(self) -> str:
+        why = {
+            "relabelled": "another answer for the same boxes overrules it",
+            "two places": f"tracklet {self.rival} has the same name at the same time, and keeps it",
+            "looks wrong": "the other labels point to somebody else",
+            "outdated": "it was accepted in bulk from a prediction that the model had already dropped",
+        }
+        return f"Tracklet {self.tracklet}, labelled {self.answer}: {why[self.reason]}."
+
+
+def accepted_together(labels: Iterable[Label]) -> list[list[Label]]:
+    """Labels from bulk accepts, in order of time and grouped by the click that made them."""
+    groups: list[list[Label]] = []
+    for label in sorted(labels, key=lambda x: x.time):
+        if not groups or label.time - groups[-1][-1].time > ACCEPT_GAP_SECONDS:
+            groups.append([])
+        groups[-1].append(label)
+    return groups
+
+
+def parts_called_for(labels: Iterable[Label], splitter: Splitter) -> frozenset[int]:
+    """A tracklet is split by "mixed" or by an answer for one of its parts, unless a stronger label names it whole."""
+    split: dict[int, bool] = {}
+    for label in sorted((label for label in labels if label.answer != SKIPPED), key=lambda x: x.precedence):
+        split |= dict.fromkeys(splitter.ids.ancestors(label.tracklet), True) | {label.tracklet: label.answer == MIXED}
+    holds = [whole for whole in split if all(split[each] for each in (whole, *splitter.ids.ancestors(whole)))]
+    return frozenset(part for whole in holds for part in splitter.parts(whole))
+
+
+def settle(
+    labels: Iterable[Label], tracklets: Tracklets, split: Collection[int] = ()
+) -> tuple[list[Label], list[Conflict]]:
+    """The label that holds for each tracklet, weakest first, and the labels that lost.
+
+    A label that loses only some frames, to the same name on another tracklet, is in both lists. The tracklets in
+    `split` count as mixed, whatever their own labels say.
+    """
+    answers = sorted((label for label in labels if label.answer != SKIPPED), key=lambda x: x.precedence)
+    winners = {label.tracklet: label for label in answers if label.tracklet in tracklets}
+    implied = [
+        Label(whole, MIXED, 0) for whole in sorted(split) if whole not in winners or winners[whole].answer != MIXED
+    ]
+    winners |= {label.tracklet: label for label in implied}
+    conflicts = [
+        Conflict(label.tracklet, label.answer, "relabelled", label.tracklet)
+        for label in answers
+        if label.tracklet not in winners or label.answer != winners[label.tracklet].answer
+    ]
+    held = [label for label in implied + answers if winners.get(label.tracklet) is label]
+
+    on_screen: dict[str, list[tuple[int, Label]]] = defaultdict(list)
+    beaten_by: dict[Label, Label] = {}
+    for label in sorted(held, key=lambda x: tracklets.row(x.tracklet)):  # which is in order of first frame
+        if label.answer in NOT_PLAYERS:
+            continue
+        row = tracklets.row(label.tracklet)
+        rivals = [(last, rival) for last, rival in on_screen[label.answer] if last >= tracklets.first[row]]
+        for _, rival in rivals:
+            loser, winner = sorted((label, rival), key=lambda x: x.precedence)
+            beaten_by[loser] = winner
+        on_screen[label.answer] = [*rivals, (tracklets.last[row], label)]
+    conflicts += [Conflict(x.tracklet, x.answer, "two places", won.tracklet) for x, won in beaten_by.items()]
+    return held, conflicts
+
+
+@dataclass(frozen=True, eq=False)
+class SettledLabels:
+    """The outcome of `settle`, with what else the names depend on."""
+
+    held: list[Label]
+    conflicts: list[Conflict]
+    roster: Roster
+    digest: str
+
+
+def digest(labels: Iterable[Label], roster: Roster) -> str:
+    """A hash of all that names depend on, to tell whether a stored naming is current."""
+    answers = [
+        (x.tracklet, x.answer, x.origin, x.confidence, x.outdated) for x in sorted(labels, key=lambda x: x.precedence)
+    ]
+    players = [(player.id, player.on, player.off) for player in roster]
+    return hashlib.sha256(repr((answers, players)).encode()).hexdigest()[:16]

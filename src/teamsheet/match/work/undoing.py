@@ -1,0 +1,55 @@
+"""Taking a step back, which is itself a step."""
+
+from teamsheet.base.errors import TeamsheetError
+from teamsheet.match.work.history import History, Step
+from teamsheet.match.work.roster import Roster
+
+
+def undoing(history: History, number: int | None = None) -> Step:
+    """The step that takes back the one with this number, or the last. What later steps did stays."""
+    total = len(history.steps)
+    number = total if number is None else number
+    if not total:
+        raise TeamsheetError("There is nothing to undo: the history is empty.")
+    if not 1 <= number <= total:
+        raise TeamsheetError(f"There is no step {number}. The history has steps 1 to {total}.")
+    step = history.steps[number - 1]
+    restored = set(step.removed)
+    present = (history.labels[label.key] for label in step.added if label.key in history.labels)
+    removed = tuple(label for label in present if label not in restored)
+    added = tuple(label for label in step.removed if history.labels.get(label.key) != label)
+
+    leaving = {label.key for label in removed}
+    answers = {label.answer for label in (*added, *(x for key, x in history.labels.items() if key not in leaving))}
+    roster = _with_players(_roster_before(history, number), history, answers)
+    if not (added or removed) and roster == history.roster:
+        raise TeamsheetError(_why_not(history, number))
+    return Step(
+        kind="undo", undoes=step.id, removed=removed, added=added, roster=None if roster == history.roster else roster
+    )
+
+
+def _roster_before(history: History, number: int) -> Roster | None:
+    """The roster to go back to. That is the present one, unless the step made it."""
+    step = history.steps[number - 1]
+    if step.roster is None or step.roster != history.roster:
+        return history.roster
+    return History(history.steps[: number - 1]).roster or history.roster
+
+
+def _with_players(roster: Roster | None, history: History, answers: set[str]) -> Roster | None:
+    """Everybody who has a label stays on the roster, or comes back to it."""
+    if roster is None:
+        return None
+    absent = [player for id, player in history.players_ever.items() if id in answers and id not in roster.ids]
+    return Roster((*roster.players, *absent), roster.made_ids) if absent else roster
+
+
+def _why_not(history: History, number: int) -> str:
+    if history.steps[number - 1].kind != "roster":
+        return f"Step {number} has been taken back or overruled already. See `teamsheet history`."
+    if history.steps[number - 1].roster != history.roster:
+        return f"The roster has changed again since step {number}. Undo the later change first."
+    if History(history.steps[: number - 1]).roster is None:
+        return f"Step {number} gave the match its first roster. Give `teamsheet serve` another with --roster."
+    return f"The players whom step {number} added have labels. Undo or delete those first."

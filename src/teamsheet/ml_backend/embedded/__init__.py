@@ -1,0 +1,1 @@
+"""The Label Studio that teamsheet starts by itself."""

@@ -1,0 +1,49 @@
+"""The embedded server's process: Label Studio's own command, with what its environment variables cannot say."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import nullcontext
+from socketserver import StreamRequestHandler
+from typing import Any
+
+from django.conf import settings
+from django.http import JsonResponse
+from label_studio import server
+
+from teamsheet.base.processes import end_with_parent
+
+
+def without_tips(respond: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Django middleware. Label Studio fetches its tips from GitHub, whatever its telemetry settings."""
+    return lambda request: JsonResponse({}, status=404) if "heidi-tips" in request.path else respond(request)
+
+
+def one_next_task_at_a_time(respond: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Django middleware. On SQLite, two annotators who ask at the same moment can be given the same task."""
+    turn = threading.Lock()
+
+    def in_turn(request: Any) -> Any:
+        with turn if request.path.endswith("/next/") or request.GET.get("id") == "next_task" else nullcontext():
+            return respond(request)
+
+    return in_turn
+
+
+def main() -> None:
+    end_with_parent()
+    os.umask(0o077)
+    sys.path.insert(0, server.LS_PATH)
+    # Readers never wait for a writer, and writers queue instead of failing with "database is locked".
+    sqlite = {"init_command": "PRAGMA journal_mode=WAL", "transaction_mode": "IMMEDIATE", "timeout": 60}
+    settings.DATABASES["default"]["OPTIONS"] = sqlite
+    settings.MIDDLEWARE[:0] = [f"{__name__}.without_tips", f"{__name__}.one_next_task_at_a_time"]
+    settings.MIDDLEWARE.append("teamsheet.ml_backend.embedded.access.annotators_only_label")
+    settings.TEAMSHEET_OWNER = os.environ["LABEL_STUDIO_USERNAME"]
+    StreamRequestHandler.disable_nagle_algorithm = True  # or each reply on an open connection waits 40 ms
+    server.main()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Keeping a match's Label Studio project in step with its history."""

@@ -1,0 +1,172 @@
+"""Making a match's project and its settings, and showing whether it is being served."""
+
+import logging
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from teamsheet.base.errors import TeamsheetError
+from teamsheet.base.progress import Progress, stage
+from teamsheet.label_config import INSTRUCTIONS, labelling_config, saved_views, with_not_served_banner
+from teamsheet.match import Match, Roster, layout
+from teamsheet.ml_backend.project.connection import connected_backends, disconnect
+from teamsheet.ml_backend.project.label_store import LabelStore
+from teamsheet.ml_backend.project.media import Media
+from teamsheet.ml_backend.project.reconcile import Reconciler
+from teamsheet.ml_backend.project.record import ProjectRecord
+from teamsheet.ml_backend.project.studio import Studio, StudioError
+from teamsheet.ml_backend.project.tasks import Project, ProjectSummary
+
+NOT_SERVED = "[Not served] "
+_MARK = "Keep this mark:"
+_TITLE_LENGTH = 50
+"""Label Studio's limit."""
+_TASKS_DELETED_AT_ONCE = 25_000
+"""Under SQLite's limit of 32,766 values in a statement. Deleting all of a project's tasks at once is far quicker."""
+
+log = logging.getLogger(__name__)
+
+
+def open_project(studio: Studio, store: LabelStore, backend_url: str, progress: Progress) -> Project:
+    """The folder's own project, with no tasks of earlier tracklets or with other links. It is made if there is none."""
+    state = store.state
+    project = Project.find(studio, state.record)
+    if project and set(connected_backends(studio, project.id)) - {backend_url}:
+        log.warning("Another copy of %s is being served, so this one gets a project of its own.", state.match.folder)
+        state.part()
+        project = None
+    if project:
+        project.read_tasks(state.match)
+    is_current = (state.record.match, state.record.prefix) == (state.match.manifest.id, studio.prefix)
+    if project and not is_current and not _drop_former_tasks(project, store, progress):
+        mark_not_served(studio, project.id)
+        project = None
+    if project is None:
+        state.record.forget_project()
+    state.record.match, state.record.prefix = state.match.manifest.id, studio.prefix
+    state.save_record()
+    (state.match.folder / layout.FORMER_TASKS).unlink(missing_ok=True)
+    return project or _create(studio, state.record, state.match)
+
+
+def configure(project: Project, match: Match, roster: Roster) -> None:
+    try:
+        with project.studio.talking() as client:
+            client.projects.update(
+                project.id,
+                title=(client.projects.get(project.id).title or _title(match)).removeprefix(NOT_SERVED),
+                label_config=labelling_config(roster, project.media_address),
+                expert_instruction=INSTRUCTIONS,
+                sampling="Uncertainty sampling",
+                skip_queue="IGNORE_SKIPPED",
+                enable_empty_annotation=False,
+                show_collab_predictions=True,
+            )
+    except StudioError as error:
+        if error.status != 400:
+            raise
+        raise TeamsheetError(f"The roster lacks somebody who has a label or a draft. Put them back. {error}") from error
+
+
+def summary_if_intact(project: Project, record: ProjectRecord) -> ProjectSummary | None:
+    """None if the project has to be set up again: it or a task is gone, or it is shown as not served."""
+    expected = len(project.tracklets)
+    try:
+        summary = project.summary()
+    except StudioError as error:
+        if error.status != 404:
+            raise
+        return None
+    is_whole = record.mark in summary.description and summary.tasks >= expected
+    return summary if is_whole and not summary.title.startswith(NOT_SERVED) else None
+
+
+def add_views(project: Project) -> None:
+    """After the tasks, whose fields the views name."""
+    with project.studio.talking() as client:
+        titles = {(view.data or {}).get("title") for view in client.views.list(project=project.id)}
+        views: list[Any] = [view for view in saved_views() if view["title"] not in titles]
+        for view in views:
+            client.views.create(project=project.id, data=view)
+
+
+def publish_media(project: Project, match: Match) -> Media:
+    """Put the pictures under the document root, and check that Label Studio serves them."""
+    assert project.studio.media_root is not None
+    media = Media(project.studio.media_root / project.media)
+    media.publish(match)
+    serve_folder(project.studio, project.id, media.folder / layout.strip_name(match.tracklets.ids[0]))
+    return media
+
+
+def serve_folder(studio: Studio, project: int, sample: Path) -> None:
+    """Let the project serve this file's folder, and check that it does."""
+    folder = sample.parent
+    try:
+        with studio.talking() as client:
+            if not any(s.path == str(folder) for s in client.import_storage.local.list(project=project)):
+                client.import_storage.local.create(project=project, path=str(folder), title="Task media")
+        studio.get("data/local-files/", d=f"{folder.name}/{sample.name}")
+    except StudioError as error:
+        if error.status is None:
+            raise
+        raise TeamsheetError(
+            f"Label Studio cannot serve the pictures in {folder}. Start it with "
+            f"LOCAL_FILES_SERVING_ENABLED=true and LOCAL_FILES_DOCUMENT_ROOT={studio.media_root}, "
+            f"and let it see that folder at that path. {error}"
+        ) from error
+
+
+def mark_not_served(studio: Studio, project: int) -> None:
+    """Say so in its title and on its labelling screen. It still takes labels."""
+    disconnect(studio, project)
+    stored = studio.get(f"api/projects/{project}/").json()
+    title = NOT_SERVED + stored["title"].removeprefix(NOT_SERVED)
+    with studio.talking() as client:
+        client.projects.update(
+            project, title=title[:_TITLE_LENGTH], label_config=with_not_served_banner(stored["label_config"])
+        )
+
+
+def mark_abandoned_projects(studio: Studio, served: Collection[int | None]) -> None:
+    """Those of ours whose backend was killed, and so could not mark them itself."""
+    for project in studio.projects():
+        looks_served = _MARK in (project["description"] or "") and not project["title"].startswith(NOT_SERVED)
+        if looks_served and project["id"] not in served and not connected_backends(studio, project["id"]):
+            mark_not_served(studio, project["id"])
+
+
+def _create(studio: Studio, record: ProjectRecord, match: Match) -> Project:
+    description = f'Click "Label All Tasks" to name the players. {_MARK} {record.mark}'
+    with studio.talking() as client:
+        made = client.projects.create(title=_title(match), description=description)
+    assert made.id is not None
+    return Project(studio, record.media, made.id)
+
+
+def _title(match: Match) -> str:
+    """After the folder, so that a copy's differs. It leaves room for the prefix."""
+    name = match.folder.resolve().name.removesuffix(".match").encode(errors="replace").decode()
+    return f"Match {name}"[: _TITLE_LENGTH - len(NOT_SERVED)]
+
+
+def _drop_former_tasks(project: Project, store: LabelStore, progress: Progress) -> bool:
+    """Take in the last labels on tracklets that preprocessing has replaced, and delete their tasks. Returns False,
+    and deletes nothing, if some of those labels cannot be taken in."""
+    with stage(progress, "Replacing the earlier tasks"):
+        Reconciler(project, store).fetch()
+        if unused := store.state.record.unused:
+            log.warning(
+                "Project %d has %d answers on tracklets that %s never had. It is left as it is, and a new one is made.",
+                project.id,
+                len(unused),
+                store.state.match.folder,
+            )
+            return False
+        store.forget([id for id, seen in store.seen.items() if seen.tracklet is not None])
+        store.save()
+        tasks = list(project.tracklets)
+        for start in range(0, len(tasks), _TASKS_DELETED_AT_ONCE):
+            project.act("delete_tasks", tasks[start : start + _TASKS_DELETED_AT_ONCE])
+        project.tracklets, project.remarks = {}, {}
+    return True

@@ -1,0 +1,209 @@
+"""A match's tasks and annotations in Label Studio."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from teamsheet.base.progress import Progress
+from teamsheet.label_config import Annotation, Remarks, Task, media_address, task_data, task_filter, to_annotation
+from teamsheet.match import Label, Match
+from teamsheet.ml_backend.project.record import Change, ProjectRecord, read_tasks, write_tasks
+from teamsheet.ml_backend.project.studio import Studio, StudioError
+
+_UPLOAD_BATCH = 1000
+_PAGE = 5000
+"""Tasks asked for at once. A server with TASK_API_PAGE_SIZE_MAX gives fewer."""
+_IDS_IN_A_QUERY = 200
+"""So many keep an address under the 4 kB that a proxy allows."""
+_WITH_ANNOTATIONS = ",".join(dict.fromkeys([*Task.model_fields, *Annotation.model_fields]))
+"""Label Studio filters the nested fields by this list too."""
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class ProjectSummary:
+    """It is quick to ask for, and changes whenever an annotation does."""
+
+    title: str
+    description: str
+    tasks: int
+    annotations: int
+    predictions: int
+    latest: Change | None
+
+
+@dataclass(eq=False)
+class Project:
+    studio: Studio
+    media: str
+    """Its folder under the document root."""
+    id: int
+    tracklets: dict[int, int] = field(default_factory=dict)
+    """By task. It is replaced, never changed, so that other threads may read it."""
+    remarks: dict[int, Remarks] = field(default_factory=dict)
+    """By task, for those that have any."""
+    _emails: dict[int, str] = field(default_factory=dict)
+
+    @classmethod
+    def find(cls, studio: Studio, record: ProjectRecord) -> "Project | None":
+        ids = [project["id"] for project in studio.projects() if record.mark in (project["description"] or "")]
+        return cls(studio, record.media, min(ids)) if ids else None
+
+    @property
+    def media_address(self) -> str:
+        return media_address(self.studio.prefix, self.media)
+
+    def tasks_by_tracklet(self) -> dict[int, int]:
+        return {tracklet: task for task, tracklet in self.tracklets.items()}
+
+    def read_tasks(self, match: Match) -> None:
+        """Learn which task shows which tracklet. Listing a whole match takes seconds, so the folder's record is
+        believed if it bears a check."""
+        recorded = read_tasks(match)
+        ours = self._spot_check(recorded)
+        if ours is None:
+            recorded, ours = {}, _ours(self._list("id,data"))
+        self.tracklets = recorded | {task: fields["tracklet"] for task, fields in ours.items()}
+        remarks = {task: Remarks(fields.get("note", ""), fields.get("review", "")) for task, fields in ours.items()}
+        self.remarks = {task: each for task, each in remarks.items() if each != Remarks()}
+
+    def _spot_check(self, recorded: dict[int, int]) -> dict[int, Json] | None:
+        """The data of the first and last tasks and of those with remarks, if they and the count are as recorded."""
+        if not recorded or self.summary().tasks != len(recorded):
+            return None
+        ends = {min(recorded), max(recorded)}
+        filters = [task_filter(f"data.{name}", "empty", False) for name in vars(Remarks())]
+        filters.append(task_filter("id", "in_list", sorted(ends)))
+        found = _ours([task for each in filters for task in self._list("id,data", each)])
+        agrees = ends <= found.keys() and all(recorded.get(task) == found[task]["tracklet"] for task in found)
+        return found if agrees else None
+
+    def upload(self, match: Match, tracklets: Sequence[int], labels: Iterable[Label], progress: Progress) -> None:
+        """Make these tracklets' tasks, each with the labels that it already has."""
+        annotations, wanted = defaultdict(list), set(tracklets)
+        for label in labels:
+            if label.tracklet in wanted:
+                annotations[label.tracklet].append(self._as_annotation(label))
+        for start in range(0, len(tracklets), _UPLOAD_BATCH):
+            batch = tracklets[start : start + _UPLOAD_BATCH]
+            tasks: list[Any] = [
+                {"data": task_data(match, match.tracklets.row(t), self.media_address), "annotations": annotations[t]}
+                for t in batch
+            ]
+            with self.studio.talking() as client:
+                made: Any = client.projects.import_tasks(self.id, request=tasks, return_task_ids=True)
+            if getattr(made, "task_ids", None) is None:  # it imports in the background
+                raise self.studio.not_community()
+            self.tracklets = self.tracklets | dict(zip(sorted(made.task_ids), batch, strict=True))
+            progress("Uploading tasks", start + len(batch), len(tracklets))
+        write_tasks(match, self.tracklets)
+
+    def withdraw(self, tasks: Sequence[int]) -> None:
+        """Delete those of these tasks that have no annotation, even one that has not been heard of yet."""
+        for task in self.tasks(tasks):
+            if not task.annotations:
+                self.tracklets = {other: tracklet for other, tracklet in self.tracklets.items() if other != task.id}
+                self.remarks.pop(task.id, None)
+                with self.studio.talking() as client:
+                    client.tasks.delete(str(task.id))
+
+    def remark(self, match: Match, task: int, remarks: Remarks) -> None:
+        match = match.with_parts([*match.parts, self.tracklets[task]])  # it may be a part that has been undone
+        with self.studio.talking() as client:
+            client.tasks.update(
+                str(task), data=task_data(match, match.tracklets.row(self.tracklets[task]), self.media_address, remarks)
+            )
+        self.remarks[task] = remarks
+        if remarks == Remarks():
+            del self.remarks[task]
+
+    def act(self, action: str, tasks: Sequence[int]) -> None:
+        """Run one of the Data Manager's actions on these tasks."""
+        selected: Any = {"all": False, "included": list(tasks)}
+        with self.studio.talking() as client:
+            client.actions.create(id=action, project=self.id, selected_items=selected)
+
+    def annotated(self, since: datetime | None = None, but_not_at: Collection[datetime] = ()) -> list[Task]:
+        """The tasks that have annotations. Not from the export, which leaves two files on the server each time."""
+        changed = [task_filter("updated_at", "greater", since)] if since else []
+        changed += [task_filter("updated_at", "not_equal", time) for time in but_not_at]
+        # Not by the tasks' counters, which a bulk accept brings up to date only at its end.
+        listed = self._list(_WITH_ANNOTATIONS, task_filter("annotations_ids", "greater", 0), *changed)
+        return list(map(Task.model_validate, listed))
+
+    def tasks(self, ids: Sequence[int]) -> list[Task]:
+        """Those that exist. A task's own address would ask the backend, and its list of annotations lacks skips."""
+        batches = [list(ids[start : start + _IDS_IN_A_QUERY]) for start in range(0, len(ids), _IDS_IN_A_QUERY)]
+        found = (self._list(_WITH_ANNOTATIONS, task_filter("id", "in_list", batch)) for batch in batches)
+        return [Task.model_validate(task) for tasks in found for task in tasks]
+
+    def annotate(self, task: int, label: Label) -> Annotation:
+        body = self._as_annotation(label)
+        with self.studio.talking() as client:
+            return Annotation.model_validate(client.annotations.create(task, **body), from_attributes=True)
+
+    def credit(self, annotation: int, user: int) -> Annotation:
+        """Show the annotation under this user's name."""
+        with self.studio.talking() as client:
+            changed = client.annotations.update(annotation, completed_by=user)
+        return Annotation.model_validate(changed, from_attributes=True)
+
+    def delete_annotation(self, annotation: int) -> None:
+        try:
+            with self.studio.talking() as client:
+                client.annotations.delete(annotation)
+        except StudioError as error:
+            if error.status != 404:
+                raise
+
+    def user(self, id: int | None) -> str:
+        """His email address, which means the same on every server."""
+        if id is not None and id not in self._emails:
+            self._emails = {id: str(id)} | self.studio.emails()
+        return "" if id is None else self._emails[id]
+
+    def summary(self) -> ProjectSummary:
+        project = self.studio.get(f"api/projects/{self.id}/").json()
+        query = json.dumps({"ordering": ["-tasks:updated_at"]})
+        reply = self.studio.get("api/tasks/", project=self.id, page_size=1, include="id,updated_at", query=query)
+        latest = [Change(task["id"], datetime.fromisoformat(task["updated_at"])) for task in reply.json()["tasks"]]
+        return ProjectSummary(
+            project["title"],
+            project["description"] or "",
+            project["task_number"],
+            project["total_annotations_number"] + project["skipped_annotations_number"],
+            project["total_predictions_number"],
+            latest[0] if latest else None,
+        )
+
+    def has_gone_back(self, change: Change) -> bool:
+        """Whether the database is from before this change, as after restoring a backup."""
+        return any(task.updated_at < change.time for task in self.tasks([change.task]))
+
+    def _as_annotation(self, label: Label) -> Json:
+        """Under its annotator's name, if he has an account here."""
+        self._emails = self._emails or self.studio.emails()
+        users = [id for id, email in self._emails.items() if email == label.annotator != str(id)]
+        return to_annotation(label) | ({"completed_by": users[0]} if users else {})
+
+    def _list(self, include: str, *filters: Json) -> list[Json]:
+        """The tasks that pass all filters. Each page starts after the last id, so no change can shift the pages."""
+        tasks: list[Json] = []
+        while True:
+            after = [task_filter("id", "greater", tasks[-1]["id"])] if tasks else []
+            query = {"filters": {"conjunction": "and", "items": [*filters, *after]}, "ordering": ["tasks:id"]}
+            fields = {"include": include} | ({"fields": "all"} if "annotations" in include else {})
+            reply = self.studio.get(
+                "api/tasks/", project=self.id, page_size=_PAGE, resolve_uri=False, query=json.dumps(query), **fields
+            ).json()
+            tasks += reply["tasks"]
+            if not 0 < len(reply["tasks"]) < reply["total"]:
+                return tasks
+
+
+def _ours(tasks: list[Json]) -> dict[int, Json]:
+    """By task, the data of those that show a tracklet."""
+    return {task["id"]: task["data"] for task in tasks if isinstance(task["data"].get("tracklet"), int)}

@@ -1,0 +1,297 @@
+"""One match while it is served: taking in labels, retraining, and keeping its project in step."""
+
+import logging
+import threading
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+from teamsheet.base.errors import TeamsheetError
+from teamsheet.base.files import new_token
+from teamsheet.base.progress import Progress, silently
+from teamsheet.identity import Loop
+from teamsheet.label_config import Annotation, Task, to_result
+from teamsheet.match import Label, Naming, Tracklets, layout
+from teamsheet.match.work.undoing import undoing
+from teamsheet.ml_backend.project import provisioning
+from teamsheet.ml_backend.project.connection import Address, connect
+from teamsheet.ml_backend.project.label_store import LabelStore
+from teamsheet.ml_backend.project.match_state import MatchState
+from teamsheet.ml_backend.project.reconcile import YIELD_SECONDS, Reconciler, push_all
+from teamsheet.ml_backend.project.record import ProjectRecord, Serving
+from teamsheet.ml_backend.project.studio import Studio
+from teamsheet.ml_backend.project.tasks import ProjectSummary
+from teamsheet.ml_backend.server.probe import Probe
+from teamsheet.ml_backend.server.publisher import DrawParts, TaskPublisher
+
+QUIET_SECONDS = 1.0
+"""Background work waits this long after a label, while Label Studio builds the next screen."""
+PRESENT_SECONDS = 600.0
+"""How long an annotator, or a task on his screen, counts as still there."""
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class ToServe:
+    """A match whose folder is locked, and whose state is attached and has a roster."""
+
+    state: MatchState
+    loop: Loop
+    draw_parts: DrawParts
+
+
+@dataclass(frozen=True, eq=False)
+class _Published:
+    labels: tuple[Label, ...]
+    tracklets: Tracklets
+    naming: Naming
+    version: str
+    """Label Studio asks for a new prediction only when this changes."""
+
+
+class ServedMatch:
+    """`version` and `predict` never wait: Label Studio calls them for every screen, with short time-outs."""
+
+    def __init__(self, given: ToServe, studio: Studio, address: Address) -> None:
+        self.match, self._state, self._loop = given.state.match, given.state, given.loop
+        self._studio, self._address, self._draw_parts = studio, address, given.draw_parts
+        self.probe = Probe()
+        self.needs_check = threading.Event()
+        """Set when the project may have changed in a way that no webhook describes."""
+        self.project_id: int | None = None
+        """None until the project has been found. Another project may have the stored number by now."""
+        self._store = LabelStore(self._state, self._assess)
+        self._labelling = threading.RLock()
+        """Guards the label store, the loop and the publisher."""
+        self._syncing = threading.RLock()
+        """Held for setting up and reconciling."""
+        self._trainer = ThreadPoolExecutor(1)
+        """All retraining is on this one thread, because each thread that did any would keep its own memory."""
+        self._publisher: TaskPublisher | None = None
+        self._reconciler: Reconciler | None = None
+        self._serving: Serving | None = None
+        self._on_screen: dict[int, float] = {}
+        self._annotators: dict[int | None, float] = {}
+        self._busy_until = 0.0
+        self._may_need_push = True
+        stored = self.match.read_naming(self._state.work)
+        self._stored_digest = stored.summary.digest if stored else None
+        self._published = self._retrain()
+        self._shown: _Published | None = None
+
+    @property
+    def record(self) -> ProjectRecord:
+        return self._state.record
+
+    @property
+    def version(self) -> str:
+        return self._published.version
+
+    def predict(self, task: int, tracklet: object) -> dict[str, Any] | None:
+        published, publisher = self._published, self._publisher
+        if not isinstance(tracklet, int) or tracklet not in published.tracklets:
+            return None
+        self._on_screen[task] = time.monotonic()
+        self._expect_annotator()
+        if publisher:
+            publisher.predictions.pulled(task)
+        naming, row = published.naming, published.tracklets.row(tracklet)
+        result, score = to_result(str(naming.guesses[row])), round(float(naming.confidences[row]), 3)
+        return {"result": result, "score": score, "model_version": published.version}
+
+    def receive(self, annotations: Sequence[Annotation], accepted: Sequence[Task] = ()) -> None:
+        """Returns once the next question is in place, so that the annotator's next screen reflects his answer.
+
+        `accepted` are the tasks of a bulk accept.
+        """
+        if any(annotation.lead_time is not None for annotation in annotations):  # and so not one of our own uploads
+            self._expect_annotator()
+        if self._publisher is None:  # setting up may take minutes, and ends by fetching every annotation
+            return
+        with self._labelling:
+            if self._reconciler is None:
+                return
+            accepted_at = min((task.updated_at for task in accepted), default=None)
+            if accepted_at:
+                self._reconciler.hear_of_accept(accepted_at, [task.id for task in accepted])
+            steps = len(self._state.work.history.steps)
+            self._store.take_in(annotations, self._reconciler.project, accepted_at)
+            by_hand = annotations if len(self._state.work.history.steps) > steps and not accepted else ()
+            for annotation in by_hand:
+                self._annotators[annotation.author] = time.monotonic()
+                self._on_screen.pop(annotation.task, None)
+            self._respond()
+        if by_hand:
+            self._expect_annotator()
+
+    def delete(self, annotations: Sequence[int]) -> None:
+        if (publisher := self._publisher) is None:
+            return
+        left = publisher.project.summary().annotations if len(annotations) > 1 else None
+        with self._labelling:
+            self._store.delete(annotations, left)
+            self._respond()
+
+    def undo(self, number: int | None) -> None:
+        """Take a step back, and return once Label Studio's annotations show it."""
+        with self._syncing:
+            self.fetch_labels()
+            with self._labelling:
+                work = self._state.work
+                work.take(undoing(work.history, number))
+                if work.roster and work.roster != self._loop.roster:
+                    self._set_serving(None)
+                    self._loop, self._publisher = Loop(self.match, work.roster, self._loop.settings), None
+                    self._published = self._retrain()
+                self._respond()
+            if self._publisher is None:
+                self.set_up()
+        self._push_all(silently)
+
+    def summary(self) -> ProjectSummary | None:
+        """None if the project has to be set up again."""
+        return provisioning.summary_if_intact(self._publisher.project, self.record) if self._publisher else None
+
+    def is_busy(self) -> bool:
+        """Whether an annotator is probably waiting for a screen."""
+        return time.monotonic() < self._busy_until
+
+    def set_up(self, progress: Progress = silently) -> None:
+        """Make whatever the project lacks, labels included, and take in what it has. Safe to repeat."""
+        with self._syncing:
+            with self._labelling:
+                self._publisher = self._shown = self._reconciler = None
+                self._set_serving(None)
+            project = provisioning.open_project(self._studio, self._store, self._address.url, progress)
+            self.record.url, self.record.project, self.record.embedded = (
+                self._studio.url,
+                project.id,
+                self._studio.embedded,
+            )
+            self.record.in_step, self.record.roster, self.project_id = False, self._loop.roster, project.id
+            self._state.save_record()
+            self._reconciler = Reconciler(project, self._store, self._labelling)
+            self._reconciler.fetch()
+            self._push_all(progress)  # first, since a player can leave the screen only once his annotations have gone
+            provisioning.configure(project, self.match, self._loop.roster)
+            connect(self._studio, project.id, self._address)
+            with self._labelling:
+                self._respond()
+                publisher = TaskPublisher(project, self._loop, self._store, self._draw_parts, progress)
+                provisioning.add_views(project)
+                self._publisher = publisher
+            self._reconciler.fetch()
+            with self._labelling:
+                self._respond()
+                self._set_serving(Serving(backlog=len(publisher.predictions.backlog())))
+
+    def fetch_labels(self) -> None:
+        """Take in whatever annotations the webhooks have missed."""
+        with self._syncing:
+            publisher = self._publisher if self._serving else None
+            predictions = publisher.predictions.count if publisher else 0
+            summary = self.summary() if publisher else None
+            if publisher is None or self._reconciler is None or summary is None:
+                self.set_up()
+            else:
+                self._reconciler.fetch()
+                with self._labelling:
+                    if summary.predictions < predictions:  # somebody has deleted some
+                        publisher.predictions.reload()
+                    self._respond()
+            self._may_need_push = True
+
+    def sync(self) -> None:
+        """Fetch the labels, and bring every annotation and prediction up to date now."""
+        self.fetch_labels()
+        self._push_all(silently)
+        with self._labelling:
+            if self._publisher:
+                self._publisher.predictions.reload()
+        while self.refresh_some(in_a_hurry=True):
+            time.sleep(YIELD_SECONDS)
+
+    def push_some(self) -> int:
+        """Write a few of the annotations that differ from the history. Returns how many differed before."""
+        with self._syncing:
+            wanted, self._may_need_push = self._may_need_push, False
+            left = self._reconciler.push() if wanted and self._reconciler else 0
+            self._may_need_push |= left > 0
+        return left
+
+    def refresh_some(self, in_a_hurry: bool = False) -> bool:
+        """Write a few out-of-date predictions, so that no label waits long. Returns whether there were any."""
+        with self._labelling:
+            self._respond()
+            if self._publisher is None:
+                return False
+            backlog = self._publisher.catch_up(_present(self._on_screen), self.is_busy, in_a_hurry)
+            if self._serving and self._serving.backlog != backlog:
+                self._set_serving(Serving(backlog=backlog))
+        return backlog > 0
+
+    def close(self) -> None:
+        """Show that the match is no longer served, and take a last look for labels."""
+        try:
+            with self._syncing:
+                if self._publisher and self._reconciler and self.summary():
+                    provisioning.mark_not_served(self._studio, self._publisher.project.id)
+                    self._reconciler.fetch()
+                    with self._labelling:
+                        self._retrain()
+                        self.record.in_step = True
+                        self._state.save_record()
+        except TeamsheetError as error:
+            log.warning("The last check for labels failed. %s", error)
+        finally:
+            self._set_serving(None)
+
+    def _assess(self, before: Sequence[Label], accepted: Sequence[Label]) -> list[Label]:
+        self._loop.set_labels(before)
+        return self._trainer.submit(self._loop.assess, accepted).result()
+
+    def _retrain(self) -> _Published:
+        """A stored naming of the same labels is not replaced, since it may come from `refine`."""
+        labels = self._state.work.labels
+        self._loop.set_labels(labels)
+        training = self._trainer.submit(lambda: self._loop.naming)
+        try:
+            self._draw_parts(self._loop.match, sorted(self._loop.match.parts))  # meanwhile, on the other core
+        finally:
+            naming = training.result()
+        if self._stored_digest != naming.summary.digest:
+            self.match.write_naming(naming)
+            self._stored_digest = naming.summary.digest
+        return _Published(labels, self._loop.match.tracklets, naming, f"live-{new_token()}")
+
+    def _respond(self) -> None:
+        """If the labels have changed, retrain and put the next questions in place."""
+        if self._state.work.labels != self._published.labels:
+            self._store.save()
+            self._may_need_push = True
+            self._published = self._retrain()
+        if self._publisher and self._shown is not self._published:
+            self._publisher.show(_present(self._on_screen), max(1, len(_present(self._annotators))))
+            self._shown = self._published
+            if self._serving and not self._serving.backlog:
+                self._set_serving(Serving(backlog=1))
+
+    def _push_all(self, progress: Progress) -> None:
+        self._may_need_push = True
+        push_all(self.push_some, progress)
+        with self._labelling:
+            if self._publisher:
+                self._publisher.match_tasks()
+
+    def _set_serving(self, serving: Serving | None) -> None:
+        self._serving = serving
+        serving.write(self.match.folder) if serving else (self.match.folder / layout.SERVING).unlink(missing_ok=True)
+
+    def _expect_annotator(self) -> None:
+        self._busy_until = time.monotonic() + QUIET_SECONDS
+
+
+def _present(last_seen: dict[Any, float]) -> set[Any]:
+    return {key for key, seen in last_seen.copy().items() if time.monotonic() - seen < PRESENT_SECONDS}

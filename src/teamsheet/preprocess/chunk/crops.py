@@ -1,0 +1,61 @@
+"""Sampling crops from a chunk's fragments, with their features and their task pictures."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from teamsheet.base.arrays import Floats, Ints, spread
+from teamsheet.base.boxes import areas, intersection
+from teamsheet.match import Crops
+from teamsheet.preprocess.chunk.files import CropContents
+from teamsheet.preprocess.chunk.fragments import Fragments
+from teamsheet.preprocess.chunk.frame_pass import ChunkObservations
+from teamsheet.preprocess.models import Describe
+from teamsheet.preprocess.task_pictures import View, draw_views
+
+_EDGE_PIXELS = 2
+"""A box this close to the picture's edge is taken to be cut by it."""
+_VISIBLE_AT_EDGE = 0.6
+"""The share of such a person that is taken to be in view. Set by hand."""
+
+
+def sample_crops(fragments: Fragments, seen: ChunkObservations, most: int) -> tuple[Crops, Ints]:
+    """Up to `most` detections of each fragment, evenly spaced. Also returns their rows among the chunk's."""
+    # The chunk's last frame is also the next one's first, which will have a crop of it.
+    members = [
+        own[:-1] if len(own) > 1 and seen.indices[own[-1]] == seen.last_index else own for own in fragments.members
+    ]
+    samples = [own[np.unique(spread(len(own), most))] for own in members]
+    rows = np.concatenate(samples)
+    crops = Crops(
+        counts=np.array([len(sample) for sample in samples]),
+        frames=seen.first + seen.indices[rows],
+        heights=seen.boxes[rows, 3] / seen.size[1],
+        visibility=np.concatenate([_visibility(found.boxes, seen.size) for found in seen.detections])[rows],
+        sharpness=np.array([seen.cutouts[row].sharpness() for row in rows]),
+        scores=seen.scores[rows],
+        roles=np.concatenate([found.roles for found in seen.detections])[rows],
+    )
+    return crops, rows
+
+
+def describe_and_draw(crops: Crops, rows: Ints, seen: ChunkObservations, describe: Describe | None) -> CropContents:
+    """Without `describe`, the features are the colour histograms that linking used."""
+    if describe:
+        features = describe([seen.cutouts[row] for row in rows])
+    else:
+        features = np.concatenate([found.colours for found in seen.detections])[rows]
+    views = [
+        View(seen.cutouts[row], seen.scenes[int(seen.indices[row])], seen.boxes[row], seen.size[0]) for row in rows
+    ]
+    drawn = [draw_views(views[start:stop], crops.legibility[start:stop]) for start, stop in pairwise(crops.offsets)]
+    tiles = [tile for pictures in drawn for tile in pictures.tiles]
+    return CropContents.of(features.astype(np.float16), tiles, [pictures.scene for pictures in drawn])
+
+
+def _visibility(boxes: Floats, size: tuple[int, int]) -> Floats:
+    covered = (intersection(boxes[:, None], boxes) * (1 - np.eye(len(boxes)))).sum(axis=1) / areas(boxes)
+    low, high = boxes[:, :2], boxes[:, :2] + boxes[:, 2:]
+    at_edge = ((low < _EDGE_PIXELS) | (high > np.subtract(size, _EDGE_PIXELS))).any(axis=1)
+    visible: Floats = np.maximum(1 - covered, 0) * np.where(at_edge, _VISIBLE_AT_EDGE, 1)
+    return visible

@@ -1,0 +1,88 @@
+"""Running the tracker on a chunk's detections, which gives the fragments of tracklets that lie in that chunk."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from teamsheet.base.arrays import Bools, Floats, Ints
+from teamsheet.base.boxes import fit_inside
+from teamsheet.match import Settings, Timeline, Tracklets
+from teamsheet.preprocess.chunk.frame_pass import ChunkObservations
+from teamsheet.tracking.linking import link
+from teamsheet.tracking.smoothing import LinkedDetections, fit_boxes
+from teamsheet.tracking.sort import cut_overlaps, link_by_sort
+from teamsheet.tracking.spectators import are_spectators
+
+MAX_CARRY_SECONDS = 0.2
+"""How far a box is carried beyond its tracklet's first or last detection: the default time between detections."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fragments:
+    """One row a fragment."""
+
+    members: list[Ints]
+    """Its detections, as rows of the chunk's."""
+    spans: Ints
+    """The index of its first and last frame."""
+    scores: Floats
+    """Its highest detection score."""
+    spectators: Bools
+
+
+def is_worth_keeping(lengths: Ints, scores: Floats, settings: Settings) -> Bools:
+    return (lengths >= settings.min_frames) & (scores >= settings.min_score)
+
+
+def find_fragments(seen: ChunkObservations, settings: Settings) -> Fragments:
+    """A fragment that touches the chunk's boundary is always kept, since it may go on in the next chunk."""
+    members = _link_each_shot(seen, settings)
+    spans = _spans([seen.indices[own] for own in members], seen)
+    scores = np.array([seen.scores[own].max() for own in members])
+    timeline = Timeline.from_steps(seen.times, seen.camera_steps, np.array(seen.cuts, np.int64))
+    stabilised = timeline.to_stabilised(seen.indices + 1, seen.boxes)
+    spectators = are_spectators(members, stabilised, seen.cutouts) & (not settings.spectators)
+    on_boundary = (spans[:, 0] == 0) | (spans[:, 1] == seen.last_index)
+    lengths = spans[:, 1] - spans[:, 0] + 1
+    kept = np.flatnonzero(on_boundary | (is_worth_keeping(lengths, scores, settings) & ~spectators))
+    return Fragments([members[row] for row in kept], spans[kept], scores[kept], spectators[kept])
+
+
+def boxes_on_every_frame(fragments: Fragments, seen: ChunkObservations, smooth: bool) -> Tracklets:
+    """The fragments as tracklets, with the match's frame numbers."""
+    rows = np.concatenate(fragments.members)
+    owners = np.repeat(np.arange(len(fragments.members)), [len(own) for own in fragments.members])
+    linked = LinkedDetections(owners, seen.indices[rows], seen.boxes[rows], fragments.spans)
+    fitted = fit_boxes(linked, seen.motions, seen.times, smooth)
+    boxes = fit_inside(fitted.boxes, seen.size)
+    return Tracklets(fitted.ids, seen.first + fitted.first, seen.first + fitted.last, boxes, fitted.detected)
+
+
+def _link_each_shot(seen: ChunkObservations, settings: Settings) -> list[Ints]:
+    members: list[Ints] = []
+    before = 0
+    for start, stop in pairwise([0, *seen.cuts, len(seen.times)]):
+        frames = [found for found in seen.detections if start <= found.index < stop]
+        if not any(len(found.boxes) for found in frames):
+            continue
+        if settings.linker == "sort":
+            numbers = link_by_sort(frames)
+        else:
+            numbers = link(frames, seen.motions, seen.times, settings.link_certainty, settings.linker)
+        numbers = cut_overlaps(numbers, frames, settings.cut_iou)
+        members += np.split(before + np.argsort(numbers, kind="stable"), np.cumsum(np.bincount(numbers))[:-1])
+        before += len(numbers)
+    return members
+
+
+def _spans(detected: list[Ints], seen: ChunkObservations) -> Ints:
+    """Each fragment's first and last frame. A frame belongs to the nearest detection frame of its own shot."""
+    if not detected:
+        return np.empty((0, 2), np.int64)
+    frames, searched = np.arange(len(seen.times)), np.array([found.index for found in seen.detections])
+    shots = np.searchsorted(seen.cuts, frames, side="right")
+    apart = np.abs(seen.times[:, None] - seen.times[searched])
+    apart[(shots[:, None] != shots[searched]) | (apart > MAX_CARRY_SECONDS)] = np.inf
+    nearest = np.where(np.isfinite(apart.min(axis=1)), searched[apart.argmin(axis=1)], -1)
+    return np.array([(frames[nearest == own[0]][0], frames[nearest == own[-1]][-1]) for own in detected])

@@ -1,0 +1,144 @@
+"""Teaching the student from the match itself. The teacher's boxes are its labels, so it needs none from the user."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import cv2
+import numpy as np
+
+from teamsheet.base.arrays import Ints, spread
+from teamsheet.base.progress import Progress, Tick, ticker
+from teamsheet.detection import Detections, Detector, Grid, load_detector
+from teamsheet.detection.detections import SURE_SCORE
+from teamsheet.detection.mot_file import MotFile
+from teamsheet.detection.student.inference import Segmenter, Student
+from teamsheet.detection.student.inputs import PIXELS, input_size, motion_map
+from teamsheet.detection.student.model_info import ModelInfo
+from teamsheet.detection.student.samples import TrainingSample, masked_crop
+from teamsheet.detection.tiles import tile_size
+from teamsheet.preprocess.executors.child import run_in_child, run_in_child_with_progress
+from teamsheet.preprocess.executors.executor import Executor, Lazy
+from teamsheet.preprocess.inputs import Inputs
+from teamsheet.preprocess.sampling import SampledFrame, choose_frames, read_frames
+
+if TYPE_CHECKING:
+    from teamsheet.detection.student.sam import Sam
+
+CLASSES = ["player", "ball"]
+# These were set by hand on the benchmark clips. A longer match is worth more teaching.
+SAMPLES = (50, 200)
+"""The fewest and the most frames that the teacher labels."""
+STEPS = (1000, 2500)
+"""The fewest and the most training steps."""
+_DETECTION_FRAMES_A_SAMPLE, _DETECTION_FRAMES_A_STEP = 30, 8
+"""Between those limits, there is one sample, or one step, for this many of the match's detection frames."""
+MASK_SAMPLES = 16
+"""SAM gives masks on this many of the frames."""
+_AUGMENTATION = 0.15
+"""Little is needed, since the student will see the very footage that it learns from."""
+_NO_BALL_SCORE, _SURE_BALL_SCORE = 0.8, 0.965
+"""A ball of the teacher's is taught as background below the first score, and as the ball from the second on."""
+
+
+@dataclass(frozen=True, eq=False)
+class Distillation:
+    """A job that fills `folder` with a taught detector."""
+
+    inputs: Inputs
+    grid: Grid
+    detection_frames: int
+    """How many the match has."""
+    folder: Path
+
+    def run(self, executor: Executor, progress: Progress) -> None:
+        """Each step has a process of its own, so that its memory is free again for the next."""
+        label = partial(self._label_frames, executor)
+        samples = run_in_child_with_progress(label, progress) if executor.is_local else label(progress)
+        run_in_child_with_progress(partial(self._train, samples), progress)
+        run_in_child(self._convert)
+
+    def _label_frames(self, executor: Executor, progress: Progress) -> dict[int, TrainingSample]:
+        """The training samples, by frame."""
+        allowed = self.inputs.frames
+        if self._box_file:
+            allowed = np.intersect1d(allowed, self._box_file.found.frames)
+        count = int(np.clip(self.detection_frames // _DETECTION_FRAMES_A_SAMPLE, *SAMPLES))
+        runs = choose_frames(self.inputs.footage, count, allowed)
+        frames = np.concatenate(runs)
+        with_masks = frames[spread(len(frames), MASK_SAMPLES if self.inputs.settings.masks else 0)]
+        job = partial(self._label_run, Lazy(self._load_teacher), Lazy(_load_sam), with_masks)
+        labelled = executor.map(job, runs, ticker(progress, "Asking the teacher", len(frames)))
+        progress("Asking the teacher", len(frames), len(frames))
+        return {frame: sample for run in labelled for frame, sample in run.items()}
+
+    def _train(self, samples: dict[int, TrainingSample], progress: Progress) -> None:
+        from teamsheet.detection.student.training import TrainConfig, train
+        from teamsheet.detection.student.weights import save
+
+        settings = self.inputs.settings
+        steps = settings.teaching_steps or int(np.clip(self.detection_frames // _DETECTION_FRAMES_A_STEP, *STEPS))
+        config = TrainConfig(steps, _AUGMENTATION, tune_trunk=False)
+        network = train(list(samples.values()), len(CLASSES), config, progress)
+        info = ModelInfo(
+            classes=CLASSES,
+            pixels=self._pixels,
+            motion=settings.motion_input,
+            masks=any(sample.masked_crops for sample in samples.values()),
+            taught_frames=list(samples),
+        )
+        save(network, info, self.folder)
+
+    def _convert(self) -> None:
+        """Loading converts the networks for OpenVINO and caches them, so that the main process needs no torch."""
+        Student.load(self.folder, self.inputs.footage.size, self.inputs.footage.fps)
+        if ModelInfo.read(self.folder).masks:
+            Segmenter.load(self.folder)
+
+    @property
+    def _pixels(self) -> int:
+        """The size of the student's input. If the teacher's tiles magnify the picture, this grows by as much."""
+        size = self.inputs.footage.size
+        return round(PIXELS * np.prod(size) / np.prod(tile_size(size, self.grid)))
+
+    @property
+    def _box_file(self) -> MotFile | None:
+        """The user's box file, if it can be the teacher. It cannot if the ball is wanted, since it has none."""
+        return None if self.inputs.settings.ball else self.inputs.box_file
+
+    def _load_teacher(self) -> Detector:
+        return self._box_file or load_detector(self.inputs.settings.detector, self.inputs.footage.size, self.grid)
+
+    def _label_run(
+        self, teacher: Lazy[Detector], sam: "Lazy[Sam]", with_masks: Ints, run: Ints, tick: Tick
+    ) -> dict[int, TrainingSample]:
+        samples = {}
+        for frame in read_frames(self.inputs.footage, run):
+            found = teacher()(frame.picture, frame.number)
+            sample = self._sample(frame, found)
+            if frame.number in with_masks and len(boxes := found.boxes[found.scores > SURE_SCORE]):
+                masked = zip(sam()(frame.picture, boxes), boxes, strict=True)
+                sample = replace(sample, masked_crops=[masked_crop(frame.picture, *both) for both in masked])
+            samples[frame.number] = sample
+            tick()
+        return samples
+
+    def _sample(self, frame: SampledFrame, found: Detections) -> TrainingSample:
+        footage, with_motion = self.inputs.footage, self.inputs.settings.motion_input
+        size = input_size(footage.size, self._pixels)
+        balls = found.balls[np.argsort(-found.balls[:, 4])[:1]]  # a match has only one
+        balls = balls[balls[:, 4] > _NO_BALL_SCORE]
+        return TrainingSample(
+            jpeg=TrainingSample.compress(cv2.resize(frame.picture, size, interpolation=cv2.INTER_AREA)),
+            motion=motion_map(frame.motion, footage.size, size, footage.fps) if with_motion else None,
+            boxes=np.concatenate([found.boxes, balls[:, :4]]) * np.tile(np.divide(size, footage.size), 2),
+            classes=np.repeat([0, 1], [len(found.boxes), len(balls)]),
+            sure=np.r_[found.scores > SURE_SCORE, balls[:, 4] > _SURE_BALL_SCORE],
+        )
+
+
+def _load_sam() -> "Sam":
+    from teamsheet.detection.student.sam import Sam
+
+    return Sam()

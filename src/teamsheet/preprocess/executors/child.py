@@ -1,0 +1,73 @@
+"""Running a job in a process of its own, so that the memory it needs is given back.
+
+It does not use multiprocessing, which would import the caller's script again in the child.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+import traceback
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
+
+from teamsheet.base.errors import TeamsheetError, explain
+from teamsheet.base.processes import describe_end, end_with_parent, start_child
+from teamsheet.base.progress import Progress, silently
+from teamsheet.runtime.device import has_cuda, is_cuda_error
+
+Outcome = TypeVar("Outcome")
+
+
+class ChildFaultError(Exception):
+    """An unexpected error in the child. Its text is the child's traceback."""
+
+
+def run_in_child(job: Callable[[], Outcome]) -> Outcome:
+    return run_in_child_with_progress(partial(_ignoring_progress, job), silently)
+
+
+def _ignoring_progress(job: Callable[[], Outcome], progress: Progress) -> Outcome:
+    return job()
+
+
+def run_in_child_with_progress(job: Callable[[Progress], Outcome], progress: Progress) -> Outcome:
+    command = [sys.executable, "-P", "-c", f"import {__name__} as child; child.serve()"]
+    has_cuda()  # if the GPU is unusable, say so once here, and not in each child
+    with start_child(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
+        assert child.stdin and child.stdout
+        try:
+            pickle.dump(job, child.stdin)
+            child.stdin.close()
+            while "step" in (message := pickle.load(child.stdout)):
+                progress(*message["step"])
+        except (EOFError, BrokenPipeError):
+            raise TeamsheetError(
+                f"A step of preprocessing {describe_end(child.wait())}. The same command resumes, and with "
+                "--set teach=never it needs the least memory."
+            ) from None
+        finally:
+            child.kill()
+    if "error" in message:
+        raise message["error"]
+    outcome: Outcome = message["outcome"]
+    return outcome
+
+
+def serve() -> None:
+    """The child's side."""
+    end_with_parent()
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # whatever a library prints stays out of the replies
+
+    def reply(**message: object) -> None:
+        pickle.dump(message, replies)
+        replies.flush()
+
+    try:
+        reply(outcome=pickle.load(sys.stdin.buffer)(lambda *step: reply(step=step)))
+    except (TeamsheetError, OSError) as error:
+        reply(error=TeamsheetError(explain(error)))
+    except Exception as error:  # the parent falls back to the CPU, if it was the card's
+        reply(error=RuntimeError(str(error)) if is_cuda_error(error) else ChildFaultError(traceback.format_exc()))

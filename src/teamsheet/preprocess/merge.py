@@ -1,0 +1,150 @@
+"""Merging the finished chunks into the match's files. Features and pictures are read one chunk at a time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+import numpy as np
+
+from teamsheet.appearance import Whitening
+from teamsheet.base.arrays import Floats, Ints, ranges, spread
+from teamsheet.base.errors import TeamsheetError
+from teamsheet.base.files import row_writer
+from teamsheet.base.progress import Progress
+from teamsheet.match import Crops, Timeline, Tracklets, layout
+from teamsheet.match.computed.timeline import close_gaps
+from teamsheet.match.storage.manifest import Manifest
+from teamsheet.preprocess.chunk.files import CROP_CONTENTS, SUMMARY, ChunkSummary, CropContents
+from teamsheet.preprocess.stitching import stitch
+from teamsheet.preprocess.task_pictures import TaskPictures
+from teamsheet.tracking.ball import track_ball
+
+WHITENING_CROPS = 8000
+"""The whitening is fitted on about this many crops, which bounds its time and memory on a whole match."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Source:
+    """A chunk that has fragments, and where they go."""
+
+    folder: Path
+    fragments: Tracklets
+    crops: Crops
+    rows: Ints
+    """The tracklet row of each fragment, or -1 for one that is dropped."""
+
+    @property
+    def kept(self) -> list[int]:
+        return list(np.flatnonzero(self.rows >= 0).tolist())
+
+    def read_contents(self) -> CropContents:
+        return CropContents.load(self.folder / CROP_CONTENTS)
+
+
+def merge_chunks(
+    chunks: Sequence[Path], times: Floats, manifest: Manifest, folder: Path, progress: Progress
+) -> list[ChunkSummary]:
+    """Write the match's arrays and pictures into `folder`."""
+    summaries = [ChunkSummary.load(chunk / SUMMARY) for chunk in chunks]
+    timeline = _merge_timelines(summaries, times, manifest.fps)
+    timeline.save(folder / layout.TIMELINE)
+    if manifest.settings.ball:
+        balls = np.concatenate([summary.balls for summary in summaries])
+        track_ball(balls[:, 0].astype(np.int64), balls[:, 1:], timeline).save(folder / layout.BALL)
+
+    with_people = [chunk for chunk, summary in zip(chunks, summaries, strict=True) if summary.fragments]
+    fragments = [Tracklets.load(chunk / layout.TRACKLETS) for chunk in with_people]
+    tracklets, rows = stitch(summaries, fragments, manifest)
+    if not len(tracklets):
+        raise TeamsheetError(
+            f"Nobody was found in {manifest.name}. If it does show people, try --set min_score=0.6, "
+            "or give another detector's boxes with --detections."
+        )
+    tracklets.save(folder / layout.TRACKLETS)
+    sources = [
+        _Source(chunk, own, Crops.load(chunk / layout.CROPS), own_rows)
+        for chunk, own, own_rows in zip(with_people, fragments, rows, strict=True)
+    ]
+    crops, places = _merge_crops(sources)
+    crops.save(folder / layout.CROPS)
+    _write_features(sources, places, len(crops.frames), manifest.settings.adapt, folder / layout.FEATURES)
+    _write_pictures(sources, tracklets, folder / layout.MEDIA, progress)
+    if manifest.settings.masks:
+        _write_masks(sources, tracklets, folder / layout.MASKS)
+    return summaries
+
+
+def _merge_timelines(summaries: list[ChunkSummary], times: Floats, fps: float) -> Timeline:
+    """The frames that are left out between two ranges count as a shot of their own."""
+    steps, copy_times = np.tile([1.0, 0, 0], (len(times), 1)), np.full(len(times), np.nan)
+    for summary in summaries:
+        steps[summary.frames[1:] - 1] = summary.camera_steps[1:]
+    frames = np.unique(np.concatenate([summary.frames for summary in summaries]))
+    copy_times[frames - 1] = close_gaps(times, frames, fps)
+    range_edges = 1 + np.flatnonzero(np.diff(np.isnan(copy_times)))
+    cuts = np.union1d(range_edges, np.concatenate([summary.cuts for summary in summaries]) - 1)
+    return Timeline.from_steps(times, steps, cuts, copy_times)
+
+
+def _merge_crops(sources: list[_Source]) -> tuple[Crops, list[Ints]]:
+    """All crops in order of tracklet, and for each chunk where its crops went, with -1 for those dropped."""
+    rows = np.concatenate([source.rows[source.crops.rows] for source in sources])
+    order = np.argsort(rows, kind="stable")[(rows < 0).sum() :]
+    columns = {
+        field.name: np.concatenate([getattr(source.crops, field.name) for source in sources])[order]
+        for field in fields(Crops)
+        if field.name != "counts"
+    }
+    places = np.full(len(rows), -1)
+    places[order] = np.arange(len(order))
+    boundaries = np.cumsum([len(source.crops.frames) for source in sources])[:-1]
+    return Crops(np.bincount(rows[order]), **columns), np.split(places, boundaries)
+
+
+def _write_features(sources: list[_Source], places: list[Ints], total: int, adapt: bool, path: Path) -> None:
+    whitening = _fit_whitening(sources, total) if adapt else None
+    with row_writer(path, total) as write:
+        for source, to in zip(sources, places, strict=True):
+            features = source.read_contents().features
+            features = (whitening(features) if whitening else features).astype(np.float16)
+            for fragment in source.kept:
+                low, high = source.crops.offsets[fragment : fragment + 2]
+                write(to[low], features[low:high])
+
+
+def _fit_whitening(sources: list[_Source], total: int) -> Whitening:
+    """On whole tracklets, taken evenly from all of the match."""
+    count = 1 + max(source.rows.max() for source in sources)
+    sampled = np.unique(spread(count, max(1, min(count, count * WHITENING_CROPS // total))))
+    features, people = [], []
+    for source in sources:
+        fragments = np.flatnonzero(np.isin(source.rows, sampled))
+        which, crops = ranges(source.crops.offsets[fragments], source.crops.offsets[fragments + 1])
+        features.append(source.read_contents().features[crops])
+        people.append(source.rows[fragments[which]])
+    return Whitening.fit(np.concatenate(features), np.concatenate(people))
+
+
+def _write_masks(sources: list[_Source], tracklets: Tracklets, path: Path) -> None:
+    with row_writer(path, len(tracklets.boxes)) as write:
+        for source in sources:
+            masks, own = np.load(source.folder / layout.MASKS, allow_pickle=False), source.fragments
+            for fragment in source.kept:
+                low, high = own.offsets[fragment : fragment + 2]
+                write(int(tracklets.box_index(source.rows[fragment], own.first[fragment])), masks[low:high])
+
+
+def _write_pictures(sources: list[_Source], tracklets: Tracklets, media: Path, progress: Progress) -> None:
+    media.mkdir(exist_ok=True)
+    last_source = {row: source for source in sources for row in source.rows.tolist()}
+    unfinished: dict[int, TaskPictures] = {}
+    for done, source in enumerate(sources, 1):
+        contents, crops = source.read_contents(), source.crops
+        for fragment in source.kept:
+            row, own = int(source.rows[fragment]), range(*crops.offsets[fragment : fragment + 2])
+            drawn = TaskPictures(crops.legibility[own], list(map(contents.tile, own)), contents.scene(fragment))
+            unfinished[row] = unfinished[row].followed_by(drawn) if row in unfinished else drawn
+            if last_source[row] is source:
+                for path, jpeg in unfinished.pop(row).files(media, tracklets.ids[row]).items():
+                    path.write_bytes(jpeg)
+        progress("Drawing tasks", done, len(sources))

@@ -1,0 +1,1 @@
+"""The tables and box files that users give: rosters, season lists and MOTChallenge text."""

@@ -1,0 +1,1 @@
+"""Running networks on this machine: devices, threads, downloaded weights, PyTorch and OpenVINO."""

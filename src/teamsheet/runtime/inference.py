@@ -1,0 +1,124 @@
+"""Running a network as fast as this machine can: torch on CUDA, and otherwise OpenVINO."""
+
+import hashlib
+import json
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import platformdirs
+from numpy.typing import NDArray
+
+from teamsheet.runtime.device import has_cuda, is_arm, is_held_below_bfloat16
+from teamsheet.runtime.threads import cores, parallel_jobs
+
+if TYPE_CHECKING:
+    import torch
+
+# Importing OpenVINO reports usage unless its telemetry package is missing, so make it so.
+sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
+
+Array = NDArray[Any]
+Network = Callable[[Sequence[Array]], list[Array]]
+Facts = dict[str, Any]
+Build = Callable[[], tuple["torch.nn.Module", Sequence[Array], Facts]]
+"""Makes a module, an example of its inputs, and what must be remembered of it, which JSON can hold."""
+
+_BINDINGS = threading.Lock()
+"""OpenVINO's Python bindings can deadlock when two threads first hand them an array at the same moment."""
+
+
+def load_network(key: object, build: Build) -> tuple[Network, Facts]:
+    """On a CPU it is converted once and cached under `key`, so that later runs need no torch and no hub."""
+    if has_cuda():
+        module, _, facts = build()
+        return OnTorch(module, "cuda"), facts
+    import openvino
+
+    name = hashlib.sha256(repr((key, openvino.__version__, is_arm())).encode()).hexdigest()[:16]
+    folder = platformdirs.user_cache_path("teamsheet") / name
+    if not folder.exists():
+        _convert(build, folder)
+    return _on_openvino(folder / "model.xml"), json.loads((folder / "facts.json").read_bytes())
+
+
+class OnTorch:
+    """Calls that arrive while the device is busy run as one batch, in half precision on a GPU."""
+
+    def __init__(self, module: "torch.nn.Module", device: str) -> None:
+        self._module, self._device = module.to(device), device
+        self._waiting: list[tuple[Sequence[Array], Future[list[Array]]]] = []
+        self._busy = threading.Lock()
+
+    def __call__(self, inputs: Sequence[Array]) -> list[Array]:
+        answer: Future[list[Array]] = Future()
+        self._waiting.append((inputs, answer))
+        with self._busy:
+            if not answer.done():
+                self._run([self._waiting.pop(0) for _ in range(len(self._waiting))])
+        return answer.result()
+
+    def _run(self, calls: list[tuple[Sequence[Array], Future[list[Array]]]]) -> None:
+        import torch
+
+        batches = [torch.from_numpy(np.concatenate(parts)) for parts in zip(*(x for x, _ in calls), strict=True)]
+        try:
+            with torch.inference_mode(), torch.autocast(self._device, enabled=self._device == "cuda"):
+                outputs = [
+                    x.float().cpu().chunk(len(calls)) for x in self._module(*(b.to(self._device) for b in batches))
+                ]
+        except Exception as error:
+            for _, answer in calls:
+                answer.set_exception(error)
+        else:
+            for place, (_, answer) in enumerate(calls):
+                answer.set_result([output[place].numpy() for output in outputs])
+
+
+def _convert(build: Build, folder: Path) -> None:
+    import openvino
+    import torch
+
+    module, example, facts = build()
+    with torch.no_grad():
+        model = openvino.convert_model(
+            torch.export.export(module, tuple(map(torch.tensor, example))), input=[x.shape for x in example]
+        )
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        made = Path(scratch, "model")
+        openvino.save_model(model, made / "model.xml", compress_to_fp16=False)
+        (made / "facts.json").write_text(json.dumps(facts))
+        if not folder.exists():
+            made.rename(folder)
+
+
+def _on_openvino(path: Path) -> Network:
+    """Each calling thread's request runs on one core, which gives the most pictures a second."""
+    import openvino
+
+    options: dict[str, object] = {
+        "NUM_STREAMS": parallel_jobs(),
+        "INFERENCE_NUM_THREADS": cores(),
+        "ENABLE_CPU_PINNING": False,
+    }
+    if is_held_below_bfloat16():
+        options["INFERENCE_PRECISION_HINT"] = "f32"
+    model = openvino.Core().compile_model(path, "CPU", options)
+    own = threading.local()
+
+    def run(inputs: Sequence[Array]) -> list[Array]:
+        with _BINDINGS:
+            if not hasattr(own, "request"):
+                own.request = model.create_infer_request()
+            own.request.start_async(list(inputs), share_inputs=True)
+        own.request.wait()
+        with _BINDINGS:
+            return [output.data.copy() for output in own.request.output_tensors]
+
+    return run

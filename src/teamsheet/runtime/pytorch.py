@@ -1,0 +1,40 @@
+"""What every pretrained torch network needs: a device, safe loading and ImageNet's input scale."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import safetensors.torch
+import torch
+
+from teamsheet.runtime.device import has_cuda, is_held_below_bfloat16
+
+IMAGENET_MEAN = (0.485, 0.456, 0.406)
+IMAGENET_STD = (0.229, 0.224, 0.225)
+
+
+def best_device() -> torch.device:
+    return torch.device("cuda" if has_cuda() else "cpu")
+
+
+def mixed_precision() -> torch.autocast:
+    """bfloat16, unless it would be emulated, which is many times slower than single precision."""
+    on_cpu = bool(torch.cpu.get_capabilities().get("avx512_bf16")) and not is_held_below_bfloat16()
+    native = torch.cuda.is_bf16_supported(including_emulation=False) if has_cuda() else on_cpu
+    return torch.autocast(best_device().type, torch.bfloat16, enabled=native)
+
+
+def normalise(
+    pictures: torch.Tensor, mean: Sequence[float] = IMAGENET_MEAN, std: Sequence[float] = IMAGENET_STD
+) -> torch.Tensor:
+    """From bytes, (n, height, width, 3), to what a network takes, (n, 3, height, width)."""
+    shift, scale = (torch.tensor(x, device=pictures.device).view(1, 3, 1, 1) * 255 for x in (mean, std))
+    return (pictures.permute(0, 3, 1, 2).float() - shift) / scale
+
+
+def read_weights(path: Path) -> dict[str, torch.Tensor]:
+    """A checkpoint's tensors. Nothing in the file is run."""
+    if path.suffix == ".safetensors":
+        return safetensors.torch.load_file(path)
+    stored = torch.load(path, map_location="cpu", weights_only=True)
+    stored = stored.get("state_dict", stored.get("model", stored))
+    return {key.removeprefix("module."): value for key, value in stored.items()}

@@ -1,0 +1,23 @@
+"""Repeatable training that leaves the caller's random numbers alone."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+from teamsheet.runtime.device import has_cuda
+
+_ONE_AT_A_TIME = threading.RLock()
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Torch has one generator for all threads, so two projects take turns with it."""
+    with (
+        _ONE_AT_A_TIME,
+        torch.random.fork_rng(devices=[0] if torch.cuda.is_initialized() and has_cuda() else []),
+        torch.enable_grad(),
+    ):
+        torch.manual_seed(seed)
+        yield

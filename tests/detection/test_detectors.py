@@ -1,0 +1,146 @@
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import cv2
+import numpy as np
+import pytest
+import torch
+import transformers
+from torchvision.models import detection
+
+from teamsheet import Settings, TeamsheetError
+from teamsheet.base.boxes import iou
+from teamsheet.detection import Detections, load_detector
+from teamsheet.detection.crowds import CloserLook
+from teamsheet.detection.hub_model import HubModel
+from teamsheet.detection.hub_module import load_module
+from teamsheet.detection.mot_file import MotFile
+from teamsheet.detection.tiles import Tiled, choose_grid
+from teamsheet.runtime import inference
+from teamsheet.video import Footage, to_picture
+
+
+def test_detr_finds_the_same_people_through_openvino_and_torch(short):
+    picture = to_picture(next(Footage.open([short.video]).frames(1, 1))[0])
+    fast = load_detector(Settings().detector, (960, 540))
+    module, _, facts = load_module(Settings().detector, (1280, 720))
+    found, expected = fast(picture, 1), HubModel(inference.OnTorch(module, "cpu"), **facts)(picture, 1)
+    sure = expected.boxes[expected.scores > 0.9]
+    assert len(sure) > 0
+    assert iou(sure[:, None], found.boxes).max(axis=1).min() > 0.8
+
+
+def test_openvino_s_telemetry_is_never_loaded():
+    script = "import sys, teamsheet.preprocess; print([m for m in sys.modules if 'openvino_telemetry.' in m])"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
+
+
+def test_faster_rcnn_loads_from_a_checkpoint(tmp_path):
+    weights = detection.fasterrcnn_resnet50_fpn(weights_backbone=None).state_dict()
+    weights["roi_heads.box_predictor.cls_score.bias"][1] = 50  # everything is a person
+    torch.save({"model": weights}, tmp_path / "frcnn.pth")
+    found = load_detector(str(tmp_path / "frcnn.pth"), (480, 60))(np.zeros((60, 480, 3), np.uint8), 1)
+    assert len(found.boxes) > 0
+    assert (found.boxes[:, :2] + found.boxes[:, 2:] <= (480.01, 60.01)).all()
+
+
+def test_a_folder_without_a_model_is_named_in_the_error(tmp_path):
+    with pytest.raises(TeamsheetError, match=f"{tmp_path} could not be loaded"):
+        load_detector(str(tmp_path), (960, 540))
+
+
+def tiny(kind):
+    labels = {"id2label": {0: "person", 1: "sports ball"}, "num_queries": 10, "decoder_layers": 2}
+    if kind == "rf-detr":
+        backbone = transformers.RfDetrDinov2Config(
+            hidden_size=32,
+            num_hidden_layers=2,
+            num_attention_heads=2,
+            out_indices=[1, 2],
+            image_size=128,
+            patch_size=16,
+            num_windows=2,
+        )
+        return transformers.RfDetrConfig(backbone_config=backbone, **labels), transformers.RfDetrImageProcessor
+    config = transformers.DFineConfig if kind == "d-fine" else transformers.RTDetrConfig
+    backbone = transformers.RTDetrResNetConfig(
+        embedding_size=8, hidden_sizes=[8, 16, 16, 16], depths=[1] * 4, out_indices=[2, 3, 4]
+    )
+    return config(backbone_config=backbone, encoder_in_channels=[16] * 3, **labels), transformers.RTDetrImageProcessor
+
+
+@pytest.mark.parametrize("kind", ["d-fine", "rt-detr", "rf-detr"])
+def test_other_transformers_detectors_load_from_a_folder(kind, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    (config, processor), _ = tiny(kind), torch.manual_seed(0)
+    model = transformers.AutoModelForObjectDetection.from_config(config)
+    for name, bias in model.named_parameters():
+        if "class_embed" in name and name.endswith("bias"):
+            bias.data[:] = torch.tensor([9.0, -9.0])  # everything is a person
+    model.save_pretrained(tmp_path / kind)
+    processor(size={"height": 128, "width": 128}).save_pretrained(tmp_path / kind)
+
+    detector = load_detector(str(tmp_path / kind), (640, 360))
+    found = detector(np.random.default_rng(0).integers(0, 255, (360, 640, 3), np.uint8), 1)
+    assert (detector.size, detector.scores_alone, len(found.balls)) == ([128, 128], True, 0)
+    assert len(found.boxes) > 0
+    assert found.scores.min() > 0.99
+    assert (found.boxes[:, :2] + found.boxes[:, 2:] <= (640.01, 360.01)).all()
+
+
+def test_calls_from_several_threads_get_their_own_part_of_a_batch():
+    class Double(torch.nn.Module):
+        def forward(self, numbers):
+            return (2 * numbers,)
+
+    network = inference.OnTorch(Double(), "cpu")
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(lambda n: network([np.full((1, 2), n, np.float32)])[0][0, 0], range(200))) == list(
+            range(0, 400, 2)
+        )
+
+
+def blobs(picture, frame):
+    """A detector that finds white rectangles, unless they are under a fortieth of its picture's height."""
+    boxes = cv2.connectedComponentsWithStats(np.ascontiguousarray(picture[..., 0]))[2][1:, :4].astype(float)
+    boxes = boxes[boxes[:, 3] > picture.shape[0] / 40]
+    return Detections.tidy(boxes, np.ones(len(boxes)), picture)
+
+
+def with_people(size, boxes):
+    picture = np.zeros((size[1], size[0], 3), np.uint8)
+    for left, top, width, height in boxes:
+        picture[top : top + height, left : left + width] = 255
+    return picture
+
+
+def test_tiles_find_small_people_once_each_even_on_a_seam():
+    people = [[left, 300 + left // 4, 20, 36] for left in range(10, 2980, 37)]
+    picture = with_people((3000, 1700), people)
+    grid = choose_grid([picture], lambda grid: Tiled(blobs, grid))
+    assert (len(blobs(picture, 1).boxes), grid) == (0, (3, 2))
+    assert sorted(Tiled(blobs, grid)(picture, 1).boxes.tolist()) == people
+
+
+def test_large_people_need_no_tiles():
+    assert choose_grid([with_people((3000, 1700), [[500, 500, 100, 300]])], lambda grid: Tiled(blobs, grid)) == (1, 1)
+
+
+def test_a_crowd_is_searched_again_and_the_rest_of_the_picture_is_not():
+    crowd, alone = np.array([[600.0 + 14 * n, 300, 30, 70] for n in range(4)]), [50.0, 50, 30, 70]
+    picture = with_people((1280, 720), [[640, 330, 6, 12]])
+
+    def detector(part, frame):
+        return Detections.tidy(np.vstack([crowd, alone]), np.ones(5), part) if part is picture else blobs(part, frame)
+
+    assert sorted(CloserLook(detector)(picture, 1).boxes.tolist()) == [alone, [640, 330, 6, 12]]
+
+
+@pytest.mark.parametrize("scores", [(0.99, 0.9, 0.4), (0.9, 0.5, 0.1), (90, 50, 10)], ids=["DETR", "YOLO", "per cent"])
+def test_a_box_file_s_scores_mean_the_same_on_any_scale(tmp_path, scores):
+    (tmp_path / "a.txt").write_text(
+        "".join(f"1,-1,{50 * n},10,20,40,{s}\n" for n, s in enumerate([scores[0], *scores]))
+    )
+    found = MotFile.read(tmp_path / "a.txt", frames=1, size=(300, 100))(np.zeros((100, 300, 3), np.uint8), 1)
+    assert (found.scores > 0.85).tolist() == [True] * 3

@@ -1,0 +1,178 @@
+"""A synthetic whole match, written straight into a match folder: boxes, per-crop features, placeholder pictures.
+
+It has substitutions, cuts, close-ups, replays, drifting light and a change of ends. Team-mates are about as hard
+to tell apart as in real footage. It tests scale; it cannot show how real footage behaves over ninety minutes.
+"""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import cv2
+import numpy as np
+from scipy.signal import lfilter
+
+from teamsheet.base.arrays import Floats, Ints, Strings, ranges, unit
+from teamsheet.base.files import new_token, row_writer
+from teamsheet.match import OTHER, Crops, Match, Naming, Player, Roster, Settings, Timeline, Tracklets, layout
+from teamsheet.match.computed.ids import TrackletIds
+from teamsheet.match.storage.manifest import Manifest
+from teamsheet.video import Encoder
+
+FPS, SIZE = 25, (1920, 1080)
+SQUAD, PLAYING, OFFICIALS = 15, 11, 3
+PEOPLE = 2 * SQUAD + OFFICIALS
+_STEP = 5
+"""Frames between detections."""
+_DIMENSIONS = 256
+_PITCH = np.array([6100, 760])
+
+
+@dataclass(frozen=True, eq=False)
+class SimulatedMatch:
+    match: Match
+    roster: Roster
+    people: Ints
+    """The truth: who each tracklet is, as a row of the roster. Officials come after it."""
+
+    @cached_property
+    def answers(self) -> Strings:
+        """The true answer for each tracklet."""
+        return np.where(self.people < len(self.roster), (self.people + 1).astype(str), OTHER)
+
+    def named_right(self, naming: Naming) -> float:
+        """The share of the players' time."""
+        weights = self.match.tracklets.lengths * (self.answers != OTHER)
+        return float(np.average(naming.named & (naming.guesses == self.answers), weights=weights))
+
+    @classmethod
+    def generate(cls, folder: Path, minutes: float = 90, seed: int = 0) -> "SimulatedMatch":
+        random, steps = np.random.default_rng(seed), round(minutes * 60 * FPS / _STEP)
+        shots, shown, boxes, in_view = _broadcast(steps, random)
+        people, starts, stops = _cut_into_tracklets(in_view, shots, random)
+        rows, frames = ranges(starts * _STEP, stops * _STEP)
+        at, share = frames // _STEP, (frames % _STEP / _STEP)[:, None].astype(np.float32)
+        ahead = np.minimum(at + 1, stops[rows] - 1)
+        traced = boxes[at, people[rows]] * (1 - share) + boxes[ahead, people[rows]] * share
+        tracklets = Tracklets(
+            1 + np.arange(len(people)), starts * _STEP + 1, stops * _STEP, traced, frames % _STEP == 0
+        )
+
+        (folder / layout.MEDIA).mkdir(parents=True)
+        tracklets.save(folder / layout.TRACKLETS)
+        times = np.arange(steps * _STEP) / FPS
+        Timeline(times, np.repeat(shots, _STEP), np.tile([1.0, 0, 0], (len(times), 1)), times).save(
+            folder / layout.TIMELINE
+        )
+        _write_crops(folder, people, starts, stops, shown / steps, boxes, random)
+        _write_placeholders(folder / layout.MEDIA, tracklets.ids)
+        about: dict[str, object] = {
+            "name": "synthetic",
+            "videos": [],
+            "detections": None,
+            "width": SIZE[0],
+            "height": SIZE[1],
+            "fps": FPS,
+        }
+        id = new_token()
+        about |= {"id": id, "origin": id, "frames": len(times), "tracklet_ids": TrackletIds.for_video(len(times))}
+        Manifest.model_validate(about | {"settings": Settings(), "complete": True}).write(folder)
+        squads = [Player(str(n + 1), str(n % SQUAD + 1), team=("Red", "Blue")[n // SQUAD]) for n in range(2 * SQUAD)]
+        match = Match.open(folder)
+        return cls(match, match.adopt_roster(Roster.of(squads)), people)
+
+
+def _wander(shape: tuple[int, ...], seconds: float, random: np.random.Generator) -> Floats:
+    """Smooth noise of variance one, which forgets itself in so many seconds."""
+    keep = np.exp(-_STEP / FPS / seconds)
+    noise = lfilter([1], [1, -2 * keep, keep**2], random.standard_normal(shape), axis=0)
+    wandering: Floats = (noise / noise.std()).astype(np.float32)
+    return wandering
+
+
+def _broadcast(steps: int, random: np.random.Generator) -> tuple[Ints, Ints, Floats, Ints]:
+    """For each step: its shot, the moment that it shows, everybody's box, and who is in view."""
+    lengths = random.exponential(100, steps // 20 + 2).astype(int) + 15
+    kinds = random.choice(["wide", "close-up", "replay"], len(lengths), p=[0.6, 0.25, 0.15])
+    shots = np.repeat(np.arange(len(lengths)), np.where(kinds == "wide", lengths, 15 + lengths // 5))[:steps]
+    shots = np.pad(shots, (0, steps - len(shots)), "edge")
+    shown = np.maximum(np.arange(steps) - 100 * (kinds[shots] == "replay"), 0)
+
+    homes = random.uniform(-0.2, 0.2, (PEOPLE, 2)) * (1, 1.7)
+    play = _wander((steps, 1, 2), 8, random) * (0.13, 0.05)
+    ends = np.where(np.arange(steps) < steps // 2, 1, -1)[:, None, None]
+    feet = ((0.5 + play + ends * homes + _wander((steps, PEOPLE, 2), 4, random) * (0.05, 0.1)) * _PITCH)[shown]
+    zoom = np.where(kinds[shots] == "close-up", 4.0, 1.0)[:, None, None]
+    aim = ((0.5 + play) * _PITCH)[shown]
+    feet = (feet - aim) * zoom + np.multiply(SIZE, (0.5, 0.62))
+    heights = zoom * (95 + 0.04 * (feet[..., 1:] - SIZE[1] / 2).clip(-500, 500))
+    boxes = np.concatenate([feet - heights * (0.2, 1), heights * (0.4, 1)], axis=2).astype(np.float32)
+
+    on, off = np.zeros(PEOPLE), np.full(PEOPLE, float(steps))
+    for squad in (0, SQUAD):
+        changes = random.uniform(0.55, 0.9, SQUAD - PLAYING) * steps
+        on[squad + PLAYING : squad + SQUAD] = off[squad + 1 : squad + 1 + SQUAD - PLAYING] = changes
+    inside = ((boxes[..., :2] > 0) & (boxes[..., :2] + boxes[..., 2:] < SIZE)).all(axis=2)
+    return shots, shown, boxes, inside & (shown[:, None] >= on) & (shown[:, None] < off)
+
+
+def _cut_into_tracklets(in_view: Ints, shots: Ints, random: np.random.Generator) -> tuple[Ints, Ints, Ints]:
+    """Each tracklet's person, first step and stop. As in real footage, breaks come in bursts."""
+    in_a_crowd = _wander(in_view.shape, 0.5, random) > 1.15
+    seen = in_view & (random.random(in_view.shape) > 0.25 * in_a_crowd)
+    goes_on = (
+        seen[1:] & seen[:-1] & (np.diff(shots) == 0)[:, None] & (random.random(seen[1:].shape) > 0.14 * in_a_crowd[1:])
+    )
+    people, starts = np.nonzero((seen & ~np.pad(goes_on, ((1, 0), (0, 0)))).T)
+    stops = 1 + np.nonzero((seen & ~np.pad(goes_on, ((0, 1), (0, 0)))).T)[1]
+    order = np.argsort(starts, kind="stable")
+    return people[order], starts[order], stops[order]
+
+
+def _write_crops(
+    folder: Path, people: Ints, starts: Ints, stops: Ints, moments: Floats, boxes: Floats, random: np.random.Generator
+) -> None:
+    """A crop's features are its kit, its person, the light then, the view of this tracklet, and much noise."""
+
+    def directions(*shape: int, rank: int) -> Floats:
+        return unit(random.standard_normal((*shape, rank)) @ random.standard_normal((rank, _DIMENSIONS))).astype(
+            np.float32
+        )
+
+    counts = np.ceil(np.minimum(stops - starts, np.maximum(24, (stops - starts) * 0.48))).astype(np.int64)
+    rows, place = ranges(counts * 0, counts)
+    at = starts[rows] + ((place + 0.5) * ((stops - starts) / counts)[rows]).astype(np.int64)
+    visibility = np.clip(random.normal(1.1 - 0.6 * np.exp(-counts[rows] / 3), 0.2), 0.05, 1)
+    ones = np.ones(len(rows))
+    heights = boxes[at, people[rows], 3] / SIZE[1]
+    Crops(counts, at * _STEP + 1, heights, visibility, 0.7 * ones, 0.99 * ones, np.zeros(len(rows), np.int8)).save(
+        folder / layout.CROPS
+    )
+
+    kits = np.arange(PEOPLE) // SQUAD
+    kits[[0, SQUAD]] = 3, 4  # the keepers
+    own, kit, light = directions(PEOPLE, rank=14), directions(5, rank=5), directions(5, 2, rank=10)
+    views = directions(len(people), rank=24)
+    with row_writer(folder / layout.FEATURES, len(rows)) as write:
+        for start in range(0, len(rows), 20_000):
+            part = slice(start, start + 20_000)
+            who, turn = people[rows[part]], np.pi * moments[at[part], None]
+            lit = np.cos(turn) * light[kits[who], 0] + np.sin(turn) * light[kits[who], 1]
+            signal = 0.62 * kit[kits[who]] + 0.4 * own[who] + 0.3 * lit + 0.6 * views[rows[part]]
+            noise = random.standard_normal(signal.shape, np.float32) * (1.8 / _DIMENSIONS**0.5)
+            write(start, (signal * visibility[part, None] + noise).astype(np.float16))
+
+
+def _write_placeholders(media: Path, tracklets: Ints) -> None:
+    grey = np.full((250, 910, 3), 128, np.uint8)
+    jpeg = cv2.imencode(".jpg", grey)[1].tobytes()
+    for tracklet in tracklets.tolist():
+        if tracklet % 10_000 == 1:  # a file can have only so many links
+            (original := media / layout.strip_name(tracklet)).write_bytes(jpeg)
+        else:
+            os.link(original, media / layout.strip_name(tracklet))
+        os.link(original, media / layout.scene_name(tracklet))
+    with Encoder(media / layout.VIDEO, (320, 180), FPS) as video:
+        for index in range(FPS):
+            video.write(grey, index / FPS)
