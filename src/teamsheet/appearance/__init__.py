@@ -1,4 +1,4 @@
-"""Crops to features, and adapting them to one match."""
+"""Computing appearance features from crops, and adapting them to one match."""
 
 from teamsheet.appearance.colours import describe_colours
 from teamsheet.appearance.whitening import Whitening

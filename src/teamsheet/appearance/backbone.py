@@ -1,4 +1,4 @@
-"""The paper's R_img: a ResNet-50 that sees crops at 256x128."""
+"""A ResNet-50 that computes features from crops 256 pixels high and 128 wide. It is R_img in Maglo et al. (2022)."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,7 +18,7 @@ _BATCH = 16
 
 
 class Backbone(nn.Module):
-    """From crops as bytes, (n, 256, 128, 3), to 2048 features each."""
+    """Maps crops, as bytes of shape (n, 256, 128, 3), to 2048 features each."""
 
     def __init__(self, trunk: nn.Module, neck: nn.Module) -> None:
         super().__init__()
@@ -26,7 +26,7 @@ class Backbone(nn.Module):
 
     @classmethod
     def load(cls, name: str) -> "Backbone":
-        """By timm name, or from a checkpoint: a file, or `hf:OWNER/REPO/FILE` on the Hugging Face hub."""
+        """Load a timm model by name, or a checkpoint: a file, or `hf:OWNER/REPO/FILE` on the Hugging Face hub."""
         if name.startswith("hf:"):
             *repository, file = name.removeprefix("hf:").split("/", 2)
             name = str(download("/".join(repository), file))
@@ -39,7 +39,10 @@ class Backbone(nn.Module):
 
     @classmethod
     def _from_checkpoint(cls, weights: dict[str, torch.Tensor]) -> "Backbone":
-        """A plain ResNet-50, or Luo et al.'s Market-1501 model: `base`, last stride 1, and a `bottleneck`."""
+        """Load the weights of a plain ResNet-50, or of Luo et al.'s Market-1501 re-identification model.
+
+        The latter stores its trunk under `base`, has a last stride of 1, and ends in a batch norm called `bottleneck`.
+        """
         trunk = timm.create_model("resnet50", num_classes=0)
         if "base.conv1.weight" not in weights:
             trunk.load_state_dict({k: v for k, v in weights.items() if not k.startswith(("fc.", "classifier."))})

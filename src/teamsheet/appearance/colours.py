@@ -14,10 +14,14 @@ from teamsheet.base.cutouts import Cutout
 
 STRIPES = 8
 COLOURS = 16 * 4 * 4
-"""Hues, saturations and values."""
+"""The number of histogram bins: 16 hues, 4 saturations and 4 values."""
 _SIZE, _MARGIN, _BANDS = (40, 92), (10, 2), 24
+"""A box is resized to `_SIZE` with `_MARGIN` pixels around it. Colours are counted in `_BANDS` thin horizontal bands,
+which are then blended into the stripes."""
 _ROWS = _SIZE[1] + 2 * _MARGIN[1]
-_CENTRE = np.exp(-0.5 * (np.linspace(-1, 1, _SIZE[0]) / 0.7) ** 2).astype(np.float32)
+_CENTRE_SPREAD = 0.7
+"""Standard deviation of the Gaussian that favours the middle columns of a box, in half-widths. Set by hand."""
+_CENTRE = np.exp(-0.5 * (np.linspace(-1, 1, _SIZE[0]) / _CENTRE_SPREAD) ** 2).astype(np.float32)
 # Stripes overlap, so that a box that sits a little high or low gives nearly the same features.
 _BAND_SHARES = np.exp(
     -2 * ((np.arange(_BANDS) + 0.5) * STRIPES / _BANDS - (np.arange(STRIPES) + 0.5)[:, None]) ** 2
@@ -25,7 +29,7 @@ _BAND_SHARES = np.exp(
 
 
 def describe_colours(cutouts: Sequence[Cutout]) -> Floats:
-    """One row of length one a cutout, such that a dot product is the histograms' overlap."""
+    """Return a unit vector for each cutout. The dot product of two is their histograms' Bhattacharyya coefficient."""
     if not cutouts:
         return np.empty((0, STRIPES * COLOURS), np.float32)
     windows = np.stack([cutout.stretched(_SIZE, _MARGIN) for cutout in cutouts])
@@ -40,14 +44,14 @@ def describe_colours(cutouts: Sequence[Cutout]) -> Floats:
 
 
 def _foreground(windows: Picture) -> Floats:
-    """How much each pixel of the box counts: less towards the sides, and if its colour is also outside."""
+    """Weight each pixel of the box: less towards the sides, and less if its colour is also found beside the box."""
     red, green, blue = np.moveaxis(windows >> 4, -1, 0)
     colour = (red.astype(np.int32) << 8 | green << 4 | blue) + (np.arange(len(windows)) << 12)[:, None, None]
     inside = colour[:, :, _MARGIN[0] : -_MARGIN[0]]
     outside = np.concatenate([colour[:, :, : _MARGIN[0] - 1], colour[:, :, 1 - _MARGIN[0] :]], axis=2)
-    ours = _count(inside, np.broadcast_to(_CENTRE / _CENTRE.sum(), inside.shape), len(windows) << 12)
-    theirs = np.bincount(outside.ravel(), minlength=len(ours)).astype(np.float32) / outside.shape[2]
-    weights: Floats = ((ours / (ours + theirs + 1e-9)) ** 2)[inside] * _CENTRE
+    in_box = _count(inside, np.broadcast_to(_CENTRE / _CENTRE.sum(), inside.shape), len(windows) << 12)
+    beside_box = np.bincount(outside.ravel(), minlength=len(in_box)).astype(np.float32) / outside.shape[2]
+    weights: Floats = ((in_box / (in_box + beside_box + 1e-9)) ** 2)[inside] * _CENTRE
     return weights
 
 

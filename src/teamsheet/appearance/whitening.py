@@ -1,7 +1,7 @@
 """Adapting features to a match without labels.
 
-Crops of one tracklet show one person, so whatever varies among them (pose, blur, light, background) says
-nothing about who it is. Whitening by that variation leaves what does.
+Crops of one tracklet show one person, so whatever varies among them (pose, blur, light, background) says nothing about
+who it is. Whitening by that variation scales it down, so that differences between people stand out.
 """
 
 from dataclasses import dataclass
@@ -12,7 +12,11 @@ from scipy import sparse
 from teamsheet.base.arrays import Floats, Ints
 
 DIMENSIONS = 256
+"""Features are first reduced to at most this many dimensions."""
 SHRINKAGE = 0.15
+"""How far the covariance within tracklets is blended towards a multiple of the identity matrix."""
+_POWER_ITERATIONS = 3
+"""Rounds of power iteration that find the principal axes. Set by hand."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +49,6 @@ def _principal_axes(centred: Floats) -> Floats:
     if centred.shape[1] <= DIMENSIONS:
         return np.eye(centred.shape[1], dtype=np.float32)
     axes: Floats = np.random.default_rng(0).standard_normal((centred.shape[1], DIMENSIONS), np.float32)
-    for _ in range(3):
+    for _ in range(_POWER_ITERATIONS):
         axes = np.linalg.qr(centred.T @ (centred @ axes)).Q
     return axes

@@ -5,7 +5,7 @@ import numpy as np
 from teamsheet.base.arrays import Floats
 
 SAME_BOX_IOU = 0.5
-"""Two boxes that overlap this much show one person. It is MOTChallenge's threshold."""
+"""Two boxes with at least this IoU are taken to show the same person. It is MOTChallenge's threshold."""
 
 
 def centres(boxes: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""A box's pixels with some of their surroundings, kept so that the frame need not be."""
+"""The pixels in and around a box, copied so that the whole frame need not stay in memory."""
 
 from dataclasses import dataclass
 
@@ -8,6 +8,14 @@ import numpy as np
 from teamsheet.base.arrays import Floats, Picture
 
 MAX_HEIGHT = 256
+"""A taller box is scaled down to this many pixels."""
+# These were set by hand.
+_MIN_HALF_WIDTH = 0.4
+"""A cutout reaches at least this many box heights to each side of the box's centre."""
+_SHARPNESS_SIZE = (24, 48)
+"""Sharpness is measured at this width and height, so that boxes of all sizes are comparable."""
+_CONTRAST_FLOOR = 4
+"""Grey levels added to the contrast, so that noise in a flat crop does not count as sharpness."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +26,7 @@ class Cutout:
 
     @classmethod
     def of(cls, picture: Picture, box: Floats) -> "Cutout":
-        margin = np.array([max(box[2] / 4, box[3] * 0.4 - box[2] / 2), box[3] / 8])
+        margin = np.array([max(box[2] / 4, box[3] * _MIN_HALF_WIDTH - box[2] / 2), box[3] / 8])
         left, top = np.maximum(box[:2] - margin, 0).astype(int)
         right, bottom = np.ceil(box[:2] + box[2:] + margin).astype(int)
         pixels, inside = picture[top:bottom, left:right], box - (left, top, 0, 0)
@@ -41,7 +49,7 @@ class Cutout:
         )
 
     def sharpness(self) -> float:
-        """From 0 to 1: how much fine detail there is beside the contrast."""
-        grey = cv2.cvtColor(self.stretched((24, 48)), cv2.COLOR_RGB2GRAY)
+        """The amount of fine detail relative to the contrast, from 0 to 1."""
+        grey = cv2.cvtColor(self.stretched(_SHARPNESS_SIZE), cv2.COLOR_RGB2GRAY)
         detail = cv2.meanStdDev(cv2.Laplacian(grey, cv2.CV_16S))[1].item()
-        return float(np.tanh(detail / (cv2.meanStdDev(grey)[1].item() + 4)))
+        return float(np.tanh(detail / (cv2.meanStdDev(grey)[1].item() + _CONTRAST_FLOOR)))

@@ -2,7 +2,7 @@
 
 
 class TeamsheetError(Exception):
-    """Something the user can put right. The message names the cause and the way out."""
+    """A problem that the user can fix. The message says what caused it and what to do."""
 
 
 def explain(error: TeamsheetError | OSError) -> str:

@@ -1,4 +1,4 @@
-"""Writing that never leaves half a file, fingerprints, and dataclasses of arrays as .npz files."""
+"""Atomic file writes, file fingerprints, and dataclasses of arrays that are stored as .npz files."""
 
 import dataclasses
 import hashlib
@@ -14,6 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 PARTIAL_PREFIX = ".partial-"
+_FINGERPRINT_SAMPLES, _SAMPLE_BYTES = 16, 1 << 18
+"""A fingerprint hashes this many evenly spaced samples of this size. Set by hand. Stored hashes depend on both."""
 
 
 @contextmanager
@@ -26,7 +28,7 @@ def atomic(path: Path) -> Iterator[Path]:
             os.fsync(written.fileno())
         scratch.replace(path)
     except OSError as error:
-        if scratch.name in str(error.filename):  # the user knows only the file that he asked for
+        if scratch.name in str(error.filename):  # report the user's path, not the scratch file
             raise OSError(error.errno, error.strerror, str(path)) from error
         raise
     finally:
@@ -46,29 +48,32 @@ def write_text(path: Path, text: str) -> None:
 def link_or_copy(source: Path, target: Path) -> None:
     try:
         os.link(source, target)
-    except OSError:  # another disk, or it replaces one
+    except OSError:  # the target is on another disk, or already exists
         with atomic(target) as scratch:
             shutil.copyfile(source, scratch)
 
 
 def fingerprint(path: Path) -> str:
-    """Tell files apart by their size and a few samples, without reading gigabytes."""
+    """Identify a file by its size and a hash of a few samples, without reading all of it."""
     size, digest = path.stat().st_size, hashlib.sha256()
     with path.open("rb") as file:
-        for part in range(16):
-            file.seek(size * part // 16)
-            digest.update(file.read(1 << 18))
+        for part in range(_FINGERPRINT_SAMPLES):
+            file.seek(size * part // _FINGERPRINT_SAMPLES)
+            digest.update(file.read(_SAMPLE_BYTES))
     return f"{size}-{digest.hexdigest()[:16]}"
 
 
 def new_token() -> str:
-    """Twelve random hex digits, for naming what must differ from everything made before."""
+    """Twelve random hex digits, for use as a unique id."""
     return secrets.token_hex(6)
 
 
 @contextmanager
 def row_writer(path: Path, total: int) -> Iterator[Callable[[int, NDArray[Any]], None]]:
-    """Write an .npy file of so many rows, some at a time and in any order. Mapped, a full disk would be a crash."""
+    """Yield a function `write(at, rows)` that fills an .npy file of `total` rows, in any order.
+
+    The file is not memory-mapped, because a full disk would then crash the process instead of raising an error.
+    """
     with atomic(path) as scratch, scratch.open("wb") as file:
         start = 0
 

@@ -13,14 +13,18 @@ from typing import Any
 import psutil
 
 _PARENT = "TEAMSHEET_PARENT"
-"""Its process id. On Windows a virtual environment's launcher stands between the two."""
+"""The environment variable that holds the parent's process id. `os.getppid` is not enough, because on Windows a virtual
+environment's launcher runs between parent and child."""
 _POLL_SECONDS = 0.2
 
 
 def start_child(
     command: Sequence[str], env: Mapping[str, str] | None = None, **options: Any
 ) -> subprocess.Popen[bytes]:
-    """Ctrl-C does not reach it, so that the parent can finish with it first. It must call `end_with_parent`."""
+    """Start a child process, which must call `end_with_parent`.
+
+    Ctrl-C does not reach the child, so the parent can go on using it while shutting down.
+    """
     if sys.platform == "win32":
         options["creationflags"] = subprocess.CREATE_NEW_PROCESS_GROUP
     else:
@@ -29,7 +33,10 @@ def start_child(
 
 
 def end_with_parent() -> None:
-    """By polling. On Windows, a thread that waits on standard input hangs the import of SciPy (NumPy issue 24290)."""
+    """Start a thread that ends this process when its parent has ended.
+
+    The thread polls. Waiting for standard input to close would hang the import of SciPy on Windows (NumPy issue 24290).
+    """
 
     def follow() -> None:
         with suppress(psutil.NoSuchProcess):

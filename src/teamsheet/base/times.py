@@ -10,13 +10,13 @@ _UNITS = {"": 1, "s": 1, "'": 60, "m": 60, "min": 60}
 
 
 def clock(seconds: float) -> str:
-    """Such as 12:31."""
+    """Format a time as minutes and seconds, such as 12:31."""
     minutes, rest = divmod(int(seconds), 60)
     return f"{minutes}:{rest:02}"
 
 
 def parse_time(text: str) -> float:
-    """Seconds, from 12:31, 1:02:31.5, 751, 90s or 63'."""
+    """Parse a time such as 12:31, 1:02:31.5, 751, 90s or 63' into seconds."""
     plain = text.strip().casefold().replace(",", ".")
     if found := re.fullmatch(rf"({_NUMBER}) ?({'|'.join(_UNITS)})", plain):
         return float(found[1]) * _UNITS[found[2]]
@@ -26,7 +26,7 @@ def parse_time(text: str) -> float:
 
 
 def parse_range(text: str) -> Range:
-    """From 3:10-50:00. Either end may be left out."""
+    """Parse a range such as 3:10-50:00 into seconds. Either end may be left out."""
     start, dash, end = text.replace("\N{EN DASH}", "-").partition("-")
     times = parse_time(start) if start.strip() else 0.0, parse_time(end) if end.strip() else float("inf")
     if not dash or times[0] >= times[1]:

@@ -10,7 +10,7 @@ __all__ = ["Detections", "Detector", "Grid", "load_detector"]
 
 
 def load_detector(name: str, size: tuple[int, int], grid: Grid = (1, 1)) -> Detector:
-    """The detector of this name, ready for pictures of this size in so many columns and rows of tiles."""
+    """Load the named detector for pictures of this size. `grid` is the number of columns and rows of tiles."""
     if grid != (1, 1):
         return Tiled(load_detector(name, tile_size(size, grid)), grid)
     if name.startswith("fasterrcnn") or Path(name).is_file():

@@ -1,4 +1,4 @@
-"""A second, closer look where people crowd."""
+"""Searching a crowded part of the picture a second time, at twice the magnification."""
 
 from dataclasses import dataclass
 
@@ -9,9 +9,11 @@ from teamsheet.base.boxes import centres, iou
 from teamsheet.detection.detections import SURE_SCORE, Detections, Detector
 
 CROWD, CROWD_IOU = 4, 0.2
-"""So many people who each overlap somebody this much are a crowd."""
+"""A crowd is at least this many people whose boxes each overlap another box by more than this IoU."""
 _MAX_HEIGHT = 0.14
-"""Of the picture. Taller people gain nothing from a closer look."""
+"""A crowd whose median height is above this share of the picture's gains nothing from a second search."""
+_EDGE_MARGIN = 0.7
+"""The second search is not used within this many body heights of its edge, which may cut people off. Set by hand."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +21,10 @@ class CloserLook:
     detector: Detector
 
     def __call__(self, picture: Picture, frame: int) -> Detections:
-        """Search the quarter of the picture around the crowd again, and take the middle of that from there."""
+        """Detect people, then search the quarter of the picture around any crowd again.
+
+        In the middle of that quarter, the boxes of the second search replace those of the first.
+        """
         found, size = self.detector(picture, frame), np.array(picture.shape[1::-1])
         boxes = found.boxes[found.scores > SURE_SCORE]
         crowd = boxes[(iou(boxes[:, None], boxes) > CROWD_IOU).sum(axis=1) > 1]
@@ -29,7 +34,7 @@ class CloserLook:
         left, top = corner = np.clip(np.median(centres(crowd), axis=0) - half / 2, 0, size - half).astype(int)
         near = self.detector(picture[top : top + half[1], left : left + half[0]], frame)
         closer = near.boxes + np.r_[corner, 0, 0]
-        middle, reach = corner + half / 2, half / 2 - 0.7 * height
+        middle, reach = corner + half / 2, half / 2 - _EDGE_MARGIN * height
         old, new = ((np.abs(centres(boxes) - middle) < reach).all(axis=1) for boxes in (found.boxes, closer))
         return Detections.tidy(
             np.concatenate([found.boxes[~old], closer[new]]),

@@ -12,7 +12,9 @@ from teamsheet.base.boxes import clip
 WEAKEST_SCORE = 0.6
 """Weaker detections are not worth linking. All detectors' scores are on DETR's scale, where most are near 1."""
 SURE_SCORE = 0.85
+"""A detection with a higher score is called sure."""
 DUPLICATE_IOU = 0.7
+"""The IoU threshold of non-maximum suppression."""
 _DETR_ANCHORS = (WEAKEST_SCORE, 0.87, 0.99)
 """DETR's scores for a barely usable, a sure and a certain box."""
 SIGMOID_ANCHORS = (0.25, 0.45, 0.7)
@@ -29,13 +31,13 @@ class Detections:
     roles: Ints
     """Indices into ROLES. Most detectors know only players."""
     balls: Floats = field(default_factory=lambda: np.empty((0, 5)))
-    """Rows of box and score, for what might be the ball."""
+    """Candidates for the ball, as rows of left, top, width, height and score."""
 
     @classmethod
     def tidy(
         cls, boxes: Floats, scores: Floats, picture: Picture, roles: Ints | None = None, balls: Floats | None = None
     ) -> "Detections":
-        """Cut boxes to the picture, and drop the weak, the tiny and the duplicates."""
+        """Clip boxes to the picture, and drop those that have a low score, are tiny or are duplicates."""
         boxes = clip(boxes.astype(np.float64), picture.shape[1], picture.shape[0])
         usable = np.flatnonzero((scores >= WEAKEST_SCORE) & (boxes[:, 2:] >= 2).all(axis=1))
         best = cv2.dnn.NMSBoxes(boxes[usable].tolist(), scores[usable].tolist(), 0, DUPLICATE_IOU)
@@ -50,7 +52,10 @@ class Detector(Protocol):
 
 
 def on_detr_s_scale(scores: Floats, anchors: tuple[float, float, float] = SIGMOID_ANCHORS) -> Floats:
-    """Remap another detector's scores. `anchors` are its scores for a barely usable, a sure and a certain box."""
+    """Map another detector's scores to DETR's scale, piecewise linearly.
+
+    `anchors` are that detector's scores for a barely usable, a sure and a certain box.
+    """
     return np.interp(scores, (0, *anchors, 1), (0, *_DETR_ANCHORS, 1))
 
 

@@ -11,15 +11,17 @@ from teamsheet.runtime.hub import loading
 from teamsheet.runtime.pytorch import best_device, read_weights
 
 PERSON = 1
+_COCO_CLASSES = 91
+"""The number of classes in torchvision's COCO models, including the background."""
 
 
 class FasterRcnn:
     def __init__(self, name: str) -> None:
-        """By torchvision's name, or from a file with the weights of `fasterrcnn_resnet50_fpn`."""
+        """Load a model by its torchvision name, or from a file with the weights of `fasterrcnn_resnet50_fpn`."""
         with loading(name):
             if Path(name).is_file():
                 weights = read_weights(Path(name))
-                classes = len(weights.get("roi_heads.box_predictor.cls_score.bias", range(91)))
+                classes = len(weights.get("roi_heads.box_predictor.cls_score.bias", range(_COCO_CLASSES)))
                 model = detection.fasterrcnn_resnet50_fpn(weights_backbone=None, num_classes=classes)
                 model.load_state_dict(weights)
             else:

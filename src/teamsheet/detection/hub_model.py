@@ -14,7 +14,9 @@ from teamsheet.runtime import inference
 from teamsheet.runtime.hub import revision_of
 
 PIXELS = 1280 * 720
+"""Pictures are resized to about this many pixels, unless the model needs a fixed size."""
 _WEAKEST_BALL = 0.5
+"""A box is a candidate for the ball if its ball score is above this."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +25,8 @@ class HubModel:
     size: list[int]
     classes: list[str]
     scores_alone: bool
-    """It scores each class alone, as DETR's successors do, and is never as sure as DETR."""
+    """Whether the model scores each class with its own sigmoid, as DETR's successors do. Such scores are lower than
+    DETR's, and are mapped to its scale."""
 
     @classmethod
     def load(cls, name: str, size: tuple[int, int]) -> "HubModel":

@@ -26,7 +26,10 @@ class _Whole(nn.Module):
 
 
 def load_module(name: str, size: tuple[int, int]) -> tuple[nn.Module, list[Picture], dict[str, Any]]:
-    """The model for pictures of this size, or of its own if it was trained at one size only."""
+    """Return the module, an example input, and the facts that `HubModel` needs.
+
+    The input has the given size, unless the model was trained at one fixed size.
+    """
     model = load_transformers(transformers.AutoModelForObjectDetection, name)
     processor = load_transformers(transformers.AutoImageProcessor, name)
     if processor.size.get("height"):
@@ -34,7 +37,7 @@ def load_module(name: str, size: tuple[int, int]) -> tuple[nn.Module, list[Pictu
     example = np.zeros((1, size[1], size[0], 3), np.uint8)
     with torch.no_grad():
         outputs = model(pixel_values=normalise(torch.tensor(example))).logits.shape[-1]
-    scores_alone = outputs <= model.config.num_labels  # DETR has one more class, "nothing"
+    scores_alone = outputs <= model.config.num_labels  # DETR has an extra output for "no object"
     classes = [model.config.id2label.get(index, "").casefold() for index in range(outputs - (not scores_alone))]
     if not {"person", "player"} & set(classes):
         raise TeamsheetError(f"The detector {name} has no class called person or player.")

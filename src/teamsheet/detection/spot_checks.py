@@ -16,9 +16,9 @@ MIN_AGREEMENT = 0.87
 _LIGHT_CHANGE = 12
 """A change this large in the mean of red, green or blue, out of 255, calls for a check."""
 _COUNT_CHANGE = 0.35
-"""So does a change in the number of people by this share, plus one."""
+"""A change in the number of people by more than this share, plus one person, also calls for a check."""
 _LIGHT_STRIDE = 24
-"""The light is measured on every so many pixels."""
+"""The mean colour is taken from one pixel in this many, in each direction."""
 
 
 @dataclass(eq=False)
@@ -30,7 +30,7 @@ class SpotCheckedDetector:
     teacher_frames: list[int] = field(default_factory=list)
     """The frames on which the teacher ran."""
     _agreement: float | None = None
-    """A running mean over this shot's checks."""
+    """A moving average of the agreement between student and teacher over this shot's checks."""
     _light: Floats = field(default_factory=lambda: np.zeros(3))
     _count: int = 0
 

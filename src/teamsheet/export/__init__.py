@@ -1,4 +1,4 @@
-"""Named tracks to files, videos and the report. Each format is one file here, and one line in FORMATS."""
+"""Exporting named tracks as files, videos and a report. Each format is one module here and one line in FORMATS."""
 
 import importlib
 from pathlib import Path
@@ -12,8 +12,8 @@ __all__ = ["FORMATS", "Format", "Result"]
 
 class Format(NamedTuple):
     module: str
-    """It has a function `write(result, path)`, and is imported only when needed. If it writes more than the file
-    at `path`, a function `files(result, path)` lists them all."""
+    """The name of a module with a function `write(result, path)`, which is imported only when needed. If it writes more
+    than the file at `path`, its function `files(result, path)` lists them all."""
     suffix: str
     """Empty if the path is a folder."""
     needs_names: bool = True

@@ -17,6 +17,7 @@ from teamsheet.match.work.roster import ROLES
 
 CATEGORIES = (*ROLES, "ball")
 _DISC = np.hypot(*np.meshgrid(*(np.linspace(-1, 1, side) for side in MASK_SHAPE[::-1]))) <= 1
+"""The mask that is used for the ball: an ellipse that fills its box."""
 
 
 def write(result: Result, path: Path) -> None:
@@ -40,7 +41,7 @@ def write(result: Result, path: Path) -> None:
 
 
 def _annotations(result: Result) -> Iterator[str]:
-    """Track ids: a player's number, then one for the ball, then one for each nameless tracklet."""
+    """Yield every annotation. Track ids are `Result.numbers`, then one for the ball, then the unnamed tracklets'."""
     match, ball_id = result.match, max(result.numbers.values(), default=0) + 1
     total = len(result.tracks) + len(result.nameless)
     for done, (player, track) in enumerate(zip(result.players, result.tracks.values(), strict=True), 1):
@@ -63,7 +64,10 @@ def _annotations(result: Result) -> Iterator[str]:
 
 
 def _fields(match: Match, track: Track, kind: str, about: dict[str, Any]) -> Iterator[str]:
-    """Each box's annotation as JSON, less its id and braces. Encoding a dictionary a box takes twice as long."""
+    """Yield each box's annotation as JSON, without its id and braces.
+
+    The text is formatted directly, since encoding a dictionary for each box takes twice as long.
+    """
     size, masks = (match.manifest.width, match.manifest.height), match.masks
     same = json.dumps({"category_id": 1 + CATEGORIES.index(kind), "iscrowd": 0} | about)[1:-1]
     columns = (track.frames, *track.boxes.T, track.sources, track.confidences)

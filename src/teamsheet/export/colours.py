@@ -11,6 +11,6 @@ _OTHERS = [(0, 100, 170), (200, 80, 0), (140, 60, 160), (80, 80, 80)]
 
 
 def team_colours(roster: Roster) -> dict[str, Colour]:
-    """By player id."""
+    """The colour of each player's team, by player id."""
     teams = dict(zip(dict.fromkeys(player.team for player in roster), cycle(_OTHERS), strict=False))
     return {player.id: _NAMED.get(player.team.casefold(), teams[player.team]) for player in roster}

@@ -1,4 +1,4 @@
-"""A row a box, for data work."""
+"""CSV with one row for each box, for data analysis."""
 
 import csv
 import io
@@ -12,7 +12,7 @@ COLUMNS = "frame,time,player,left,top,width,height,source,confidence,number,name
 
 
 def csv_cells(texts: Iterable[str]) -> str:
-    """Users' text as CSV cells. An apostrophe keeps a spreadsheet from running it as a formula."""
+    """Join users' text into CSV cells. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     line = io.StringIO()
     safe = ("'" + text if text.startswith(("=", "+", "-", "@")) else text for text in texts)
     csv.writer(line, lineterminator="").writerow(safe)

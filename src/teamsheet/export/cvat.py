@@ -11,7 +11,7 @@ from teamsheet.export.result import SOURCES, Result
 from teamsheet.match.work.roster import ROLES
 
 _ATTRIBUTES = {"player": False, "name": False, "team": False, "source": True, "confidence": True}
-"""Whether each may change along a track."""
+"""The attributes of a box, and whether each may change along a track."""
 
 
 def write(result: Result, path: Path) -> None:
@@ -26,7 +26,7 @@ def write(result: Result, path: Path) -> None:
                 rows: list[tuple[Any, ...]] = [
                     (*row, 0) for row in zip(*(column.tolist() for column in columns), strict=True)
                 ]
-                if span.frames[-1] < result.match.manifest.frames:  # one more, to say that he has gone
+                if span.frames[-1] < result.match.manifest.frames:  # CVAT ends a span with an `outside` box
                     rows.append((rows[-1][0] + 1, *rows[-1][1:-1], 1))
                 file.writelines(
                     f'<box frame="{frame}" keyframe="1" outside="{outside}" occluded="0" xtl="{left:.1f}" '

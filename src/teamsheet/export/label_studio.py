@@ -1,4 +1,4 @@
-"""A Label Studio video task with a named VideoRectangle track a player, its clip and its labelling config."""
+"""A Label Studio video task with a named VideoRectangle track for each player, plus its clip and labelling config."""
 
 import json
 from pathlib import Path
@@ -23,7 +23,7 @@ def files(result: Result, path: Path) -> list[Path]:
 
 
 def write(result: Result, path: Path) -> None:
-    """The clip has an even frame rate, since Label Studio takes a frame's number from its time."""
+    """Write the three files. The clip has a constant frame rate, since Label Studio finds frames by their time."""
     manifest, playback = result.match.manifest, Playback.of_copy(result.match)
     frames = np.intersect1d(result.frames, playback.numbers)
     if len(frames) > MAX_FRAMES:
@@ -42,7 +42,7 @@ def write(result: Result, path: Path) -> None:
             for s, c in zip(track.sources, track.confidences.tolist(), strict=True)
         ]
         regions.append(video_region(titles[player], 1 + np.searchsorted(frames, track.frames), shares, notes))
-    # The task names the clip by its contents, so that a later export cannot swap an imported task's footage.
+    # The served clip is named by its fingerprint, so that a later export cannot replace an imported task's footage.
     served = (result.served_folder or path.resolve().parent) / f"{path.stem}.{fingerprint(clip)[-16:]}.mp4"
     if not served.exists():
         link_or_copy(clip, served)

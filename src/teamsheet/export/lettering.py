@@ -16,7 +16,8 @@ log = logging.getLogger(__name__)
 
 def draw_tag(text: str, colour: Colour, height: int) -> Picture:
     letters = [(letter, ImageFont.truetype(_font_with(letter), round(0.75 * height))) for letter in text]
-    if len({font.path for _, font in letters}) == 1:  # whole, so that scripts that join their letters can
+    # Draw the text in one go, so that scripts such as Arabic can join their letters.
+    if len({font.path for _, font in letters}) == 1:
         letters = [(text, letters[0][1])]
     lefts = height / 4 + np.cumsum([0, *(font.getlength(part) for part, font in letters)])
     tag = Image.new("RGB", (round(lefts[-1] + height / 4), height), colour)
@@ -26,7 +27,7 @@ def draw_tag(text: str, colour: Colour, height: int) -> Picture:
 
 
 def stamp(picture: Picture, tag: Picture, middle: float, bottom: float) -> None:
-    """Put the tag above a point, but inside the picture."""
+    """Draw the tag centred above the point (`middle`, `bottom`), moved if necessary to stay inside the picture."""
     tag = tag[: picture.shape[0], : picture.shape[1]]
     left = int(np.clip(middle - tag.shape[1] / 2, 0, picture.shape[1] - tag.shape[1]))
     top = int(np.clip(bottom - tag.shape[0], 0, picture.shape[0] - tag.shape[0]))

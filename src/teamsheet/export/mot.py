@@ -1,4 +1,4 @@
-"""MOTChallenge text, with seqinfo.ini and a table of who each number is."""
+"""MOTChallenge text, with seqinfo.ini and a table that says which player each track number is."""
 
 from pathlib import Path
 
@@ -8,12 +8,12 @@ from teamsheet.export.result import Result
 
 
 def files(result: Result, path: Path) -> list[Path]:
-    """Not seqinfo.ini, which is left alone unless it is ours."""
+    """List the files to write, except seqinfo.ini, which is only ever replaced if teamsheet wrote it."""
     return [path, path.with_suffix(".players.csv")]
 
 
 def write(result: Result, path: Path) -> None:
-    """The last three columns are -1, since TrackEval takes the eighth for a class. So the source has no room."""
+    """Write the files. A box's source is left out, since TrackEval would read an eighth column as a class."""
     numbers = [result.numbers[player] for player in result.tracks]
     with atomic(path) as scratch, scratch.open("w", encoding="ascii", newline="") as file:
         for _, owners, rows in result.batches():
@@ -26,7 +26,7 @@ def write(result: Result, path: Path) -> None:
     write_text(files(result, path)[1], "\n".join(["track,player,number,name,team,role", *people, ""]))
 
     manifest, info = result.match.manifest, path.with_name("seqinfo.ini")
-    if not info.exists() or "teamsheet" in info.read_text(errors="replace"):  # never a data set's own
+    if not info.exists() or "teamsheet" in info.read_text(errors="replace"):  # never replace a data set's own
         write_text(
             info,
             f"; Written by teamsheet\n[Sequence]\nname={' '.join(path.stem.split())}\nimDir=img1\n"

@@ -1,4 +1,4 @@
-"""A video a player, that follows him under a spotlight for as long as he is on screen."""
+"""One video for each player, which follows that player under a spotlight whenever they are on screen."""
 
 import re
 from concurrent.futures import ThreadPoolExecutor
@@ -26,9 +26,12 @@ from teamsheet.video import Encoder
 
 SIZE = (854, 480)
 VIEW_HEIGHTS = 4.5
-"""How many of the player's heights the view is high."""
+"""The height of the view, in heights of the player."""
 _STEADY_SECONDS = 0.4
+"""Standard deviation of the Gaussian that smooths the view's motion."""
 _SHADE = 0.5
+"""The brightness outside the spotlight, as a share of the original."""
+_MAX_NAME_LENGTH = 60
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +40,7 @@ class _Reel:
     track: Track
     views: Floats
     shown: Floats
-    """When each of the track's boxes comes in the reel."""
+    """The time in the reel at which each of the track's boxes is shown."""
     tag: Picture
 
     def add(self, frame: int, picture: Picture, time: str) -> None:
@@ -48,7 +51,9 @@ class _Reel:
 
 
 def files(result: Result, folder: Path) -> list[Path]:
-    names = (re.sub(r"[^\w.-]+", "-", f"{player.id} {player.name}".strip())[:60] for player in result.players)
+    names = (
+        re.sub(r"[^\w.-]+", "-", f"{player.id} {player.name}".strip())[:_MAX_NAME_LENGTH] for player in result.players
+    )
     return [folder / f"{name}.mp4" for name in names]
 
 
@@ -73,7 +78,7 @@ def write(result: Result, folder: Path) -> None:
 
 
 def _views(span: Track, scale: Floats, size: tuple[int, int], fps: float) -> Floats:
-    """A steady camera's left, top and zoom for each box."""
+    """For each box, the left, top and zoom of a view that follows the player smoothly."""
     boxes = gaussian_filter1d(span.boxes * scale, _STEADY_SECONDS * fps, axis=0, mode="nearest")
     zoom = np.maximum(SIZE[1] / (VIEW_HEIGHTS * boxes[:, 3:]), np.divide(SIZE, size).max())
     return np.column_stack([np.clip(centres(boxes) - SIZE / zoom / 2, 0, np.maximum(size - SIZE / zoom, 0)), zoom])

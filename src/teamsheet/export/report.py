@@ -1,4 +1,4 @@
-"""One page to review a match: the paper's board, a timeline, and each player's time on screen."""
+"""An HTML page to review a match: each player's tracklets as in the paper's figure 4, and their time on screen."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -12,13 +12,14 @@ from teamsheet.base.arrays import Bools, Ints
 from teamsheet.base.files import write_text
 from teamsheet.base.times import clock
 from teamsheet.export.colours import team_colours
-from teamsheet.export.result import Result
+from teamsheet.export.result import DOUBTFUL_CONFIDENCE, Result
 from teamsheet.match import MIXED, OTHER, Naming, Source, layout
 from teamsheet.match.storage.manifest import path_from
 
 CELLS = 40
-"""In a column of the board. The rest are surer, and a whole match has a thousand."""
+"""The most tracklets shown in one column, least confident first. A whole match can have a thousand in a column."""
 _BINS = 1000
+"""The horizontal resolution of a player's timeline."""
 
 
 def write_report(result: Result, naming: Naming, task_url: Callable[[int], str | None], path: Path) -> None:
@@ -40,7 +41,7 @@ def write_report(result: Result, naming: Naming, task_url: Callable[[int], str |
                 "time": clock(times[match.tracklets.first[row] - 1]),
                 "sure": "label" if sources[row] == Source.LABELLED else f"{naming.confidences[row]:.0%}",
                 "accepted": naming.accepted[row],
-                "doubtful": naming.confidences[row] < 0.8,
+                "doubtful": naming.confidences[row] < DOUBTFUL_CONFIDENCE,
             }
             for row in least_sure[:CELLS]
         ]
@@ -75,7 +76,7 @@ def write_report(result: Result, naming: Naming, task_url: Callable[[int], str |
 
 
 def _spells(frames: Ints, total: int) -> str:
-    """An SVG path, which has no more detail than a screen can show."""
+    """Return an SVG path that marks when a player is on screen, at a resolution of `_BINS` steps."""
     edges = np.linspace(0, total, _BINS + 1)
     present = np.searchsorted(frames, np.ceil(edges[1:]), "right") > np.searchsorted(
         frames, np.floor(edges[:-1]), "right"

@@ -1,4 +1,4 @@
-"""What every format is written from."""
+"""The data that every export format is written from."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -13,6 +13,10 @@ from teamsheet.match import Match, Player, Roster, Track
 from teamsheet.match.naming import Source
 
 BATCH_FRAMES = 2000
+DOUBTFUL_CONFIDENCE = 0.8
+"""The video and the report mark a name as doubtful if its confidence is below this. Set by hand."""
+_NUMBER_DIGITS_LIMIT = 9
+"""A player id can be a track number if it has fewer digits than this, which keeps it within 32 bits."""
 SOURCES = [source.name.lower() for source in Source]
 
 
@@ -21,34 +25,39 @@ class Result:
     match: Match
     roster: Roster
     tracks: dict[str, Track]
-    """Of the chosen players, on the chosen frames, in the roster's order."""
+    """The tracks of the chosen players on the chosen frames, by player id and in the roster's order."""
     frames: Ints
     """The chosen frames."""
     nameless: Ints
-    """The rows of the tracklets that are nobody on the roster. Empty if players were chosen."""
+    """The rows of the tracklets that are not named as a player of the roster. Empty if players were chosen."""
     videos: Sequence[Path] = ()
     """Where the source videos are, if they have moved."""
     served_folder: Path | None = None
     """A folder directly under Label Studio's document root, whose files it serves."""
     url_prefix: str = ""
-    """The sub-path of that Label Studio."""
+    """The URL path under which that Label Studio runs, if it is not at the root."""
     progress: Progress = field(default=silently)
 
     @cached_property
     def players(self) -> list[Player]:
-        """Who each track is."""
+        """The player of each track, in the order of `tracks`."""
         by_id = {player.id: player for player in self.roster}
         return [by_id[player] for player in self.tracks]
 
     @cached_property
     def numbers(self) -> dict[str, int]:
-        """For formats that number tracks: the ids if all are plain numbers, and otherwise the place in the roster."""
+        """A track number for each player: the id if all ids are plain numbers, or else the position in the roster."""
         ids = self.roster.ids
-        plain = all(player.isdecimal() and player == str(int(player)) and len(player) < 9 for player in ids)
+        plain = all(
+            player.isdecimal() and player == str(int(player)) and len(player) < _NUMBER_DIGITS_LIMIT for player in ids
+        )
         return {player: int(player) if plain else place for place, player in enumerate(ids, 1)}
 
     def batches(self) -> Iterator[tuple[Ints, Ints, Track]]:
-        """A stretch at a time: its frames, and all its boxes in order of frame with each one's index in `players`."""
+        """Yield the boxes in batches of frames, in order of frame.
+
+        Each batch is its frames, the index in `players` of each box's player, and the boxes.
+        """
         for start in range(0, len(self.frames), BATCH_FRAMES):
             frames = self.frames[start : start + BATCH_FRAMES]
             parts = [

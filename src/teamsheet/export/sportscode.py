@@ -1,4 +1,4 @@
-"""A Sportscode timeline: a row a player, and an instance for each spell on screen."""
+"""A Sportscode timeline, with a row for each player and an instance for each spell on screen."""
 
 from pathlib import Path
 from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
@@ -10,6 +10,9 @@ from teamsheet.export.colours import team_colours
 from teamsheet.export.elements import add
 from teamsheet.export.result import SOURCES, Result
 from teamsheet.match.naming import Source
+
+_TO_16_BITS = 257
+"""Scales an 8-bit colour channel to Sportscode's range of 0 to 65535."""
 
 
 def write(result: Result, path: Path) -> None:
@@ -24,7 +27,7 @@ def write(result: Result, path: Path) -> None:
     for id, (span, player) in enumerate(sorted(spells, key=lambda spell: spell[0].frames[0]), 1):
         start, end = times[span.frames[0] - 1], times[span.frames[-1] - 1] + step
         instance = add(instances, "instance", ID=id, start=f"{start:.3f}", end=f"{end:.3f}", code=titles[player.id])
-        source = SOURCES[min(span.sources.min(), Source.PREDICTED)]  # the strongest in the spell
+        source = SOURCES[min(span.sources.min(), Source.PREDICTED)]  # the most reliable source in the spell
         about = {
             "Player": player.id,
             "Team": player.team,
@@ -35,7 +38,7 @@ def write(result: Result, path: Path) -> None:
             if text:
                 add(instance, "label", group=group, text=text)
     for player in result.players:
-        red, green, blue = (257 * part for part in colours[player.id])
+        red, green, blue = (_TO_16_BITS * part for part in colours[player.id])
         add(rows, "row", code=titles[player.id], R=red, G=green, B=blue)
     indent(root)
     with atomic(path) as scratch:

@@ -13,7 +13,7 @@ from teamsheet.base.files import atomic
 from teamsheet.base.times import clock
 from teamsheet.export.colours import team_colours
 from teamsheet.export.lettering import draw_tag, stamp
-from teamsheet.export.result import Result
+from teamsheet.export.result import DOUBTFUL_CONFIDENCE, Result
 from teamsheet.match.computed.timeline import close_gaps
 from teamsheet.match.naming import Source
 from teamsheet.video import Encoder, fit, to_picture
@@ -25,7 +25,11 @@ log = logging.getLogger(__name__)
 
 
 def write(result: Result, path: Path) -> None:
-    """A labelled box is bold, a predicted one thin, and an interpolated one white. Doubt shows as a percentage."""
+    """Write the video.
+
+    A labelled box is bold, a predicted one thin and an interpolated one white. A doubtful name is followed by its
+    confidence.
+    """
     playback = open_playback(result)
     size, times, fps = fit(playback.footage.size, PIXELS), result.match.timeline.times, result.match.manifest.fps
     frames = np.intersect1d(result.frames, playback.numbers)
@@ -45,7 +49,8 @@ def write(result: Result, path: Path) -> None:
                     colour = (255, 255, 255) if track.sources[at] == Source.INTERPOLATED else colours[player.id]
                     bold = 2 if track.sources[at] == Source.LABELLED else 1
                     cv2.rectangle(picture, (left, top), (left + width, top + tall), colour, bold * (1 + height // 24))
-                    text = player.title + (f" {track.confidences[at]:.0%}" if track.confidences[at] < 0.8 else "")
+                    confidence = track.confidences[at]
+                    text = player.title + (f" {confidence:.0%}" if confidence < DOUBTFUL_CONFIDENCE else "")
                     if (key := f"{player.id} {text}") not in tags:
                         tags[key] = draw_tag(text, colours[player.id], height)
                     stamp(picture, tags[key], left + width / 2, top - 2)

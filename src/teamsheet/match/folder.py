@@ -1,4 +1,4 @@
-"""A match folder: what preprocessing found, and the way to the user's work on it."""
+"""Opening a match folder, to read what preprocessing found and to read and change the user's work."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -27,7 +27,8 @@ from teamsheet.match.work.roster import Roster
 from teamsheet.match.work.roster_changes import revise
 
 ANCHORS = 5
-"""Boxes that a label keeps: enough to follow a tracklet that later comes out in a few pieces."""
+"""How many of its tracklet's boxes a label stores. They are enough to find the person again if preprocessing later cuts
+that tracklet into a few shorter ones."""
 
 
 def read_history(folder: Path) -> History:
@@ -42,7 +43,7 @@ class Match:
     folder: Path
     manifest: Manifest
     parts: frozenset[int] = frozenset()
-    """The parts of split tracklets that `tracklets` has beside the whole ones."""
+    """The ids of the parts of split tracklets that `tracklets` includes in addition to the whole tracklets."""
 
     @classmethod
     def open(cls, folder: str | Path) -> "Match":
@@ -68,13 +69,13 @@ class Match:
 
     @cached_property
     def features(self) -> Floats | Reordered:
-        """One row a crop, mapped from disk."""
+        """One row for each crop, memory-mapped."""
         features: Floats = np.load(self.folder / layout.FEATURES, mmap_mode="r", allow_pickle=False)
         return features
 
     @cached_property
     def masks(self) -> Ints | Reordered | None:
-        """One packed mask a box, mapped from disk, if masks were asked for."""
+        """One packed mask for each box, memory-mapped. None unless masks were asked for."""
         path = self.folder / layout.MASKS
         return np.load(path, mmap_mode="r", allow_pickle=False) if self.manifest.settings.masks else None
 
@@ -88,11 +89,11 @@ class Match:
 
     @cached_property
     def split(self) -> list[int]:
-        """The tracklets that `parts` replace."""
+        """The ids of the tracklets that were split to give `parts`."""
         return sorted({self.splitter.ids.ancestors(part)[0] for part in self.parts})
 
     def with_parts(self, tracklets: Iterable[int]) -> "Match":
-        """The match as it is with those of these tracklets that are parts, and no other part."""
+        """Return a view of the match with all whole tracklets and exactly those parts whose ids are in `tracklets`."""
         first_part = self.manifest.tracklet_ids.first_part
         parts = frozenset(int(tracklet) for tracklet in tracklets if tracklet >= first_part)
         if parts == self.parts:
@@ -100,7 +101,7 @@ class Match:
         split = Match(self.folder, self.manifest, parts)
         seen, crops, box_rows, crop_rows = self.splitter.with_parts(parts)
         masks = split.masks
-        vars(split).update(  # as if they had been read
+        vars(split).update(  # fill the cached properties, so that they are not read from disk
             tracklets=seen,
             crops=crops,
             features=Reordered(self.splitter.features, crop_rows),
@@ -111,7 +112,7 @@ class Match:
         return split
 
     def boxes(self, tracklet: int) -> Floats:
-        """Rows of frame, left, top, width, height. It may be a part of a split tracklet."""
+        """The boxes of a tracklet or of a part of one, as rows of frame, left, top, width, height."""
         return self.splitter.boxes(tracklet)
 
     def anchors(self, tracklet: int) -> tuple[Anchor, ...]:
@@ -120,7 +121,7 @@ class Match:
         return tuple((int(frame), left, top, width, height) for frame, left, top, width, height in rows)
 
     def with_naming_settings(self, settings: Settings) -> "Match":
-        """Store these naming settings. Those that the tracklets were made with stay as they are."""
+        """Store the naming settings from `settings`. The preprocessing settings stay as they are."""
         naming = {key: getattr(settings, key) for key in NamingSettings.model_fields}
         changed = self.manifest.model_copy(update={"settings": self.manifest.settings.changed(None, naming)})
         if changed != self.manifest:
@@ -135,7 +136,7 @@ class Match:
         return list(self.read_work().labels)
 
     def write_labels(self, labels: Iterable[Label]) -> None:
-        """Make these the labels, as one step of the history."""
+        """Replace all labels with these, as one step of the history."""
         with locked(self.folder):
             work, wanted = self.read_work(), dict.fromkeys(labels)
             present = set(work.labels)
@@ -147,7 +148,7 @@ class Match:
         return read_history(self.folder).roster
 
     def adopt_roster(self, roster: Roster) -> Roster:
-        """Make `roster` the match's own, as a step of the history. Known players keep their ids."""
+        """Set the match's roster, as a step of the history. Known players keep their ids."""
         with locked(self.folder):
             history = read_history(self.folder)
             history.set_roster(roster := revise(roster, history))

@@ -1,4 +1,4 @@
-"""The names in a match folder. docs/formats.md describes each file."""
+"""The names of the files in a match folder. docs/formats.md describes each one."""
 
 from typing import Final
 

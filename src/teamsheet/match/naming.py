@@ -15,7 +15,7 @@ from teamsheet.match.work.labels import Conflict
 
 
 class Source(IntEnum):
-    """Why a box carries its name."""
+    """Where a box's name came from."""
 
     LABELLED = 0
     ACCEPTED = 1
@@ -32,7 +32,7 @@ class Prediction(NamedTuple):
 
 class Summary(BaseModel, frozen=True):
     digest: str
-    """Of the labels and roster that gave this naming."""
+    """A hash of the labels and the roster that this naming was computed from."""
     estimate: float
     """The share of the roster's tracked time that is thought to be named right."""
     player_estimates: dict[str, float]
@@ -41,7 +41,7 @@ class Summary(BaseModel, frozen=True):
 
 @dataclass(frozen=True, eq=False)
 class Naming:
-    """One row a tracklet."""
+    """The predicted identities. Each array has one row for each tracklet."""
 
     ids: Ints
     """The match's tracklets, and the parts of those that the labels have split."""
@@ -51,7 +51,8 @@ class Naming:
     named: Bools
     """Whether the guess is good enough to be the tracklet's name."""
     ranks: Ints
-    """0 for a prediction. Labelled tracklets count from 1, and the higher rank wins shared frames."""
+    """0 for a prediction, and from 1 up for labelled tracklets. Where two tracklets with the same name share frames,
+    the one with the higher rank gets those frames."""
     accepted: Bools
     """Whether its label is from a bulk accept. Its confidence is then the model's, and not 1."""
     summary: Summary

@@ -1,4 +1,4 @@
-"""Every setting, its default and what it trades. Durations are seconds, so frame rate changes nothing."""
+"""Every setting, with its default and its trade-off. Durations are in seconds, so they suit any frame rate."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -15,45 +15,51 @@ class PreprocessSettings(BaseModel, frozen=True, extra="forbid", ser_json_inf_na
     """Changing one of these means preprocessing again."""
 
     ranges: tuple[Range, ...] = ()
-    """The stretches to work on, in seconds. With none, all of the video."""
+    """The time ranges to process, in seconds. If there are none, all of the video is processed."""
     detector: str = "facebook/detr-resnet-50"
-    """A transformers model by name or folder, a taught detector, `fasterrcnn_resnet50_fpn` or its weights' file."""
+    """A transformers model's name or folder, a taught detector's folder, or `fasterrcnn_resnet50_fpn` or a file with
+    its weights."""
     tiles: str = Field(default="auto", pattern="^(auto|[1-8]x[1-8])$")
-    """Columns and rows, such as 3x2. More finds smaller people, and each costs a pass of the detector."""
+    """Columns and rows of tiles, such as 3x2. More tiles find smaller people, but each costs a detector pass."""
     teach: Literal["auto", "always", "never"] = "auto"
-    """Whether a small detector is taught to find the people. `auto` does if the video is long enough to repay it."""
+    """Whether to train a small detector (the student) on the boxes of the large one (the teacher). `auto` does so if
+    the video is long enough for that to save time."""
     teaching_steps: int | None = Field(default=None, ge=1)
-    """Unset, 1000 to 2500 by the video's length. Fewer is quicker at first, but the teacher takes over more."""
+    """The student's training steps; by default 1000 to 2500, depending on the video's length. Fewer steps train faster,
+    but the teacher then has to take over more often."""
     spot_checks: bool = True
     """Let the teacher check the taught detector and take over where they disagree. Off is faster and riskier."""
     motion_input: bool = True
     """Show the taught detector the motion vectors too."""
     ball: bool = False
-    """Track the ball, which takes the taught detector on every frame."""
+    """Track the ball. This runs the taught detector on every frame."""
     masks: bool = False
     """Give every box a mask."""
     detections_per_second: float = Field(default=5.0, gt=0)
-    """More follows crowds better and takes longer. `inf` is every frame."""
+    """How often to run the detector. More often follows crowds better and takes longer. `inf` is every frame."""
     closer_look: bool = True
     """Let the large detector search a crowd again at twice the size, which doubles its work on that frame."""
     spectators: bool = False
-    """Keep people who stay put beside the field. They are rarely wanted, and each is a task."""
+    """Keep people who stand still outside the playing surface. They are rarely wanted, and each adds a task."""
     min_score: float = Field(default=0.85, ge=0, le=1)
-    """A tracklet needs one detection this sure. Lower finds fainter people and more things that are not."""
+    """A tracklet is kept if one of its detections has this score. Lower finds fainter people and more false ones."""
     linker: Literal["vectors", "motion-iou", "iou", "sort"] = "vectors"
-    """Carried boxes and colours; MV-Soccer's Motion IoU; the same with no vectors; or the paper's SORT."""
+    """How detections are linked into tracklets. `vectors` moves boxes along the motion vectors and compares colours,
+    `motion-iou` is MV-Soccer's Motion IoU, `iou` is the same without motion vectors, and `sort` is the paper's SORT."""
     link_certainty: float = Field(default=0.9, ge=0.5, lt=1)
-    """All but `sort` cut below this chance of a right link. Higher gives purer, shorter tracklets."""
+    """End a tracklet where the chance of a correct link is below this. Higher gives purer, shorter tracklets. `sort`
+    ignores it."""
     cut_iou: float = Field(default=1.0, gt=0, le=1)
-    """Also cut tracklets that overlap by more than this. 1 never does."""
+    """Also cut tracklets where their boxes overlap with an IoU above this. 1 turns it off."""
     min_frames: int = Field(default=1, ge=1)
-    """Drop shorter tracklets. Higher gives fewer tasks and more gaps."""
+    """Drop tracklets with fewer frames than this. Higher gives fewer tasks and more gaps."""
     smooth_boxes: bool = True
-    """Average the detector's jitter along each tracklet."""
+    """Smooth out the detector's jitter along each tracklet."""
     appearance: str = "colours"
-    """`colours`, or a ResNet-50: a timm name, `hf:OWNER/REPO/FILE` or a checkpoint file."""
+    """The appearance features: `colours`, or a ResNet-50 as a timm name, `hf:OWNER/REPO/FILE` or a checkpoint file."""
     crops_per_tracklet: int = Field(default=24, ge=1, le=100)
-    """In each chunk of ten seconds. More steadies appearance and takes more room."""
+    """The most crops to sample from a tracklet in each ten-second chunk. More give steadier features and use more disk
+    space."""
     adapt: bool = True
     """Whiten appearance by how it varies within this match's tracklets."""
 
@@ -62,19 +68,20 @@ class NamingSettings(BaseModel, frozen=True, extra="forbid"):
     """These can change from one command to the next."""
 
     classifier: Literal["quick", "paper", "nearest"] = "quick"
-    """A Transformer with a cached encoder, the paper's 16+1 layers, or the nearest labelled tracklet."""
+    """`quick` is a Transformer with a cached encoder, `paper` is the paper's Transformer of 16+1 layers, and `nearest`
+    goes by the most similar labelled tracklet."""
     association: Literal["joint", "iterative", "rnmf"] = "joint"
-    """Every player's path at once, or one of the paper's two methods."""
+    """How scores become names. `joint` solves for all players at once; the others are the paper's two methods."""
     questions: Literal["gain", "longest", "random"] = "gain"
     """How the next question is chosen."""
     min_confidence: float = Field(default=0.5, ge=0, le=1)
-    """A less likely guess gives no name. Higher means fewer wrong names and more unnamed boxes."""
+    """A guess below this confidence gives no name. Higher means fewer wrong names and more unnamed boxes."""
     max_gap_seconds: float = Field(default=1.0, ge=0, le=10)
     """Longest absence bridged by interpolation. Longer recovers more occlusions and invents more boxes."""
     epochs: int = Field(default=120, ge=1)
-    """Of the `paper` classifier and of `refine`."""
+    """Training epochs of the `paper` classifier and of `refine`."""
     triplet_loss: bool | None = None
-    """Add it to the `paper` classifier's ID loss. Unset, it goes with `rnmf`, as in the paper."""
+    """Add a triplet loss to the `paper` classifier's ID loss. By default only `rnmf` has it, as in the paper."""
     seed: int = Field(default=0, ge=0)
 
 
@@ -102,7 +109,7 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 class Settings(PreprocessSettings, NamingSettings, frozen=True):
     def changed(self, preset: str | None = None, overrides: Mapping[str, Any] | None = None) -> "Settings":
-        """These settings with a preset, and then single values, laid over them."""
+        """Return a copy of these settings with the preset applied first, and then the overrides."""
         presets = PRESETS | {"default": Settings().model_dump()}
         if preset is not None and preset not in presets:
             raise TeamsheetError(f"There is no preset {preset!r}. Choose from: {', '.join(presets)}.")
@@ -117,7 +124,7 @@ class Settings(PreprocessSettings, NamingSettings, frozen=True):
             raise TeamsheetError(f"Setting {key}={problem['input']}: {problem['msg']}.") from None
 
     def absolute(self) -> "Settings":
-        """With models that are files or folders named from the root, so that any process finds them."""
+        """Return a copy in which the paths of local models are absolute, so that any process can find them."""
         models = {"detector": self.detector} | ({} if self.appearance == "colours" else {"appearance": self.appearance})
         return self.changed(None, {key: str(Path(at).absolute()) for key, at in models.items() if Path(at).exists()})
 
@@ -126,4 +133,4 @@ class Settings(PreprocessSettings, NamingSettings, frozen=True):
 
 
 Adjust = Callable[[Settings], Settings]
-"""What a command's options do to a match's own settings."""
+"""A function that applies a command's options to a match's stored settings."""

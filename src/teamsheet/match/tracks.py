@@ -1,4 +1,4 @@
-"""Tracks: all of one player's boxes, put together from the tracklets that carry his name."""
+"""A track is all of one player's boxes, put together from the tracklets that have that player's name."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,16 +12,16 @@ from teamsheet.match.naming import Naming, Source
 from teamsheet.match.work.answers import NOT_PLAYERS
 
 TOP_SPEED = 6.0
-"""Body heights a second: a sprinter's 10.5 m/s."""
+"""The fastest that a player can move, in body heights a second. It corresponds to a sprinter's 10.5 m/s."""
 _BOX_ERROR = 1.0
-"""Body heights that are allowed on top of that, since the boxes at both ends of an occlusion are poor. Set by hand."""
+"""Extra distance allowed across a gap, in body heights, since the boxes at both ends are inaccurate. Set by hand."""
 _MIN_IN_VIEW = 0.5
 """An interpolated box is kept if this share of it is inside the picture. Set by hand."""
 
 
 @dataclass(frozen=True, eq=False)
 class Track:
-    """One row a box, at most one a frame, in order."""
+    """One row for each box, in order of frame, with at most one box on a frame."""
 
     frames: Ints
     boxes: Floats

@@ -29,11 +29,12 @@ _HEADINGS = {
     "score": ("score", "conf", "confidence"),
 }
 _PEDESTRIAN, _LAST_CLASS = 1, 13
-"""Of MOT16 to MOT20. TrackEval scores only the first."""
+"""Class numbers in the ground truth of MOT16 to MOT20. TrackEval scores only pedestrians."""
 _MOST_OUTSIDE = 0.1
 """A file does not fit its video if more than this share of its boxes lie mostly outside the picture. The box
 files of all the benchmark clips pass."""
 _FEWEST_TO_COMPARE = 20
+"""With fewer boxes, their spread is not used to tell corners from sizes. Set by hand."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +54,10 @@ class MotBoxes:
 
 
 def read_mot(path: Path, frames: int, size: tuple[int, int] | None = None) -> MotBoxes:
-    """Read the boxes of a video that has this many frames and, if it is given, this size. A header is obeyed."""
+    """Read the boxes of a video with this many frames. If the file has a header, it says which column is which.
+
+    If `size` is given, the boxes are checked against a picture of that size.
+    """
     header, table = _read_table(path)
     named = _as_the_header_says(header, table)
     table = _without_ignored(table if named is None else named)
@@ -73,7 +77,7 @@ def read_mot(path: Path, frames: int, size: tuple[int, int] | None = None) -> Mo
 
 
 def _read_table(path: Path) -> tuple[list[str], Floats]:
-    """The cells of the last line above the numbers, and the numbers."""
+    """Return the cells of the header, which is the last line above the numbers, and the table of numbers."""
     text = read_text(path, LIMIT_MEGABYTES).replace("\r\n", "\n").replace("\r", "\n")
     start = _ROW_START.search(text)
     if start is None:
@@ -100,7 +104,7 @@ def _read_table(path: Path) -> tuple[list[str], Floats]:
 
 
 def _header(above: str) -> list[str]:
-    """The cells of the last line. The first is empty over a data frame's index."""
+    """Split the last line with text into cells. The first cell is empty if it heads a data frame's index column."""
     line = re.sub(r'["<>#]', "", next((line for line in above.split("\n")[::-1] if re.search(r"\w", line)), ""))
     return re.split(r"[,;\t|]", line) if re.search(r"[,;\t|]", line) else line.split()
 
@@ -113,7 +117,7 @@ def _numbers(body: str, columns: range | None = None) -> Floats:
 
 
 def _as_the_header_says(header: list[str], table: Floats) -> Floats | None:
-    """In MOTChallenge's columns, or None if the header does not name a frame and a box."""
+    """Rearrange the table into MOTChallenge's columns. Return None if the header does not name a frame and a box."""
     blank = next((at for at, cell in enumerate(header) if cell.strip()), 0)
     header = header[blank:] if len(header) > table.shape[1] else header  # empty columns, left of the table
     at = find_columns(header[: table.shape[1]], _HEADINGS)
@@ -138,7 +142,10 @@ def _as_the_header_says(header: list[str], table: Floats) -> Floats | None:
 
 
 def _without_ignored(table: Floats) -> Floats:
-    """Keep what TrackEval scores. Truth has a flag of 0 or 1 in place of the score and, from MOT16 on, a class."""
+    """Drop the rows of a ground-truth file that TrackEval ignores.
+
+    Ground truth has a flag of 0 or 1 in place of the score and, from MOT16 on, a class.
+    """
     if table.shape[1] < 7 or not np.isin(table[:, 6], (0, 1)).all() or not table[:, 6].any():
         return table
     has_classes = table.shape[1] == 9 and np.isin(table[:, 7], range(1, _LAST_CLASS + 1)).all()
@@ -149,7 +156,7 @@ def _without_ignored(table: Floats) -> Floats:
 def _check_fit(path: Path, boxes: Floats, size: tuple[int, int], has_header: bool) -> None:
     outside = (areas(clip(boxes, *size)) < areas(boxes) / 2).mean() > _MOST_OUTSIDE
     sides = boxes[:, 2:] - boxes[:, :2]
-    # Read as a size, the far corner grows as the box moves right and down. No real size does.
+    # If the last two columns are really the far corner, they grow as the box moves right and down. A size does not.
     moves_along = len(boxes) >= _FEWEST_TO_COMPARE and (sides.std(axis=0) < boxes[:, :2].std(axis=0) / 2).any()
     if not has_header and (sides > 0).all() and (moves_along or (outside and (boxes[:, 2:] <= size).all())):
         raise TeamsheetError(

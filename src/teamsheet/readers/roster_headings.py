@@ -11,6 +11,7 @@ _EXACT = {
     "on": ("on", "subon", "subin", "subbedon", "cameon"),
     "off": ("off", "suboff", "subout", "subbedoff", "cameoff"),
 }
+"""For each field, the whole headings that name it."""
 _WORDS = {
     "number": (
         *("shirt", "jersey", "uniform", "uni", "bib", "dorsal", "maillot", "trikot", "trikotnummer", "ruckennummer"),
@@ -20,12 +21,16 @@ _WORDS = {
     "team": ("team", "club", "side", "squad", "tm", "mannschaft", "verein", "equipe", "equipo", "squadra", "ploeg"),
     "role": ("role", "position", "pos", "posn", "poste", "posicion", "ruolo", "positie"),
 }
-"""For each field, the words that mark it, surest first."""
+"""For each field, the words that identify it within a heading, most reliable first."""
 _FILLERS = {"player", "s", "full", "display", "known", "as", "main", "primary", "playing", "current", "de", "du", "cap"}
+"""Words that any heading may also contain without changing its meaning."""
 _MAY_ALSO_HAVE = {"number": {"squad", "team"}, "name": set(), "team": {"name", "code", "abbr", "id"}, "role": {"name"}}
-"""Any other word makes it another thing: "Jersey size", "Phone number", "Parent name"."""
+"""More words that each field's heading may contain. A heading with any other word means something else, such as "Jersey
+size", "Phone number" or "Parent name"."""
 _MOST_TEAMS = 4
-"""Two sides, the officials, and one more."""
+"""A column of teams has at most this many different values: two sides, the officials, and one more."""
+_MOST_PLAYERS_A_NUMBER = 3
+"""In a column of shirt numbers, each number appears at most this often on average. Set by hand."""
 
 
 def find_roster_columns(header: list[str]) -> dict[str, list[int]]:
@@ -44,13 +49,13 @@ def looks_like(cells: list[str]) -> str | None:
     if 2 * filled.total() < len(cells) or not filled:
         return None
     if all(re.fullmatch(r"#? ?\d{1,2}([.,]0)?", cell) for cell in filled):
-        return "number" if 3 * len(filled) >= filled.total() else None
+        return "number" if _MOST_PLAYERS_A_NUMBER * len(filled) >= filled.total() else None
     is_words = all(re.search(r"[^\W\d]", cell) for cell in filled)
     return "team" if is_words and 2 <= len(filled) <= min(_MOST_TEAMS, filled.total() - 1) else None
 
 
 def _field(heading: str) -> tuple[str, int] | None:
-    """With its rank among the headings of that field."""
+    """Return the field that a heading names and the heading's rank for that field, where lower is better."""
     plain = unicodedata.normalize("NFKD", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).replace("°", "o")).casefold()
     words = re.findall(r"[^\W_]+|#", "".join(c for c in plain if not unicodedata.combining(c)))
     for field, headings in _EXACT.items():
@@ -65,7 +70,7 @@ def _field(heading: str) -> tuple[str, int] | None:
 
 
 def _split_compound(word: str) -> list[str]:
-    """Such as SHIRTNUMBER and teamname."""
+    """Split a word that is two known words run together, such as "shirtnumber" or "teamname"."""
     known = {*_FILLERS, *(mark for marks in _WORDS.values() for mark in marks if len(mark) > 1)} - {"s"}
     halves = ([word[:at], word[at:]] for at in range(len(word)) if word not in known)
     return next((both for both in halves if set(both) <= known), [word])

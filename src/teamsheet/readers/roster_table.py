@@ -51,7 +51,7 @@ def _header_columns(cells: list[str]) -> dict[str, int]:
 
 
 def _choose_columns(table: Table) -> tuple[Table, tuple[str, ...]]:
-    """Settle unclear headings by the cells under them. Also returns the headings that are ignored."""
+    """Resolve ambiguous headings by looking at the cells under them. Also return the headings that are ignored."""
     path, header, columns = table.path, table.header, table.columns
     # The header can be repeated above each team.
     body = [(line, cells) for line, cells in table.body if _header_columns(cells) != columns]
@@ -87,12 +87,12 @@ def _rows(table: Table) -> dict[int, Row]:
     for line, cells in table.records().items():
         fields = {"id": ""} | cells
         for field in fields.keys() & {"id", "number"}:
-            fields[field] = re.sub(r"^(\d+)[.,]0+$", r"\1", fields[field])  # a spreadsheet's 7.0
+            fields[field] = re.sub(r"^(\d+)[.,]0+$", r"\1", fields[field])  # a spreadsheet may save 7 as 7.0
         fields["number"] = re.sub(r"^#\s*|^[-\N{EN DASH}\N{EM DASH}]+$", "", fields.get("number", ""))
         team = fields.get("team", "")
-        fields["team"] = teams.setdefault(team.casefold(), team)  # as it was first written
+        fields["team"] = teams.setdefault(team.casefold(), team)  # use the team's first spelling throughout
         first, last = fields.pop("first", ""), fields.pop("last", "")
-        name = fields.get("name", "")  # the whole name, or beside one part the other
+        name = fields.get("name", "")  # the whole name or, next to a first or last name column, the other part
         fields["name"] = (
             name if first in name and last in name else f"{first or name} {last or name * bool(first)}".strip()
         )

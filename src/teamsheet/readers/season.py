@@ -28,16 +28,17 @@ class SeasonMatch:
     """One match of the season."""
 
     name: str
-    """Of its match folder."""
+    """The name of its match folder."""
     videos: tuple[Path, ...]
     ranges: tuple[tuple[Range, ...], ...]
-    """For each video, those on its row."""
+    """For each video, the time ranges that were given on its row."""
     detections: Path | None = None
 
     def match_ranges(self, spans: Sequence[Range]) -> tuple[Range, ...]:
-        """The ranges in the match's time, given when each video starts and ends in it.
+        """Return the ranges in the match's time. `spans` says when each video starts and ends in that time.
 
-        Ranges on the first row alone are the match's. Those on later rows may count from their own video's start.
+        If only the first row has ranges, they are already in the match's time. Ranges on later rows may count from the
+        start of their own video.
         """
         rows = list(zip(self.videos, self.ranges, spans, strict=True))
         counts_own = True in [_counts_from_its_video(*row) for row in rows[1:] if row[1]]
@@ -58,7 +59,7 @@ class SeasonMatch:
 
 
 def _counts_from_its_video(video: Path, ranges: Sequence[Range], span: Range) -> bool:
-    """Rather than from the start of the match."""
+    """Whether a row's ranges count from the start of its video and not of the match. Raises if both are possible."""
     (start, end), first, last = span, ranges[0][0], ranges[-1][0]
     if first >= start and last < end - start:
         raise TeamsheetError(
@@ -73,7 +74,7 @@ def default_name(video: Path) -> str:
 
 
 def read_season(path: Path) -> list[SeasonMatch]:
-    """Paths in a table count from the table's own folder."""
+    """Read the matches from a table or a folder of videos. Paths in a table are relative to the table's folder."""
     if path.is_dir():
         videos = [file for file in path.iterdir() if _is_video(file.name) and not file.name.startswith(".")]
         matches = _group(_with_chapters_joined(videos), path, path)
@@ -91,7 +92,7 @@ def _is_video(name: str) -> bool:
 
 
 def _with_chapters_joined(videos: Sequence[Path]) -> dict[str, dict[str, str]]:
-    """A row a video. The chapters of one recording are parts of a match that is named after the first."""
+    """Make a table row for each video. The chapters of one GoPro recording form one match, named after the first."""
     rows: dict[str, dict[str, str]] = {}
     first: dict[str, str] = {}
     for video in sorted(videos, key=lambda video: video.name.casefold()):  # which puts GOPR before GP01
@@ -106,7 +107,7 @@ def _locate(cell: str, base: Path) -> Path:
 
 
 def _read_table(path: Path) -> dict[str, dict[str, str]]:
-    """Each row's cells, by where the row is."""
+    """Return each row's cells, keyed by the row's position for error messages, such as "line 3"."""
     readings = possible_readings(path, LIMIT_MEGABYTES, tidy_spaces=False)
     if tables := headed_tables(path, readings, _header_columns):
         return {f"line {line}": cells for line, cells in tables[0].records().items()}
@@ -120,7 +121,7 @@ def _header_columns(cells: list[str]) -> dict[str, int]:
 
 
 def _group(rows: dict[str, dict[str, str]], base: Path, path: Path) -> list[SeasonMatch]:
-    """Rows that name the same match are its parts, in order. Any other two that would share a folder are refused."""
+    """Group rows with the same match name into one match, in order. Other rows must not share a match folder."""
     matches: dict[str, SeasonMatch] = {}
     unnamed: dict[str, str] = {}
     for where, row in rows.items():
@@ -128,7 +129,7 @@ def _group(rows: dict[str, dict[str, str]], base: Path, path: Path) -> list[Seas
             raise TeamsheetError(f"{path}, {where}: this row has no video.")
         video, named = _locate(row["video"], base), unicodedata.normalize("NFKC", row.get("match", "")).rstrip(".")
         name = re.sub(r'[\\/:*?"<>|]', "-", named).removesuffix(".match") + ".match" if named else default_name(video)
-        key = name.casefold()  # as most disks do
+        key = name.casefold()  # many file systems ignore letter case
         if key in matches and (key in unnamed or not named):
             raise TeamsheetError(
                 f"{path}, {where}: {name} is also {unnamed.get(key, 'an earlier row')}'s folder. In a list with the "

@@ -1,4 +1,4 @@
-"""Text and spreadsheet files, as people save them."""
+"""Reading tables from text files and Excel workbooks, in the usual encodings and with the usual separators."""
 
 import csv
 import io
@@ -16,7 +16,7 @@ from teamsheet.base.errors import TeamsheetError
 
 SEPARATORS = ",;\t|"
 _CONTROLS = re.compile("[\x00-\x1f\x7f\ufeff\ufffe\uffff]")
-"""XML cannot hold these, and a terminal would obey some."""
+"""Control characters, which are replaced by spaces. XML cannot hold them, and a terminal would act on some."""
 
 _HEADER_ROWS = 20
 """The header is looked for among this many rows, since titles and logos can stand above it."""
@@ -33,11 +33,11 @@ class Table:
     header_line: int
     header: list[str]
     columns: dict[str, int]
-    """The place of each field that the header names."""
+    """The column index of each field that the header names."""
     body: Rows
 
     def records(self) -> dict[int, dict[str, str]]:
-        """Each row's cells by field, under its line number."""
+        """For each line number, that row's cells by field name."""
         for line, cells in self.body:
             if any(cells[len(self.header) :]):
                 raise TeamsheetError(
@@ -61,7 +61,7 @@ def read_text(path: Path, limit_megabytes: int) -> str:
 
 
 def possible_readings(path: Path, limit_megabytes: int, tidy_spaces: bool = True) -> list[Rows]:
-    """Each way to take the file as a table: a workbook's sheets, or its text split by each separator."""
+    """Return each possible reading of the file as a table: one for each sheet, or one for each separator."""
     if path.suffix.lower() == ".xlsx" and path.is_file():
         tables = _sheets(path, limit_megabytes)
     else:
@@ -81,7 +81,7 @@ def possible_readings(path: Path, limit_megabytes: int, tidy_spaces: bool = True
 def headed_tables(path: Path, readings: list[Rows], columns_in: Callable[[list[str]], dict[str, int]]) -> list[Table]:
     """A table for each reading that has a header. The one whose header names the most fields comes first.
 
-    `columns_in` gives the place of each field that a row names, or nothing if the row is not a header.
+    `columns_in` returns the column index of each field that a row names. It is empty if the row is not a header.
     """
     tables = []
     for rows in readings:
@@ -104,7 +104,7 @@ def single_column(path: Path, readings: list[Rows], example_header: str) -> dict
 
 
 def find_columns(header: list[str], headings: Mapping[str, Sequence[str]]) -> dict[str, int]:
-    """Where each field is, given the headings that it may have, best first."""
+    """Find the column index of each field. `headings` lists the headings that each field may have, best first."""
     plain = [re.sub(r"[\s_.:-]", "", cell.casefold()) for cell in header]
     found = {field: [plain.index(name) for name in names if name in plain] for field, names in headings.items()}
     return {field: places[0] for field, places in found.items() if places}
@@ -129,6 +129,6 @@ def _sheets(path: Path, limit_megabytes: int) -> list[Rows]:
 
 
 def _filled_rows(sheet: Any) -> Rows:
-    sheet.reset_dimensions()  # or one formatted cell in the last row would make every row above it
+    sheet.reset_dimensions()  # otherwise one formatted cell far down makes openpyxl yield every empty row above it
     rows = ((line, row) for line, row in enumerate(sheet.values, 1) if row.count(None) < len(row))
     return [(line, ["" if cell is None else str(cell) for cell in row]) for line, row in rows]

@@ -1,4 +1,4 @@
-"""Whether networks run on a CUDA card, and going on without one that fails. Importing this needs no torch."""
+"""Choosing between CUDA and the CPU, and falling back to the CPU if CUDA fails. This can be imported without torch."""
 
 import ctypes.util
 import functools
@@ -12,7 +12,8 @@ from typing import TypeVar
 from teamsheet.base.errors import TeamsheetError
 
 VARIABLE = "TEAMSHEET_DEVICE"
-"""The device belongs to the machine and not to a match. Child processes inherit it, also after a fall-back."""
+"""The environment variable that chooses the device. It is not a match setting, because it depends on the machine. Child
+processes inherit it, so they also follow a fall-back to the CPU."""
 DEVICES = ("auto", "cpu", "cuda")
 _WITHOUT_BFLOAT16 = ("SSE41", "AVX", "AVX2", "AVX2_VNNI", "AVX512_CORE", "AVX512_CORE_VNNI")
 Outcome = TypeVar("Outcome")
@@ -39,7 +40,10 @@ def has_cuda() -> bool:
 
 
 def is_held_below_bfloat16() -> bool:
-    """Whether ONEDNN_MAX_CPU_ISA makes this CPU act as an older one. OpenVINO and PyTorch would not notice."""
+    """Whether ONEDNN_MAX_CPU_ISA limits this CPU to instructions without bfloat16.
+
+    OpenVINO and PyTorch do not take that variable into account when they check what the CPU can do.
+    """
     return os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper() in _WITHOUT_BFLOAT16
 
 
@@ -48,7 +52,10 @@ def is_arm() -> bool:
 
 
 def on_any_device(work: Callable[[], Outcome]) -> Outcome:
-    """If the card fails or runs out of memory, do the work again on the CPU. It must load its own networks."""
+    """Call `work`, and call it again on the CPU if the device is `auto` and the GPU fails or runs out of memory.
+
+    `work` must load its networks itself, so that the second call loads them on the CPU.
+    """
     may_use_cuda = chosen_device() == "auto"
     try:
         return work()
@@ -60,7 +67,7 @@ def on_any_device(work: Callable[[], Outcome]) -> Outcome:
 
 
 def is_cuda_error(error: BaseException) -> bool:
-    """Torch raises several classes, some of which it also uses on a CPU."""
+    """Tell a CUDA error by its message, since torch raises some of the same exception classes on a CPU."""
     return isinstance(error, RuntimeError) and any(word in str(error).upper() for word in ("CUDA", "CUDNN", "CUBLAS"))
 
 
@@ -77,7 +84,10 @@ def _has_driver() -> bool:
 
 @functools.cache
 def _cuda_fault() -> str | None:
-    """A card can be there and yet be too old or too new for this torch, which only running something shows."""
+    """Return why CUDA cannot be used, or None if it can.
+
+    This runs a small computation, which is the only way to find out that a GPU is too old or too new for this torch.
+    """
     if not _has_driver():  # so there is no need to spend seconds importing torch
         return "this machine has no NVIDIA driver"
     import torch

@@ -1,4 +1,4 @@
-"""Models on the Hugging Face hub, each at one revision. Importing this needs no torch."""
+"""Loading models from the Hugging Face hub at pinned revisions. This can be imported without torch."""
 
 import pickle
 from collections.abc import Callable, Iterator
@@ -29,7 +29,7 @@ def revision_of(name: str) -> str:
 
 
 def download(name: str, file: str = "model.safetensors") -> Path:
-    """The place of one of a model's files in the cache. It is downloaded if it is not there."""
+    """Return the path of one of a model's files in the cache, after downloading it if it is not there."""
     from huggingface_hub import hf_hub_download
 
     return Path(_cached_or_downloaded(name, partial(hf_hub_download, name, file)))

@@ -20,21 +20,24 @@ from teamsheet.runtime.threads import cores, parallel_jobs
 if TYPE_CHECKING:
     import torch
 
-# Importing OpenVINO reports usage unless its telemetry package is missing, so make it so.
+# OpenVINO sends usage data on import unless its telemetry package is missing. This makes it appear to be missing.
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
 
 Array = NDArray[Any]
 Network = Callable[[Sequence[Array]], list[Array]]
 Facts = dict[str, Any]
 Build = Callable[[], tuple["torch.nn.Module", Sequence[Array], Facts]]
-"""Makes a module, an example of its inputs, and what must be remembered of it, which JSON can hold."""
+"""Returns a torch module, example inputs, and facts about the module to cache with it as JSON."""
 
 _BINDINGS = threading.Lock()
 """OpenVINO's Python bindings can deadlock when two threads first hand them an array at the same moment."""
 
 
 def load_network(key: object, build: Build) -> tuple[Network, Facts]:
-    """On a CPU it is converted once and cached under `key`, so that later runs need no torch and no hub."""
+    """Return the network that `build` makes, ready to run, and the facts about it.
+
+    On a CPU it is converted to OpenVINO once and cached under `key`, so that later runs need no torch and no hub.
+    """
     if has_cuda():
         module, _, facts = build()
         return OnTorch(module, "cuda"), facts
@@ -48,7 +51,7 @@ def load_network(key: object, build: Build) -> tuple[Network, Facts]:
 
 
 class OnTorch:
-    """Calls that arrive while the device is busy run as one batch, in half precision on a GPU."""
+    """Runs a module with torch, in half precision on a GPU. Calls that arrive while it is busy run as one batch."""
 
     def __init__(self, module: "torch.nn.Module", device: str) -> None:
         self._module, self._device = module.to(device), device
@@ -99,7 +102,7 @@ def _convert(build: Build, folder: Path) -> None:
 
 
 def _on_openvino(path: Path) -> Network:
-    """Each calling thread's request runs on one core, which gives the most pictures a second."""
+    """Compile a converted model. Each calling thread gets its own request and stream, which maximises throughput."""
     import openvino
 
     options: dict[str, object] = {

@@ -17,7 +17,7 @@ def best_device() -> torch.device:
 
 
 def mixed_precision() -> torch.autocast:
-    """bfloat16, unless it would be emulated, which is many times slower than single precision."""
+    """Autocast to bfloat16 if the hardware supports it. Emulated bfloat16 is many times slower than float32."""
     on_cpu = bool(torch.cpu.get_capabilities().get("avx512_bf16")) and not is_held_below_bfloat16()
     native = torch.cuda.is_bf16_supported(including_emulation=False) if has_cuda() else on_cpu
     return torch.autocast(best_device().type, torch.bfloat16, enabled=native)
@@ -26,7 +26,7 @@ def mixed_precision() -> torch.autocast:
 def normalise(
     pictures: torch.Tensor, mean: Sequence[float] = IMAGENET_MEAN, std: Sequence[float] = IMAGENET_STD
 ) -> torch.Tensor:
-    """From bytes, (n, height, width, 3), to what a network takes, (n, 3, height, width)."""
+    """Turn RGB bytes of shape (n, height, width, 3) into normalised floats of shape (n, 3, height, width)."""
     shift, scale = (torch.tensor(x, device=pictures.device).view(1, 3, 1, 1) * 255 for x in (mean, std))
     return (pictures.permute(0, 3, 1, 2).float() - shift) / scale
 

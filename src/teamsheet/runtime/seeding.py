@@ -1,4 +1,4 @@
-"""Repeatable training that leaves the caller's random numbers alone."""
+"""Seeding torch for repeatable training, without changing the caller's random state."""
 
 import threading
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ _ONE_AT_A_TIME = threading.RLock()
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
-    """Torch has one generator for all threads, so two projects take turns with it."""
+    """Run a block with this seed and with gradients on. Threads take turns, since they share torch's generator."""
     with (
         _ONE_AT_A_TIME,
         torch.random.fork_rng(devices=[0] if torch.cuda.is_initialized() and has_cuda() else []),

@@ -1,4 +1,4 @@
-"""How many cores there are, and holding libraries to one of them."""
+"""Counting the cores, and limiting libraries to one thread."""
 
 import os
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ MAX_PARALLEL_JOBS = 8
 
 
 def cores() -> int:
-    """Those that this process may use."""
+    """The number of cores that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -25,9 +25,9 @@ def parallel_jobs() -> int:
 
 @contextmanager
 def on_one_thread(opencv: bool = False) -> Iterator[None]:
-    """Hold NumPy's linear algebra, and OpenCV if asked, to the calling thread.
+    """Limit NumPy's linear algebra, and OpenCV if asked, to the calling thread.
 
-    Their idle threads spin, which slows PyTorch's threads and ours several times over.
+    Their idle threads busy-wait, which makes PyTorch's threads and ours several times slower.
     """
     with ExitStack() as stack:
         stack.enter_context(_thread_pools().limit(limits=1, user_api="blas"))

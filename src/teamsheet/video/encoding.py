@@ -11,10 +11,13 @@ from teamsheet.base.arrays import Picture
 from teamsheet.video.filtering import tone_mapped
 
 CLOCK = Fraction(1, 90_000)
+"""The time base of the videos that are written: MPEG's 90 kHz clock."""
+_MAX_RATE_DENOMINATOR = 1001
+"""Large enough for NTSC frame rates such as 30000/1001."""
 
 
 def fit(size: tuple[int, int], pixels: int) -> tuple[int, int]:
-    """The even size of this shape that has at most so many pixels. It never scales up."""
+    """Scale `size` down to at most `pixels` pixels, keeping its aspect ratio and making both sides even."""
     scale = min(1.0, (pixels / (size[0] * size[1])) ** 0.5)
     return max(2, int(size[0] * scale + 1e-6) // 2 * 2), max(2, int(size[1] * scale + 1e-6) // 2 * 2)
 
@@ -33,7 +36,7 @@ class Encoder:
 
     def __init__(self, path: Path, size: tuple[int, int], fps: float, **x264: str) -> None:
         self.container = av.open(f"file:{path}", "w", format="mp4", options={"movflags": "faststart"})
-        rate = Fraction(fps).limit_denominator(1001)
+        rate = Fraction(fps).limit_denominator(_MAX_RATE_DENOMINATOR)
         self.stream = self.container.add_stream("libx264", rate, {"preset": "superfast", "crf": "23"} | x264)
         assert isinstance(self.stream, av.VideoStream)
         self.stream.width, self.stream.height = size
@@ -62,7 +65,7 @@ class Encoder:
         """Add a frame, and return the packets that this completes."""
         frame = self.convert(frame)
         frame.pts, frame.time_base = round(seconds / CLOCK), CLOCK
-        frame.pict_type = av.video.frame.PictureType.NONE  # or the source's key frames become ours
+        frame.pict_type = av.video.frame.PictureType.NONE  # otherwise the source's frame types would be copied
         packets = self.stream.encode(frame)
         data = [bytes(packet) for packet in packets]
         self.container.mux(packets)

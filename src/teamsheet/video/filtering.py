@@ -1,4 +1,4 @@
-"""Making a decoded frame what a player shows, with FFmpeg's filters: its fields, size, orientation and colours."""
+"""FFmpeg filters that make a decoded frame look as in a player: deinterlaced, scaled, rotated and tone-mapped."""
 
 import threading
 from collections import deque
@@ -16,7 +16,9 @@ Filter = tuple[str, str]
 _BT709, _UNSPECIFIED = 1, 2
 """FFmpeg's numbers for colour matrices."""
 _HDR = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
-"""PQ and HLG."""
+"""The transfer functions of HDR video: PQ and HLG."""
+_HD_WIDTH, _SD_HEIGHT = 1280, 576
+"""A frame counts as HD if it is at least as wide as 720p or taller than PAL."""
 _TONE_MAP = [
     # Colours up to ordinary white stay as they are, and brighter ones keep their hue. The perceptual intent would
     # dim a red shirt by a quarter to make room for highlights.
@@ -30,20 +32,20 @@ _TONE_MAPPING = threading.Lock()
 
 
 class Shape(BaseModel, frozen=True):
-    """How a file's frames are shown, as its first one says."""
+    """The size and orientation in which a file's frames are shown, taken from its first frame."""
 
     width: int
     height: int
     transposed: bool
     mirrored: bool
-    """Left to right, after transposing."""
+    """Flipped left to right, after transposing."""
     inverted: bool
-    """Top to bottom."""
+    """Flipped top to bottom, after transposing."""
 
     @classmethod
     def of(cls, frame: av.VideoFrame, pixel_aspect: Fraction) -> "Shape":
         matrix = frame.side_data.get("DISPLAYMATRIX")
-        # It takes (x, y) to (ax + cy, bx + dy).
+        # The display matrix maps (x, y) to (ax + cy, bx + dy).
         a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist() if matrix else (1, 0, 0, 0, 1)
         width, height = round(frame.width * pixel_aspect), frame.height
         if abs(b) > abs(a):
@@ -51,12 +53,12 @@ class Shape(BaseModel, frozen=True):
         return cls(width=width, height=height, transposed=False, mirrored=a < 0, inverted=d < 0)
 
     def show(self, frames: Iterator[tuple[int, av.VideoFrame]]) -> Iterator[tuple[int, av.VideoFrame]]:
-        """A recording can change its size, format or interlacing on the way, and a filter graph cannot."""
+        """Filter the frames. The filter graph is rebuilt whenever their size, format or interlacing changes."""
         graph, form, interlaced = None, None, False
         waiting: deque[int] = deque()
         for index, frame in frames:
-            # Like players, take untagged HD for BT.709. FFmpeg's libraries would take it for BT.601.
-            if frame.colorspace == _UNSPECIFIED and (frame.width >= 1280 or frame.height > 576):
+            # Assume BT.709 for HD without a colour tag, as players do. FFmpeg's libraries would assume BT.601.
+            if frame.colorspace == _UNSPECIFIED and (frame.width >= _HD_WIDTH or frame.height > _SD_HEIGHT):
                 frame.colorspace = _BT709
             interlaced = interlaced or bool(frame.interlaced_frame)
             if form != (form := (_form(frame), interlaced)):
@@ -80,7 +82,7 @@ class Shape(BaseModel, frozen=True):
 
 
 def tone_mapped(frame: av.VideoFrame, size: tuple[int, int]) -> av.VideoFrame:
-    """An HDR frame in ordinary colours, at this size, since every pixel costs. Any other frame as it is."""
+    """Convert an HDR frame to SDR, scaling it to `size` first to save time. Return any other frame unchanged."""
     if frame.color_trc not in _HDR:
         return frame
     scaled = frame.reformat(*size, interpolation="AREA", threads=1)
@@ -92,12 +94,12 @@ def tone_mapped(frame: av.VideoFrame, size: tuple[int, int]) -> av.VideoFrame:
 
 @cache
 def _tone_mapper(form: str, transfer: int, primaries: int) -> av.filter.Graph:
-    """Shared, since it takes seconds to work out its table of colours for this transfer and these primaries."""
+    """The tone-mapping graph for such frames. It is cached, since building its colour table takes seconds."""
     return _graph(form, _TONE_MAP)
 
 
 def _form(frame: av.VideoFrame) -> str:
-    """As a filter graph's source takes it."""
+    """Describe the frame's size and format as the arguments of FFmpeg's `buffer` source filter."""
     size = f"video_size={frame.width}x{frame.height}:pixel_aspect=1:time_base=1"
     return f"{size}:pix_fmt={frame.format.name}:colorspace={frame.colorspace}:range={frame.color_range}"
 
@@ -110,7 +112,7 @@ def _graph(form: str, filters: Sequence[Filter]) -> av.filter.Graph:
 
 
 def _pass_through(graph: av.filter.Graph | None, frame: av.VideoFrame | None) -> Iterator[av.VideoFrame]:
-    """No frame empties the graph."""
+    """Push a frame into the graph and yield the frames that are ready. Passing None as the frame flushes the graph."""
     if graph is None:
         yield from () if frame is None else (frame,)
         return

@@ -20,17 +20,28 @@ from teamsheet.video.video_file import VideoFile
 
 MAX_PIXELS = 8192 * 4320
 MAX_HOURS = 12
+_BYTES_A_KILOBIT = 125
+# These were set by hand.
+_PAUSE_STEPS = 1.5
+"""An interval between frames of this many median intervals or more is left out of the frame rate."""
+_GAP_SECONDS, _GAP_STEPS = 0.3, 8
+"""An interval longer than both this many seconds and this many median intervals is reported as possible damage."""
+_FINGERPRINT_PICTURES = 8
+"""The fingerprint of a folder is taken from at most this many of its pictures."""
 
 
 @dataclass(frozen=True, eq=False)
 class Footage:
-    """Frames count from 1 and run on from each video to the next, as do times."""
+    """The videos as one sequence. Frames count from 1, and frames and times continue from each video to the next."""
 
     videos: tuple[VideoFile | FrameFolder, ...]
 
     @classmethod
     def open(cls, paths: Sequence[Path], indices: Path | None = None) -> "Footage":
-        """Indexing a file means reading all of it. The folder `indices` keeps each index for the next time."""
+        """Open the videos.
+
+        Indexing a file reads all of it, so each index is cached in the folder `indices` if given.
+        """
         for path in paths:
             if not path.exists():
                 raise TeamsheetError(f"{path}: no such video file.")
@@ -49,7 +60,7 @@ class Footage:
         return footage
 
     def absolute(self) -> "Footage":
-        """The same from any current folder."""
+        """Return a copy with absolute paths, which works from any current directory."""
         return Footage(tuple(replace(video, path=video.path.absolute()) for video in self.videos))
 
     def save_indices(self, indices: Path) -> None:
@@ -74,15 +85,15 @@ class Footage:
 
     @cached_property
     def fps(self) -> float:
-        """The usual rate, with the rounding of timestamps averaged out and pauses left out."""
+        """The mean frame rate, not counting pauses. Taking the mean cancels the rounding of timestamps."""
         steps = np.diff(self.times)
-        return round(float(1 / steps[steps < 1.5 * np.median(steps)].mean()), 3)
+        return round(float(1 / steps[steps < _PAUSE_STEPS * np.median(steps)].mean()), 3)
 
     @cached_property
     def kilobits_a_second(self) -> float:
-        """Infinite for folders of pictures."""
+        """The mean bit rate of the files. It is infinite for folders of pictures."""
         sizes = [video.path.stat().st_size if video.path.is_file() else np.inf for video in self.videos]
-        return float(sum(sizes) / 125 / self.times[-1])
+        return float(sum(sizes) / _BYTES_A_KILOBIT / self.times[-1])
 
     @cached_property
     def starts(self) -> Ints:
@@ -100,7 +111,7 @@ class Footage:
         return np.concatenate([self.starts[n] + video.key_frames for n, video in enumerate(self.videos)])
 
     def frames(self, first: int, last: int) -> Iterator[tuple[av.VideoFrame, bool]]:
-        """Each frame and whether it was lost. The picture before stands in for one that cannot be decoded."""
+        """Yield each frame and whether it was lost. A neighbouring frame replaces one that cannot be decoded."""
         previous, expected = None, first
         for start, video in zip(self.starts.tolist(), self.videos, strict=False):
             low, high = max(first - start, 0), min(last + 1 - start, len(video.times))
@@ -113,13 +124,13 @@ class Footage:
             yield previous or av.VideoFrame.from_ndarray(np.zeros((*self.size[::-1], 3), np.uint8)), True
 
     def describe_damage(self, lost: Ints) -> Iterator[str]:
-        """What is missing, given the frames that could not be decoded."""
+        """Yield a warning for each kind of damage. `lost` has the frames that could not be decoded."""
         if len(lost):
             first, last = (clock(self.times[frame - 1]) for frame in lost[[0, -1]])
             yield f"{len(lost)} frames from {first} to {last} are damaged; the picture stands still there."
         for video in self.videos:
             steps = np.diff(video.times)
-            if len(gaps := np.flatnonzero(steps > max(0.3, 8 * float(np.median(steps))))):
+            if len(gaps := np.flatnonzero(steps > max(_GAP_SECONDS, _GAP_STEPS * float(np.median(steps))))):
                 seconds, first = steps[gaps].sum(), clock(video.times[gaps[0]])
                 yield f"{video.path} has no pictures for {seconds:.1f} s in all, first at {first}. It may be damaged."
             if video.declared_seconds > video.times[-1] + 1:
@@ -147,9 +158,9 @@ def _save_index(video: VideoFile, indices: Path) -> None:
 
 
 def video_fingerprint(path: Path) -> str:
-    """Of a file, or of a folder of pictures."""
+    """The fingerprint of a video file or of a folder of pictures."""
     if not path.is_dir():
         return fingerprint(path)
     files = [file for _, file in sorted(pictures_in(path).items())]
-    some = "".join(map(fingerprint, files[:: 1 + len(files) // 8]))
+    some = "".join(map(fingerprint, files[:: 1 + len(files) // _FINGERPRINT_PICTURES]))
     return f"{len(files)}-{hashlib.sha256(some.encode()).hexdigest()[:16]}"

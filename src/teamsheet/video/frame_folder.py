@@ -22,7 +22,7 @@ class FrameFolder:
     height: int
     fps: float
     pictures: dict[int, Path]
-    """By index, within `path`. A number that is missing is a lost frame."""
+    """The path of each frame's picture relative to `path`, by frame index. A missing index is a lost frame."""
     declared_seconds: float
 
     @classmethod
@@ -72,7 +72,7 @@ def _sequence_info(path: Path) -> tuple[Path | None, dict[str, str]]:
 
 
 def pictures_in(path: Path) -> dict[int, Path]:
-    """By the last number in their names."""
+    """The folder's pictures, keyed by the last number in each file name."""
     named = Path(_sequence_info(path)[1].get("imdir", "img1").replace("\\", "/"))
     folder = path / named if not named.is_absolute() and (path / named).is_dir() else path
     files = sorted(filter(is_still, folder.iterdir()))

@@ -1,7 +1,7 @@
-"""Numbering and timing a file's frames from its packets alone, whatever their timestamps do.
+"""Numbering and timing a file's frames from its packets alone, even if their timestamps are irregular.
 
-Frames are numbered in the order in which a decoder puts them out, as FFmpeg numbers them. Where the clock jumps, as
-in recordings put end to end, a new *run* starts and time goes on by one usual step.
+Frames are numbered in the order in which a decoder outputs them, as FFmpeg numbers them. Where the timestamps jump, as
+in concatenated recordings, a new *run* starts, and time advances by the usual interval between frames.
 """
 
 from dataclasses import dataclass
@@ -15,14 +15,18 @@ from teamsheet.base.arrays import Bools, Floats, Ints
 from teamsheet.base.files import Arrays
 
 _JUMP_SECONDS = {True: 10, False: 3600}
-"""A longer gap is a jump of the clock, and not a pause. The first is FFmpeg's limit for broadcast streams, which
-allow jumps. Other files keep their pauses, as players show them."""
+"""A longer gap between timestamps is a jump, not a pause. The key says whether the container allows jumps, as broadcast
+streams do; for those this is FFmpeg's limit. Other files keep their pauses, as players show them."""
 _SQUEEZED_SECONDS = 0.0011
-"""No camera's frames are this close. A tool that joins files without encoding squeezes the stamps that overlap."""
+"""Timestamps closer than this are "squeezed": no camera records frames so close together. They come from tools that
+join files without re-encoding, which push overlapping timestamps together."""
 _SECOND_FIELD_STEPS = 0.6
 """A packet that follows the last frame by less than this share of a frame's time is its second field."""
 _STEP_BACK_SECONDS = 0.5
-"""A decoding time this much before the last is a jump. Where FFmpeg infers decoding times, they can wobble a little."""
+"""A decoding timestamp this much earlier than the previous one is a jump. Smaller steps back can occur where FFmpeg
+infers the timestamps."""
+_FALLBACK_FPS = 25
+"""The frame rate that is assumed if no timestamps are usable. It is also FFmpeg's default."""
 NO_STAMP = -(1 << 62)
 
 
@@ -32,9 +36,9 @@ class PacketInfo(NamedTuple):
     """NO_STAMP if the container gives none."""
     is_key: bool
     is_hidden: bool
-    """By an edit list."""
+    """Whether the container's edit list hides this frame."""
     position: int
-    """In the file, or -1."""
+    """The packet's byte offset in the file, or -1 if it is unknown."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,20 +46,23 @@ class FrameIndex(Arrays):
     times: Floats
     """For each frame, seconds after the first."""
     clock_offsets: Floats
-    """For each run, what takes the file's clock to those times."""
+    """For each run, the seconds to add to the file's timestamps to get `times`."""
     frames: Ints
     """For each packet, the index of its frame, or -1 if it has none of its own."""
     keys: Ints
-    """For each key frame: its packet's place among the packets, its pts and dts, and its position in the file."""
+    """For each key frame: the index of its packet, its pts and dts, and its byte offset in the file."""
 
     is_squeezed: Bools
-    """For each frame, whether its stamp is so close to the last that it says nothing of their order."""
+    """For each frame, whether its timestamp is too close to the previous frame's to show which comes first."""
 
     @classmethod
     def of(
         cls, packets: list[PacketInfo], time_base: Fraction, first_shown: int | None, field_step: float, may_jump: bool
     ) -> "FrameIndex":
-        """Packets from before `first_shown` cannot be decoded. `field_step` is a frame's ticks if it is interlaced."""
+        """Index these packets. Those with a pts before `first_shown` cannot be decoded, and get no frame.
+
+        `field_step` is the duration of a frame in ticks if the video is interlaced, and otherwise 0.
+        """
         pts, dts, is_key, is_hidden, positions = np.array(packets, np.int64).T
         frames, runs, count = np.full(len(pts), -1), [], 0
         went_back = (dts[1:] != NO_STAMP) & (np.diff(dts) < -_STEP_BACK_SECONDS / time_base)
@@ -84,7 +91,10 @@ class FrameIndex(Arrays):
 
 
 def _run_starts(pts: Ints, is_key: Bools, jumps: Bools) -> list[int]:
-    """And the end of the last. A key frame is shown after all decoded before it, unless the clock went back."""
+    """Return the index of each run's first packet, followed by the number of packets.
+
+    A run also starts at a key frame whose pts is not later than all before it, since the clock must have gone back.
+    """
     starts, latest = [0], int(pts[0])
     for place, (stamp, key, has_jumped) in enumerate(
         zip(pts[1:].tolist(), is_key[1:].tolist(), jumps.tolist(), strict=True), 1
@@ -97,7 +107,7 @@ def _run_starts(pts: Ints, is_key: Bools, jumps: Bools) -> list[int]:
 
 
 def _first_fields(stamps: Ints, step: float) -> list[int]:
-    """Camcorders give each field a packet and a timestamp."""
+    """Return the index of each frame's first field. Camcorders give each field its own packet and timestamp."""
     kept, values = [0], stamps.tolist()
     for place, stamp in enumerate(values):
         if stamp - values[kept[-1]] > _SECOND_FIELD_STEPS * step:
@@ -106,11 +116,11 @@ def _first_fields(stamps: Ints, step: float) -> list[int]:
 
 
 def _times(runs: list[Ints], tick: float) -> Floats:
-    """Steps are added up in ticks, so that an ordinary file's times are exactly its stamps."""
+    """Return each frame's time. Intervals are summed in ticks, so an ordinary file's times match its timestamps."""
     steps = np.concatenate([np.empty(0), *(np.diff(run, prepend=run[0]) for run in runs)])[1:]
     is_known = steps * tick >= _SQUEEZED_SECONDS
-    usual = np.median(steps[is_known]) if is_known.any() else 1 / (25 * tick)
+    usual = np.median(steps[is_known]) if is_known.any() else 1 / (_FALLBACK_FPS * tick)
     is_squeezed = ~is_known & (steps > 0)
-    is_known[1:] &= ~(is_squeezed[:-1] & (steps[1:] < usual))  # what is left of the step after them
+    is_known[1:] &= ~(is_squeezed[:-1] & (steps[1:] < usual))  # the short interval after a squeezed one is wrong too
     times: Floats = np.cumsum(np.append(0, np.where(is_known, steps, usual))) * tick
     return times

@@ -1,4 +1,4 @@
-"""A match's pictures after preprocessing: from its source videos if they are at hand, or its working copy."""
+"""Reading a preprocessed match's frames: from its source videos if they are available, or else its working copy."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ class Playback:
     numbers: Ints
     """The match's number for each frame of the footage."""
     scale: Floats
-    """Takes the match's boxes to these pictures."""
+    """Multiply the match's boxes by this to get pixels of this footage."""
     is_source: bool
 
     @classmethod
@@ -30,25 +30,29 @@ class Playback:
 
     @classmethod
     def best(cls, match: Match, videos: Sequence[Path] = ()) -> "Playback":
-        """`videos` says where the source videos are now, if they have moved."""
+        """Use the source videos if possible, or else the working copy.
+
+        `videos` gives their paths if they have moved.
+        """
         paths = list(videos) or [match.folder / path for path in match.manifest.video_paths]
         if paths and [path.exists() and video_fingerprint(path) for path in paths] == match.manifest.videos:
             footage, manifest = Footage.open(paths, match.folder / layout.CACHE), match.manifest
             if (len(footage), footage.size) == (manifest.frames, (manifest.width, manifest.height)):
                 return cls(footage, np.arange(1, manifest.frames + 1), np.ones(4), is_source=True)
-            return cls.of_copy(match)  # an earlier version misread the source, so the boxes fit only the copy
+            # The source decodes differently than it did in preprocessing, so the boxes fit only the copy.
+            return cls.of_copy(match)
         if videos:
             raise TeamsheetError(f"{match.folder} was not made from {', '.join(map(str, videos))}.")
         return cls.of_copy(match)
 
     def decoding_starts(self, frames: Ints) -> tuple[Ints, Ints]:
-        """For each of these frames, which key frame its decoding starts from, and how many frames after it it is."""
+        """For each frame, return the index of the key frame that decoding starts from, and its distance from that."""
         places = 1 + np.searchsorted(self.numbers, frames)
         keys = np.searchsorted(self.footage.key_frames, places, side="right") - 1
         return keys, places - self.footage.key_frames[keys]
 
     def frames(self, wanted: Ints) -> Iterator[tuple[int, av.VideoFrame]]:
-        """Those of these frames that it has, in order, each with its number."""
+        """Yield the wanted frames that the footage has, in order, each with its frame number in the match."""
         places = 1 + np.flatnonzero(np.isin(self.numbers, wanted))
         skippable = np.diff(np.searchsorted(self.footage.key_frames, places, side="right")) * (np.diff(places) > 1)
         for run in np.split(places, 1 + np.flatnonzero(skippable)) if len(places) else ():

@@ -1,4 +1,4 @@
-"""Carrying the source's sound into a video that is being written. Whatever is wrong with it, the export goes on."""
+"""Copying the source's sound into a video that is being written. Damaged sound never stops the export."""
 
 import logging
 from collections.abc import Iterator
@@ -14,19 +14,22 @@ from teamsheet.video.video_file import VideoFile
 
 RATE = 48_000
 _SEEK_SECONDS = 10
-"""A longer stretch that is left out is skipped instead of decoded."""
+"""When more sound than this is left out, it is skipped by seeking instead of being decoded."""
 _LEAD_SECONDS = 2
 """Sound and picture of one moment are stored up to about this far apart."""
 _ROUNDING_SECONDS = 0.02
-"""Stamps are rounded, so a block this close to the end of the last follows it."""
+"""Timestamps are rounded, so a block that starts this close to the end of the previous one directly follows it."""
 _JUMP_SECONDS = 0.5
-"""After a stamp this far from where the last block ended, the file's clock may have jumped."""
+"""If a block's timestamp is this far from the end of the previous block, the file's clock may have jumped."""
 
 log = logging.getLogger(__name__)
 
 
 class Sound:
-    """It is taken by time, so it keeps with the picture across files, gaps and ranges that are left out."""
+    """Writes the audio stream.
+
+    Sound is looked up by time, so it stays in sync across files, gaps and skipped ranges.
+    """
 
     def __init__(self, footage: Footage, encoder: Encoder) -> None:
         self._footage, self._container, self._written = footage, encoder.container, 0
@@ -63,7 +66,7 @@ class Sound:
 
 
 def _blocks(footage: Footage, since: float) -> Iterator[tuple[int, Floats]]:
-    """Stereo samples from a little before this time on, each block with its place in the match."""
+    """Yield blocks of stereo samples from a little before `since`, each with its first sample's index in the match."""
     for video, (start, end) in zip(footage.videos, footage.spans, strict=True):
         if isinstance(video, VideoFile) and since < end:
             for seconds, samples in _timed(video, since - start):
@@ -72,7 +75,10 @@ def _blocks(footage: Footage, since: float) -> Iterator[tuple[int, Floats]]:
 
 
 def _timed(video: VideoFile, since: float) -> Iterator[tuple[float, Floats]]:
-    """With seconds after the first frame. Time never goes back, and where the clock jumps it follows the picture."""
+    """Yield each block of samples with its time, in seconds after the video's first frame.
+
+    The times never decrease. Where the file's clock jumps, the sound is aligned with the video stored next to it.
+    """
     offset, stamp_end, end = 0.0, -np.inf, -np.inf
     for now, stamp, samples in _decoded(video, since):
         stamp = stamp_end if stamp is None else stamp
@@ -83,13 +89,13 @@ def _timed(video: VideoFile, since: float) -> Iterator[tuple[float, Floats]]:
         seconds = stamp + offset if stamp + offset > end + _ROUNDING_SECONDS else end
         length, is_near = samples.shape[1] / RATE, seconds < now + _SEEK_SECONDS
         stamp_end = stamp + length
-        if is_near:  # or one damaged stamp would silence all that follows
+        if is_near:  # otherwise one damaged timestamp far in the future would silence all that follows
             end = seconds + length
             yield seconds, samples
 
 
 def _decoded(video: VideoFile, since: float) -> Iterator[tuple[float, float | None, Floats]]:
-    """The time of the picture that is stored beside each block, the block's own stamp, and its samples."""
+    """For each block, yield the time of the video frame stored next to it, its own timestamp, and its samples."""
     first = max(0, int(np.searchsorted(video.times, since - _LEAD_SECONDS)) - 1)
     now, form, has_failed = float(video.times[first]), None, False
     for index, _, packet in video.packets(first, with_sound=True):
@@ -97,7 +103,8 @@ def _decoded(video: VideoFile, since: float) -> Iterator[tuple[float, float | No
         try:
             for frame in packet.decode() if packet.size and packet.stream.type == "audio" else ():
                 assert isinstance(frame, av.AudioFrame)
-                if form != (form := (frame.format.name, frame.layout.name, frame.rate)):  # as at an advert break
+                # The format can change within a file, for example at an advert break.
+                if form != (form := (frame.format.name, frame.layout.name, frame.rate)):
                     resampler = av.AudioResampler("fltp", "stereo", RATE)
                 stamp, frame.pts = frame.time, None
                 for block in resampler.resample(frame):

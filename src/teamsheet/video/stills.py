@@ -11,10 +11,10 @@ _SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff")
 
 
 def is_still(path: Path) -> bool:
-    """Not the hidden twin that macOS leaves beside each file on a foreign disk."""
+    """Whether the file is a picture. Hidden files are not, such as the `._` files that macOS leaves on other disks."""
     return path.suffix.lower() in _SUFFIXES and not path.name.startswith(".")
 
 
 def read_still(path: Path) -> Picture | None:
-    """None if it cannot be decoded."""
+    """Read a picture as RGB. Return None if it cannot be decoded."""
     return cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR_RGB) if path.stat().st_size else None

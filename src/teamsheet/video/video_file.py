@@ -21,12 +21,13 @@ from teamsheet.base.files import write_text
 from teamsheet.video.filtering import Shape
 from teamsheet.video.frame_index import NO_STAMP, FrameIndex, PacketInfo
 
-# FFmpeg also "plays" text files, and playlists that name other files or hosts.
+# Only these formats are opened. FFmpeg would also open text files, and playlists that name other files or hosts.
 _CONTAINERS = "mov,matroska,avi,mpegts,mpeg,mpegvideo,flv,asf,mxf,ogg,dv,h264,hevc,ivf,nut,yuv4mpegpipe,gif"
 _OPENING_FRAMES = 9
-"""Decoded to learn an interlaced file's frame rate."""
+"""This many frames of an interlaced file are decoded to measure its frame rate."""
 _SEEK_TRIES = 3
-"""Seeking is inexact in some containers, so ever earlier key frames are tried, and then the file's start."""
+"""Seeking is inexact in some containers, so up to this many key frames are tried, each earlier than the last. After
+that the file is read from its start."""
 
 Packet: TypeAlias = "av.Packet[Any]"
 
@@ -34,19 +35,22 @@ Packet: TypeAlias = "av.Packet[Any]"
 class _About(BaseModel, frozen=True):
     shape: Shape
     by_decoder: bool
-    """The stamps do not say in which order frames are shown, as in AVI, so the decoder's order is taken."""
+    """Whether frames are numbered in the order in which the decoder outputs them. That is needed when the timestamps do
+    not give the display order, as in AVI."""
     has_jumps: bool
-    """Its clock jumps, so a packet is known by its position in the file and not by its timestamp."""
+    """Whether the timestamps jump. A packet is then identified by its position in the file, not by its timestamp."""
     seeks_bytes: bool
+    """Whether to seek by position in the file, not by timestamp."""
     has_sound: bool
     declared_seconds: float
+    """The duration according to the file's header, or 0 if it is unknown or unreliable."""
 
 
 @dataclass(frozen=True, eq=False)
 class VideoFile:
     path: Path
     index: FrameIndex
-    """Headers' frame counts are often wrong, so this is from reading every packet."""
+    """Built by reading every packet, since the frame count in a header is often wrong."""
     about: _About
 
     @classmethod
@@ -89,7 +93,7 @@ class VideoFile:
 
     @classmethod
     def load(cls, path: Path, saved: Path) -> "VideoFile":
-        """The file at `path`, from what `save` wrote of it."""
+        """Open the file at `path` using the index that `save` wrote to `saved`."""
         return cls(path, FrameIndex.load(saved), _About.model_validate_json(saved.with_suffix(".json").read_bytes()))
 
     def save(self, saved: Path) -> None:
@@ -117,11 +121,14 @@ class VideoFile:
         return self.index.key_frames
 
     def frames(self, start: int, stop: int) -> Iterator[tuple[int, av.VideoFrame]]:
-        """The upright frames from index `start` up to `stop`, less those that are damaged."""
+        """Yield each frame from index `start` up to `stop` with its index, as a player shows it. Skip damaged ones."""
         return self.about.shape.show(self._numbered(start, stop))
 
     def packets(self, start: int, with_sound: bool = False) -> Iterator[tuple[int, VideoStream, Packet]]:
-        """From the key frame that frame `start` needs: each packet with its frame's index, or -1 if it has none."""
+        """Yield packets, beginning at the key frame that is needed to decode frame `start`.
+
+        Each comes with the index of its frame, or -1 if it has none, and with the video stream.
+        """
         keys = self.index.keys[self.key_frames <= start]
         first, pts, _, position = keys[-1].tolist() if len(keys) > 1 else (0, 0, 0, 0)
         for target in [*keys[:0:-1][:_SEEK_TRIES].tolist(), None]:
@@ -156,9 +163,10 @@ class VideoFile:
         return True
 
     def _numbered(self, start: int, stop: int) -> Iterator[tuple[int, av.VideoFrame]]:
-        """Each packet carries its frame's index through the decoder, in place of its timestamp."""
+        """Yield decoded frames with their indices. Each index is passed through the decoder as the packet's pts."""
         previous, first, order = start - 1, start, _DecoderOrder() if self.about.by_decoder else None
-        if order:  # it can count only from a key frame whose neighbours have all been decoded
+        # Start one key frame earlier, since counting is only right once the frames around a key frame are decoded.
+        if order:
             first = int(np.append([0, 0], self.key_frames[self.key_frames <= start])[-2])
         for number, stream, packet in self.packets(first):
             packet.pts = number
@@ -179,7 +187,10 @@ class _DecoderOrder:
         self._last, self._since_key = -1, list[int]()
 
     def place(self, packet: int, is_key: bool) -> int:
-        """`packet` is the frame's index by its stamp. Frames of later packets can be shown before a key frame."""
+        """Return the index of the next decoded frame. `packet` is its index according to its timestamp.
+
+        A key frame's index is raised by the number of frames from later packets that were shown before it.
+        """
         self._last = packet + sum(other > packet for other in self._since_key) if is_key else self._last + 1
         self._since_key = [] if is_key else self._since_key
         self._since_key.append(packet)
@@ -192,21 +203,24 @@ def _open(path: Path) -> InputContainer:
 
 
 def _stream(container: InputContainer) -> VideoStream:
-    """The one that a player chooses: marked as the default, and otherwise the largest."""
+    """The video stream that a player would choose: the one marked as the default, or else the largest."""
     moving = [s for s in container.streams.video if s.codec_context and not s.disposition & Disposition.attached_pic]
     stream = max(moving, key=lambda s: (bool(s.disposition & Disposition.default), s.width * s.height))
-    stream.thread_count = 1  # chunks run side by side
+    stream.thread_count = 1  # the chunks are already decoded in parallel
     return stream
 
 
 def _sound(container: InputContainer) -> AudioStream | None:
-    """The default one of those that can be decoded."""
+    """An audio stream that can be decoded, preferably the default one. None if there is none."""
     playable = [stream for stream in container.streams.audio if stream.codec_context]
     return max(playable, key=lambda stream: bool(stream.disposition & Disposition.default), default=None)
 
 
 def _scan(container: InputContainer) -> tuple[list[PacketInfo], bool]:
-    """The picture's packets, and whether each had a time at which to show it. One with no stamp follows the last."""
+    """List the video packets, and say whether all had a presentation timestamp.
+
+    A packet without any timestamp is placed directly after the previous one.
+    """
     found: list[PacketInfo] = []
     is_stamped, follows = True, 0
     for packet in _packets(container, [_stream(container)]):
@@ -224,7 +238,7 @@ def _stamp(packet: Packet) -> int | None:
 
 
 def _packets(container: InputContainer, streams: list[Any]) -> Iterator[Packet]:
-    """The packets up to the end or the first break in the container, then the empty one that flushes."""
+    """Yield packets until the file ends or is corrupt, and then an empty packet that flushes the decoder."""
     try:
         for packet in container.demux(streams):
             if packet.size:

@@ -1,7 +1,7 @@
-"""The working copy: upright H.264 that a browser plays and whose motion vectors are clean.
+"""The working copy: the video re-encoded as H.264 that a browser can play and whose motion vectors are usable.
 
-A source's own vectors point to frames an unknown distance away. With no B-frames and one reference frame,
-every vector of the copy points exactly one frame back.
+A source's own vectors point to frames an unknown distance away. With no B-frames and one reference frame, every vector
+of the copy points exactly one frame back.
 """
 
 from collections.abc import Iterable
@@ -18,14 +18,15 @@ from teamsheet.video.motion import BLOCK, Motion
 
 PIXELS = 1280 * 720
 _KILOBITS = (600, 8000)
+"""The copy's bit rate is capped at the source's, kept within these limits in kilobits a second. Set by hand."""
 _CLEAN = "bframes=0:ref=1:weightp=0:keyint=infinite:scenecut=0:threads=1:sliced-threads=0"
+"""x264 options that make every frame after the first refer to the previous frame only."""
 
 
 class WorkingCopy(Encoder):
-    """One chunk of the working copy, which tells each frame's motion as it is written."""
+    """Writes one chunk of the working copy, and measures each frame's motion while doing so."""
 
     def __init__(self, path: Path, footage: Footage) -> None:
-        """It takes no more room than the source, unless that is too little for a picture."""
         self.size = fit(footage.size, PIXELS)
         self.scale = footage.size[0] / self.size[0]
         rate = round(np.clip(footage.kilobits_a_second, *_KILOBITS))
@@ -35,11 +36,11 @@ class WorkingCopy(Encoder):
         self._decoder = av.CodecContext.create("h264", "r")
         self._decoder.extradata = self.codec.extradata
         self._decoder.thread_count = 1
-        # Only the vectors are wanted of it, so the picture may be rough.
+        # Only the decoder's motion vectors are used, so it may skip the deblocking filter.
         self._decoder.options = {"flags2": "+export_mvs", "flags": "+low_delay", "skip_loop_filter": "all"}
 
     def add(self, frame: av.VideoFrame, seconds: float) -> Motion:
-        """Write a frame. Returns how it differs from the one before."""
+        """Write a frame, and return its motion relative to the previous frame."""
         (packet,) = self.write(frame, seconds)
         (decoded,) = self._decoder.decode(av.Packet(packet))
         field = np.full((-(-self.size[1] // BLOCK), -(-self.size[0] // BLOCK), 2), np.nan, np.float32)
@@ -53,7 +54,7 @@ class WorkingCopy(Encoder):
 
 
 def join_copies(parts: Iterable[tuple[Path, Floats]], path: Path) -> None:
-    """Put chunks end to end without encoding again. Each comes with the times of the frames to keep."""
+    """Concatenate chunks without re-encoding. Each part is a chunk's file and the times of the frames to keep."""
     with av.open(f"file:{path}", "w", format="mp4", options={"movflags": "faststart"}) as whole:
         for part, times in parts:
             with av.open(f"file:{part}") as chunk:

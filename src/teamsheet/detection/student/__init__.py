@@ -1,1 +1,1 @@
-"""The small detector that a match, or a data set, teaches. Only teaching it needs torch."""
+"""The student: a small detector trained on a match or a data set. On a CPU, only training and converting need torch."""

@@ -16,6 +16,11 @@ from teamsheet.detection.student.samples import TrainingSample, masked_crop
 from teamsheet.readers.tables import read_text
 from teamsheet.video.stills import is_still, read_still
 
+_MAX_FROM_CENTRE = 0.6
+"""A label's coordinates must be this close to 0.5, so they may lie a little outside the picture. Set by hand."""
+_SUBPIXEL_BITS = 4
+"""Polygons are drawn in OpenCV's fixed-point coordinates with this many fractional bits."""
+
 
 @dataclass(frozen=True, eq=False)
 class Still:
@@ -25,7 +30,7 @@ class Still:
     classes: Ints
     boxes: Floats
     polygons: list[Floats | None]
-    """None for a row that is a plain box, which teaches no mask."""
+    """None for an object that has only a box. Such an object is not used to train the mask head."""
 
     @classmethod
     def read(cls, path: Path, classes: int) -> "Still":
@@ -46,12 +51,12 @@ class Still:
         return cls(picture, np.array(kinds, np.int64), np.array(boxes).reshape(-1, 4), polygons)
 
     def mask(self, index: int) -> Bools:
-        """A plain box's is the box."""
+        """The object's mask, at the size of the picture. For an object without a polygon, it is the filled box."""
         left, top, width, height = self.boxes[index]
         polygon = self.polygons[index]
         points = np.add([left, top], [[0, 0], [width, 0], [width, height], [0, height]]) if polygon is None else polygon
         canvas = np.zeros(self.picture.shape[:2], np.uint8)
-        cv2.fillPoly(canvas, [((points - 0.5) * 16).round().astype(np.int32)], [1], shift=4)
+        cv2.fillPoly(canvas, [((points - 0.5) * 2**_SUBPIXEL_BITS).round().astype(np.int32)], [1], shift=_SUBPIXEL_BITS)
         return canvas.astype(bool)
 
     def sample(self, pixels: int) -> TrainingSample:
@@ -91,9 +96,10 @@ class DataSet:
 
 
 def _roots(config: Path, named: Path) -> list[Path]:
-    """Where `path` may count from: the file's folder, or like Ultralytics the current one and its datasets folder.
+    """Return the folders that the YAML file's `path` may refer to, in the order in which to try them.
 
-    The last is for a data set that has moved together with the file.
+    It may be relative to the file's folder or, as in Ultralytics, to the current folder or a datasets folder. The last
+    candidate is the file's folder itself, for a data set that was moved together with the file.
     """
     settings = platformdirs.user_config_path("Ultralytics", appauthor=False, roaming=True) / "settings.json"
     datasets = json.loads(settings.read_bytes()).get("datasets_dir", "datasets") if settings.exists() else "datasets"
@@ -106,7 +112,7 @@ def _entries(split: object) -> list[str]:
 
 
 def _place(root: Path, entry: str) -> Path:
-    """Roboflow writes ../train/images for a folder beside the file."""
+    """Resolve a train or val entry. Roboflow writes ../train/images for a folder that is next to the YAML file."""
     return root / entry if (root / entry).exists() else root / entry.removeprefix("../")
 
 
@@ -129,7 +135,7 @@ def _parse(row: str, classes: int, where: str) -> tuple[int, Floats]:
         points = np.array(numbers).reshape(-1, 2)
     except ValueError:
         kind, points = -1, np.empty((0, 2))
-    if kind not in range(classes) or len(points) < 2 or not (np.abs(points - 0.5) < 0.6).all():
+    if kind not in range(classes) or len(points) < 2 or not (np.abs(points - 0.5) < _MAX_FROM_CENTRE).all():
         raise TeamsheetError(
             f"{where}: expected a class from 0 to {classes - 1}, then a box or a polygon in shares of the picture."
         )

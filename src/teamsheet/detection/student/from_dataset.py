@@ -15,7 +15,9 @@ from teamsheet.runtime.device import on_any_device
 
 STEPS = 2000
 MAX_MASKED_CROPS = 20_000
-"""Kept in memory to learn masks from."""
+"""About this many crops at most are kept in memory to train the mask head."""
+_AUGMENTATION = 0.4
+"""The strength of the random changes in scale and colour. Set by hand."""
 
 
 def train_detector(data_file: Path, folder: Path, steps: int = STEPS, progress: Progress = silently) -> Scores:
@@ -37,7 +39,7 @@ def train_detector(data_file: Path, folder: Path, steps: int = STEPS, progress: 
         raise TeamsheetError(
             f"{data_file}: no training picture has labels. They go in a `labels` folder beside `images`."
         )
-    config = TrainConfig(steps, augmentation=0.4, tune_trunk=True)
+    config = TrainConfig(steps, augmentation=_AUGMENTATION, tune_trunk=True)
     network = on_any_device(lambda: train(samples, len(data.classes), config, progress))
     masks = any(sample.masked_crops for sample in samples)
     save(network, ModelInfo(classes=data.classes, pixels=PIXELS, motion=False, masks=masks), folder)

@@ -1,4 +1,4 @@
-"""Running a taught detector. Once it has been converted, that needs no torch on a CPU."""
+"""Running a taught detector. On a CPU this needs no torch once the detector has been converted to OpenVINO."""
 
 import hashlib
 from collections.abc import Sequence
@@ -24,7 +24,11 @@ WEAKEST = 0.12
 _SCORE_ANCHORS = (0.33, 0.5, 0.7)
 """The student's scores for a barely usable, a sure and a certain box. Set by hand on the benchmark clips."""
 _BALL_CANDIDATES = 5
-"""Kept from each frame."""
+"""The most ball candidates that are kept from one frame."""
+_AREA_RESIZE_RATIO = 2.1
+"""A picture that shrinks by more than this is resized by area averaging, which avoids aliasing. Set by hand."""
+_MASK_QUANTILE = 0.9
+"""A mask always includes the pixels whose logits reach this quantile. Set by hand."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +41,7 @@ class Student:
 
     @classmethod
     def load(cls, folder: Path, source: tuple[int, int], fps: float) -> "Student":
-        """Ready for footage of this size and rate."""
+        """Load the detector in `folder` for footage of this size and frame rate."""
         info = ModelInfo.read(folder)
         size = input_size(source, info.pixels)
         example = [np.zeros((1, size[1], size[0], 3), np.uint8), motion_map(None, source, size, fps)[None]]
@@ -48,7 +52,7 @@ class Student:
         small = cv2.resize(
             picture,
             self.size,
-            interpolation=cv2.INTER_AREA if picture.shape[0] > 2.1 * self.size[1] else cv2.INTER_LINEAR,
+            interpolation=cv2.INTER_AREA if picture.shape[0] > _AREA_RESIZE_RATIO * self.size[1] else cv2.INTER_LINEAR,
         )
         moves = motion_map(motion if self.info.motion else None, self.source, self.size, self.fps)
         objectness, sides, classes = (output[0] for output in self.network([small[None], moves[None]]))
@@ -62,7 +66,7 @@ class Student:
         return Detections.tidy(boxes[people], on_detr_s_scale(scores[people], _SCORE_ANCHORS), picture, roles[people])
 
     def find_balls(self, picture: Picture, motion: Motion | None) -> Floats:
-        """The likeliest few, as rows of box and score."""
+        """Return the likeliest few candidates for the ball, as rows of left, top, width, height and score."""
         boxes, scores, kinds = self.search(picture, motion)
         return np.compress(self._are_balls(kinds), np.column_stack([boxes, scores]), axis=0)[:_BALL_CANDIDATES]
 
@@ -88,7 +92,7 @@ class Segmenter:
         none = np.empty((0, MASK_CROP[1] // 2, MASK_CROP[0] // 2))
         logits = np.concatenate([none, *(self.network([batch])[0] for batch in crops)])[: len(boxes)]
         # Every box has somebody in it, so no mask is empty.
-        masks: Bools = logits >= np.minimum(0, np.quantile(logits, 0.9, axis=(1, 2), keepdims=True))
+        masks: Bools = logits >= np.minimum(0, np.quantile(logits, _MASK_QUANTILE, axis=(1, 2), keepdims=True))
         return masks
 
 

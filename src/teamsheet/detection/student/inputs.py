@@ -1,4 +1,4 @@
-"""What the student sees, and how its outputs become boxes. Training and inference share this."""
+"""Preparing the student's inputs, and decoding its outputs into boxes. Training and inference share this."""
 
 import cv2
 import numpy as np
@@ -9,29 +9,37 @@ from teamsheet.video import Motion
 
 PIXELS = 960 * 544
 STRIDE = 8
+"""The side of one cell of the network's output, in input pixels."""
 MASK_CROP = (48, 96)
-"""A box is stretched to this, and its mask comes at half the size."""
+"""The width and height to which a box is resized for the mask head. Its mask has half that width and height."""
 _MERGE_IOU = 0.55
+"""Boxes of cells that overlap by more than this IoU are merged into one."""
 _MAX_CANDIDATES = 1500
+"""At most this many cells, those with the highest objectness, are decoded."""
+_COARSEST_STRIDE = 32
+"""The stride of the network's coarsest layer. The input's width and height must be multiples of it."""
+_SPEED_UNIT, _MAX_SPEED = 100, 3
+"""Motion is given in units of this many input pixels a second, and clipped to this many units. Set by hand."""
 
 
 def input_size(size: tuple[int, int], pixels: float) -> tuple[int, int]:
-    """A size of about this shape and so many pixels that the network's strides divide."""
+    """Return a size that the network accepts, with about the aspect ratio of `size` and about `pixels` pixels."""
     scale = (pixels / (size[0] * size[1])) ** 0.5
-    return max(1, round(size[0] * scale / 32)) * 32, max(1, round(size[1] * scale / 32)) * 32
+    width, height = (max(1, round(side * scale / _COARSEST_STRIDE)) * _COARSEST_STRIDE for side in size)
+    return width, height
 
 
 def motion_map(motion: Motion | None, source: tuple[int, int], size: tuple[int, int], fps: float) -> Floats:
-    """For each cell, how it moves against the ground, in hundreds of input pixels a second."""
+    """Each cell's velocity with the camera's motion subtracted, in hundreds of input pixels a second."""
     cells = size[0] // STRIDE, size[1] // STRIDE
     if motion is None:
         return np.zeros((cells[1], cells[0], 2), np.float32)
-    own = np.nan_to_num(motion.without_camera()) * (size[0] / source[0] * fps / 100)
-    return np.asarray(cv2.resize(np.clip(own, -3, 3).astype(np.float32), cells), np.float32)
+    own = np.nan_to_num(motion.without_camera()) * (size[0] / source[0] * fps / _SPEED_UNIT)
+    return np.asarray(cv2.resize(np.clip(own, -_MAX_SPEED, _MAX_SPEED).astype(np.float32), cells), np.float32)
 
 
 def decode(objectness: Floats, sides: Floats, classes: Floats, weakest: float) -> tuple[Floats, Floats, Ints]:
-    """Boxes in input pixels, scores and classes. Each box is the mean of the cells that agree on it."""
+    """Return boxes in input pixels, scores and classes. Each box is a weighted mean of the cells that agree on it."""
     flat = objectness.ravel()
     cells = np.flatnonzero(flat > weakest)
     cells = cells[np.argsort(-flat[cells], kind="stable")[:_MAX_CANDIDATES]]

@@ -13,6 +13,16 @@ from teamsheet.runtime.hub import STUDENT_TRUNK, load_timm
 from teamsheet.runtime.pytorch import normalise
 
 WIDTH = 64
+"""The number of channels in the detection head."""
+# These were set by hand.
+_INITIAL_WEIGHT_SCALE = 0.1
+"""The output layer starts with small weights, so that its first predictions are close to its biases."""
+_INITIAL_BIASES = (-4.0, 0, 0, 1, 1.9)
+"""Objectness logit, x and y offset, and log width and height in cells: objects start rare and person-shaped."""
+_MAX_LOG_SIZE = 6
+"""The log of a box's width and height in cells is capped at this, to keep the exponential finite."""
+_OFFSET_SIZE_DIVISOR = 8
+"""The offset of a box's centre is predicted in units of one cell plus the box's size divided by this."""
 
 
 def _block(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
@@ -38,8 +48,8 @@ class Network(nn.Module):
         self.outputs = nn.Conv2d(WIDTH, 1 + 4 + classes, 1)
         with torch.no_grad():
             assert self.outputs.bias is not None
-            self.outputs.weight *= 0.1
-            self.outputs.bias[:5] = torch.tensor([-4.0, 0, 0, 1, 1.9])  # rare, and shaped like a person
+            self.outputs.weight *= _INITIAL_WEIGHT_SCALE
+            self.outputs.bias[:5] = torch.tensor(_INITIAL_BIASES)
 
         self.mask_coarse = nn.Sequential(_block(128 + 2, 48, kernel=1), _block(48, 48), _block(48, 48))
         self.mask_fine = nn.Sequential(_block(48 + 64, 32, kernel=1), _block(32, 32), _block(32, 16))
@@ -57,12 +67,12 @@ class Network(nn.Module):
         mixed = self.mix(torch.cat([features, self.fine(fine), motion.permute(0, 3, 1, 2).to(features.dtype)], dim=1))
         coarse = self.coarse(mixed)
         found = self.outputs(self.head(mixed + _doubled(self.blend(coarse + _doubled(self.coarser(coarse)))))).float()
-        size = STRIDE * found[:, 3:5].clamp(max=6).exp()
-        off = found[:, 1:3] * (STRIDE + size.detach() / 8)
+        size = STRIDE * found[:, 3:5].clamp(max=_MAX_LOG_SIZE).exp()
+        off = found[:, 1:3] * (STRIDE + size.detach() / _OFFSET_SIZE_DIVISOR)
         return found[:, 0], torch.cat([size / 2 - off, size / 2 + off], dim=1), found[:, 5:]
 
     def masks(self, crops: torch.Tensor) -> torch.Tensor:
-        """The mask logits of whoever fills each crop. It takes any box, so carried boxes get masks too."""
+        """Return the mask logits of the person in each crop. The crop's box need not come from this network."""
         pixels = normalise(crops)
         fine, features = self.trunk(pixels)
         axes = [torch.linspace(-1, 1, side, device=crops.device) for side in features.shape[2:]]

@@ -1,4 +1,7 @@
-"""The trunk in 8-bit integers: a third faster on a CPU with bfloat16, twice as fast without, and as accurate."""
+"""Quantising the network's trunk to 8-bit integers.
+
+It is then a third faster on a CPU with bfloat16, twice as fast on one without, and just as accurate.
+"""
 
 from collections import defaultdict
 
@@ -8,7 +11,7 @@ from torch import nn
 from teamsheet.detection.student.network import Network
 
 _WEIGHT_LIMIT = 63
-"""Seven bits, since the products of eight overflow on CPUs without VNNI."""
+"""Weights get only seven bits, since sums of 8-bit products can overflow on CPUs without VNNI instructions."""
 
 
 class _Quantised(nn.Module):
@@ -31,13 +34,13 @@ class _Quantised(nn.Module):
 
 @torch.no_grad()
 def measure_peaks(network: Network, pictures: torch.Tensor, motion: torch.Tensor) -> None:
-    """Record in the network how large each convolution's input gets on such pictures."""
+    """Store in `network.peaks` the largest input that each quantisable convolution gets on these pictures."""
     peaks: dict[nn.Module, list[torch.Tensor]] = defaultdict(list)
     hooks = [
         convolution.register_forward_pre_hook(lambda module, inputs: peaks[module].append(inputs[0].max()))
         for convolution in network.quantisable().values()
     ]
-    for few in zip(pictures.split(2), motion.split(2), strict=True):  # all at once would be the job's peak of memory
+    for few in zip(pictures.split(2), motion.split(2), strict=True):  # in small batches, to limit memory
         network(*few)
     for hook in hooks:
         hook.remove()

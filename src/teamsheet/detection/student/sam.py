@@ -17,7 +17,7 @@ class Sam:
         self._processor = load_transformers(Sam2Processor, MASK_TEACHER)
         self._model = load_transformers(Sam2Model, MASK_TEACHER).to(best_device())
         self._turn = threading.Lock()
-        """One picture takes all cores, and much memory."""
+        """Threads take turns, since a single picture already uses all cores and much memory."""
 
     @torch.inference_mode()
     def __call__(self, picture: Picture, boxes: Floats) -> list[Bools]:

@@ -22,12 +22,12 @@ from teamsheet.match.computed.masks import paint
 SURE = 0.4
 """Precision and recall count the boxes above this score, at IoU 0.5."""
 _MOST_BOXES = 100
-"""In a picture, as COCO counts."""
+"""At most this many boxes of a picture are scored, as in COCO's evaluation."""
 
 
 @dataclass(frozen=True)
 class ClassScore:
-    """In per cent. None where the stills have nothing to judge by."""
+    """One class's scores, in per cent. A score is None if the pictures have nothing to compute it from."""
 
     name: str
     objects: int
@@ -41,9 +41,9 @@ class ClassScore:
 class Scores:
     classes: list[ClassScore]
     person_recall: float | None
-    """Whatever role they were given."""
+    """The recall of people, counting a person as found even if the predicted role is wrong."""
     person_mask_iou: float | None
-    """The mean over the people found who have a real polygon."""
+    """The mean mask IoU of the people who were found and are labelled with a polygon."""
 
 
 def score(folder: Path, stills: Iterable[Still]) -> Scores:
@@ -82,7 +82,7 @@ def score(folder: Path, stills: Iterable[Still]) -> Scores:
         return [r | {"category_id": 0} for r in records if not is_ball(info.classes[r["category_id"]])]
 
     by_box = evaluate("bbox", true, found)
-    # A row that is a plain box says nothing of a mask, so what is found there is not judged.
+    # An object without a polygon has no true mask. Marking it as a crowd makes COCO ignore masks found there.
     by_mask = evaluate("segm", [record | {"iscrowd": int(record["plain"])} for record in true], found)
     classes = []
     for index, name in enumerate(info.classes):
@@ -106,7 +106,7 @@ def _record(index: int, image: int, kind: int, box: Any, mask: Any) -> dict[str,
 
 
 def _matches(evaluation: Any, kind: int) -> tuple[list[tuple[int, int]], int, int]:
-    """At IoU 0.5: the (found, true) indices that match, how many sure boxes there are, and how many true."""
+    """Return the (found, true) index pairs that match at IoU 0.5, and the numbers of sure and of true boxes."""
     images = [image for image in evaluation.evalImgs if image and image["category_id"] == kind]
     sure = [
         (ours - 1, int(theirs) - 1)

@@ -1,4 +1,4 @@
-"""The one training loop, for a match's teacher and for data sets alike."""
+"""The student's training loop, whether its samples come from a teacher or from a data set."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,17 +15,30 @@ from teamsheet.runtime.pytorch import best_device, mixed_precision
 
 PATCHES = 12
 MASKED_CROPS = 16
+"""Each training step uses this many patches for detection and this many crops for masks."""
 LEARNING_RATE = 4e-3
 OBJECTNESS_WEIGHT, COORDINATE_WEIGHT, MASK_WEIGHT, CLASS_WEIGHT = 1.0, 3.0, 2.0, 0.5
+# These were set by hand.
+_TRUNK_SLOWDOWN = 4
+"""The pretrained trunk's learning rate is this many times lower than that of the heads."""
+_WEIGHT_DECAY = 0.05
+_WARM_UP_SHARE = 0.1
+"""The learning rate rises for this share of the steps, and then falls."""
+_MIN_NORMALISER = 8
+"""Losses are divided by at least this much, so that a batch with few objects does not get large gradients."""
+_MIN_BOX_OBJECTNESS = 0.05
+"""Only cells whose target objectness is above this count in the box and class losses."""
+_SIZE_PADDING = 2
+"""Pixels added to a box's size in its relative error, so that tiny boxes do not dominate the loss."""
 
 
 @dataclass(frozen=True)
 class TrainConfig:
     steps: int
     augmentation: float
-    """How far the patches' scale and colour stray."""
+    """The strength of the random changes in the patches' scale and colour."""
     tune_trunk: bool
-    """Slower by half, and better where lessons are plentiful."""
+    """Whether to train the trunk's last stage too. That is slower, but better when there are many samples."""
     seed: int = 0
 
 
@@ -38,9 +51,13 @@ def train(samples: Sequence[TrainingSample], classes: int, config: TrainConfig, 
     tunable = network.trunk.get_submodule("layer2").requires_grad_(config.tune_trunk)
     heads = [weights for name, weights in network.named_parameters() if not name.startswith("trunk.")]
     groups = [{"params": heads}, {"params": list(tunable.parameters())}]
-    optimiser = torch.optim.AdamW(groups, weight_decay=0.05)
+    optimiser = torch.optim.AdamW(groups, weight_decay=_WEIGHT_DECAY)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, [LEARNING_RATE, LEARNING_RATE / 4], config.steps + 2, pct_start=0.1, anneal_strategy="linear"
+        optimiser,
+        [LEARNING_RATE, LEARNING_RATE / _TRUNK_SLOWDOWN],
+        config.steps + 2,
+        pct_start=_WARM_UP_SHARE,
+        anneal_strategy="linear",
     )
     masked_crops = [masked_crop for sample in samples for masked_crop in sample.masked_crops]
     for step in range(config.steps):
@@ -66,13 +83,13 @@ def train(samples: Sequence[TrainingSample], classes: int, config: TrainConfig, 
 def _detection_loss(network: Network, batch: Batch, device: torch.device) -> torch.Tensor:
     pictures, motion, heat, counted, sides, classes = (torch.from_numpy(x).to(device) for x in vars(batch).values())
     logits, reach, kinds = network(pictures, motion)
-    # Cross-entropy times the squared error, so that the many easy empty cells do not drown the rest.
+    # A focal loss: cross-entropy times the squared error, so that the many easy empty cells do not dominate.
     errors = (
         functional.binary_cross_entropy_with_logits(logits, heat, reduction="none") * (logits.sigmoid() - heat) ** 2
     )
-    objects = (heat == 1).sum().clamp(min=8)
-    weights = heat.sqrt() * (heat > 0.05)
-    weights = weights / weights.sum().clamp(min=8)
+    objects = (heat == 1).sum().clamp(min=_MIN_NORMALISER)
+    weights = heat.sqrt() * (heat > _MIN_BOX_OBJECTNESS)
+    weights = weights / weights.sum().clamp(min=_MIN_NORMALISER)
     loss: torch.Tensor = (
         OBJECTNESS_WEIGHT * (errors * counted).sum() / objects
         + COORDINATE_WEIGHT * (weights * _box_error(reach, sides)).sum()
@@ -82,6 +99,9 @@ def _detection_loss(network: Network, batch: Batch, device: torch.device) -> tor
 
 
 def _box_error(found: torch.Tensor, true: torch.Tensor) -> torch.Tensor:
-    """How far each side is off, as a share of the true box. Boxes are distances from one point to their sides."""
+    """Sum the log of 1 plus each side's error, relative to the size of the true box.
+
+    Both boxes are given as the distances from a cell's centre to their four sides.
+    """
     size = (true[:, :2] + true[:, 2:]).repeat(1, 2, 1, 1)
-    return ((found - true).abs() / (size + 2)).log1p().sum(dim=1)
+    return ((found - true).abs() / (size + _SIZE_PADDING)).log1p().sum(dim=1)

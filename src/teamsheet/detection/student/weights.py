@@ -1,4 +1,4 @@
-"""A student's weights on disk. Opening somebody else's runs no code."""
+"""Saving and loading a student's weights. They are safetensors, so loading somebody else's runs no code."""
 
 from pathlib import Path
 
@@ -35,7 +35,7 @@ def save(network: Network, info: ModelInfo, folder: Path) -> None:
 
 
 def load_head(folder: Path, head: str) -> nn.Module:
-    """The network's `boxes` or its `masks`."""
+    """Load the network as a module that runs one of its heads. `head` is "boxes" or "masks"."""
     network = Network(len(ModelInfo.read(folder).classes), pretrained=False)
     with loading(str(folder)):
         network.load_state_dict(safetensors.torch.load_file(folder / WEIGHTS))

@@ -8,10 +8,10 @@ from teamsheet.base.files import Arrays
 
 @dataclass(frozen=True, eq=False)
 class Ball(Arrays):
-    """One row a frame on which the ball's place is known, in order."""
+    """One row for each frame on which the ball's position is known, in order."""
 
     frames: Ints
     boxes: Floats
     scores: Floats
     detected: Bools
-    """False where a gap was bridged."""
+    """False where the position was interpolated."""

@@ -3,15 +3,19 @@
 from dataclasses import dataclass
 
 IDS_A_FRAME = 100
-"""Each chunk numbers its tracklets from its own first frame, with room for this many new ones a frame: as many as
-DETR can find in a picture."""
+"""The number of tracklet ids reserved for each frame, which is as many objects as DETR can find in a picture. Each
+chunk numbers its tracklets from the first id of its first frame."""
 MAX_SPLIT_DEPTH = 3
 """How often a tracklet and then its parts can be split. Three gives up to eight parts."""
 
 
 @dataclass(frozen=True)
 class TrackletIds:
-    """The ids set aside for one run of preprocessing: `room` for whole tracklets, then their parts as in a heap."""
+    """The ids reserved for one run of preprocessing.
+
+    The first `room` ids are for whole tracklets. The ids of their parts follow, numbered like the children in a binary
+    heap.
+    """
 
     first: int
     room: int
@@ -38,7 +42,7 @@ class TrackletIds:
         return left, left + 1
 
     def ancestors(self, tracklet: int) -> list[int]:
-        """What a part was split from, nearest first. A whole tracklet has none."""
+        """The ids of the tracklets that a part was split from, its parent first. A whole tracklet has none."""
         if tracklet < self.first_part:
             return []
         parent = self.first + (tracklet - self.first_part) // 2

@@ -17,12 +17,12 @@ def pack(masks: Bools) -> Ints:
 
 
 def unpack(packed: Ints) -> Ints:
-    """Ones and zeros: (mask, row, column)."""
+    """Return ones and zeros, with the axes (mask, row, column)."""
     return np.unpackbits(np.asarray(packed, np.uint8), axis=-1).reshape(-1, *MASK_SHAPE)
 
 
 def paint(grid: Bools | Ints, box: Floats, size: tuple[int, int]) -> dict[str, Any]:
-    """The mask in a picture of this size, as COCO's run lengths. The picture itself is never made."""
+    """Return the mask in a picture of this size as COCO's run-length encoding, without allocating the picture."""
     width, height = size
     left, top = np.clip(box[:2].round(), 0, (width - 1, height - 1)).astype(int).tolist()
     right, bottom = np.clip((box[:2] + box[2:]).round(), (left + 1, top + 1), size).astype(int).tolist()

@@ -1,7 +1,7 @@
 """Splitting a tracklet that shows two people.
 
-Where it splits, and its parts' ids, follow from that tracklet alone. So a split needs no storage: it holds for
-as long as the labels call for it, and a part has the same id every time.
+The split point and the ids of the parts are computed from that tracklet alone. So a split need not be stored: it exists
+for as long as the labels require it, and a part has the same id every time.
 """
 
 from collections.abc import Collection, Iterable
@@ -17,10 +17,14 @@ from teamsheet.base.errors import TeamsheetError
 from teamsheet.match.computed.ids import MAX_SPLIT_DEPTH, TrackletIds
 from teamsheet.match.computed.tracklets import Crops, Tracklets
 
+_OFF_CENTRE_PENALTY = 0.03
+"""Makes a split prefer the frame halfway between two crops. At either crop, the box must jump this many body heights
+further to be chosen. Set by hand."""
+
 
 @dataclass(frozen=True, eq=False)
 class Reordered:
-    """An array on disk, seen with its rows in another order."""
+    """A view of a memory-mapped array with its rows in another order."""
 
     stored: NDArray[Any]
     rows: Ints
@@ -32,7 +36,7 @@ class Reordered:
 @dataclass(frozen=True)
 class _Span:
     row: int
-    """Of the whole tracklet."""
+    """The row of the whole tracklet that these frames and crops belong to."""
     frames: range
     crops: range
 
@@ -50,7 +54,7 @@ class Splitter:
         return self.whole_row(tracklet) is not None
 
     def whole_row(self, tracklet: int) -> int | None:
-        """The row of this tracklet, or of the one that it is a part of. None if the match has no such thing."""
+        """The row of this tracklet, or of the whole tracklet that it is a part of. None if the id is unknown."""
         if tracklet in self.tracklets:
             return self.tracklets.row(tracklet)
         try:
@@ -59,7 +63,7 @@ class Splitter:
             return None
 
     def parts(self, tracklet: int) -> tuple[int, ...]:
-        """None if it has too few crops to tell two people apart, or has been split too often."""
+        """The ids of the two parts. Empty if the tracklet has too few crops to split, or was split too often."""
         if len(self.span(tracklet).crops) < 2 or len(self.ids.ancestors(tracklet)) >= MAX_SPLIT_DEPTH:
             return ()
         return self.ids.parts(tracklet)
@@ -84,7 +88,7 @@ class Splitter:
         return np.column_stack([frames, self.tracklets.boxes[self.tracklets.box_index(np.array(span.row), frames)]])
 
     def with_parts(self, parts: Iterable[int]) -> tuple[Tracklets, Crops, Ints, Ints]:
-        """All tracklets and these parts, their crops, and where each box and each crop is stored."""
+        """Return all whole tracklets plus these parts, their crops, and the stored row of each box and each crop."""
         spans = {part: self.span(part) for part in sorted(parts)}
         whole = self.tracklets
 
@@ -109,15 +113,17 @@ class Splitter:
         )
 
     def _change(self, span: _Span) -> tuple[int, int]:
-        """The first crop and frame of the second person: where the looks before and after differ most."""
+        """Find the second person's first crop and frame, where the mean features before and after differ most."""
         own = slice(span.crops.start, span.crops.stop)
         sums = np.cumsum(unit(self.features[own].astype(np.float64)), axis=0)
         before, frames = np.arange(1, len(sums))[:, None], self.crops.frames[own]
         after = len(sums) - before
         contrast = (before * after * (sums[:-1] / before - (sums[-1] - sums[:-1]) / after) ** 2).sum(axis=1)
         at = int(contrast.argmax())
-        # Between those two crops it is where the box jumps most, or else halfway.
+        # Between those two crops, split where the box jumps most, or halfway if no jump stands out.
         between = np.arange(frames[at], frames[at + 1] + 1)
         boxes = self.tracklets.boxes[self.tracklets.box_index(np.array(span.row), between)]
         jumps = np.linalg.norm(np.diff(centres(boxes), axis=0), axis=1) / boxes[0, 3]
-        return span.crops[at + 1], int(between[1 + (jumps - 0.03 * np.abs(np.linspace(-1, 1, len(jumps)))).argmax()])
+        return span.crops[at + 1], int(
+            between[1 + (jumps - _OFF_CENTRE_PENALTY * np.abs(np.linspace(-1, 1, len(jumps)))).argmax()]
+        )

@@ -12,20 +12,21 @@ from teamsheet.base.times import Range
 
 @dataclass(frozen=True, eq=False)
 class Timeline(Arrays):
-    """One row a frame. Frames count from 1, so frame f is row f - 1."""
+    """One row for each frame. Frames count from 1, so frame f is row f - 1."""
 
     times: Floats
     """Seconds from the start of the match's first video."""
     shots: Ints
     """Goes up by one at each cut."""
     camera: Floats
-    """The scale, x and y that take a frame's pixels to stabilised ones: the pixels of its shot's first frame."""
+    """The scale and x, y shift that map a frame's pixels to stabilised coordinates, which are the pixels of the first
+    frame of its shot."""
     copy_times: Floats
     """Seconds into the working copy, or NaN for a frame that was left out."""
 
     @classmethod
     def from_steps(cls, times: Floats, steps: Floats, cuts: Ints, copy_times: Floats | None = None) -> "Timeline":
-        """`steps` has the scale, x and y that take each frame's pixels to those of the frame before."""
+        """Accumulate `steps`: for each frame, the scale and x, y shift that map its pixels to the previous frame's."""
         camera = np.tile([1.0, 0.0, 0.0], (len(times), 1))
         for start, stop in zip([0, *cuts], [*cuts, len(times)], strict=True):
             moves = steps[start + 1 : stop].astype(np.float64)
@@ -58,10 +59,10 @@ class Timeline(Arrays):
         return boxes
 
     def interpolate(self, frames: Ints, boxes: Floats, gaps: Ints) -> tuple[Ints, Ints, Floats]:
-        """Fill gaps in a track with boxes that move steadily in the stabilised picture, whatever the camera does.
+        """Fill gaps in a track by linear interpolation in stabilised coordinates.
 
-        `gaps` are the rows after which frames are to be filled. Returns each new box's row before the gap, its frame,
-        and the box.
+        `gaps` are the rows after which frames are missing. Returns three arrays with an entry for each new box: the row
+        before its gap, its frame, and the box.
         """
         gap, new_frames = ranges(frames[gaps] + 1, frames[gaps + 1])
         before = gaps[gap]
@@ -72,7 +73,7 @@ class Timeline(Arrays):
 
 
 def frames_in(times: Floats, periods: Sequence[Range]) -> Ints:
-    """The frames from each start up to each end. With no range, all."""
+    """The frames whose times lie in any of the periods, each without its end. With no periods, all frames."""
     inside = [(times >= start - 1e-6) & (times < end - 1e-6) for start, end in periods or [(0, np.inf)]]
     return 1 + np.flatnonzero(np.any(inside, axis=0))
 

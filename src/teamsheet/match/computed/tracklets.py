@@ -12,14 +12,15 @@ from teamsheet.base.files import Arrays
 
 # These were set by hand.
 _HALF_LEGIBLE_HEIGHT, _HEIGHT_STEEPNESS = 0.065, 6
-"""A person whose height is this share of the picture's is half legible, and the odds grow with this power of it."""
+"""A person whose height is this share of the picture's has a legibility of one half. The odds of being legible grow
+with this power of the height."""
 _HIDDEN_LEGIBILITY, _BLURRED_LEGIBILITY = 0.3, 0.5
 """The share of its legibility that a crop keeps if it is wholly covered, or wholly blurred."""
 
 
 @dataclass(frozen=True, eq=False)
 class Tracklets(Arrays):
-    """One row a tracklet, in order of first frame. The boxes of all tracklets lie end to end."""
+    """One row for each tracklet, in order of first frame. The boxes of all tracklets are concatenated."""
 
     ids: Ints
     """The numbers that users and tasks know tracklets by. A match never reuses one."""
@@ -28,7 +29,7 @@ class Tracklets(Arrays):
     boxes: Floats
     """One box for each frame from `first` to `last`."""
     detected: Bools
-    """For each box, whether a detector saw it. The others were carried."""
+    """For each box, whether a detector found it. The others were filled in between detections."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -67,17 +68,17 @@ class Tracklets(Arrays):
 
 @dataclass(frozen=True, eq=False)
 class Crops(Arrays):
-    """One row a crop, ordered by tracklet and then frame. Every tracklet has at least one."""
+    """One row for each crop, ordered by tracklet and then by frame. Every tracklet has at least one crop."""
 
     counts: Ints
     """How many crops each tracklet has."""
     frames: Ints
     heights: Floats
-    """Of the box, as a share of the picture's height."""
+    """The height of the box, as a share of the picture's height."""
     visibility: Floats
     """The share of the box that no other box covers and that the picture's edge does not cut."""
     sharpness: Floats
-    """0 for a smear, towards 1 for a crisp crop."""
+    """0 for a completely blurred crop, and close to 1 for a sharp one."""
     scores: Floats
     """The detector's confidence."""
     roles: Ints

@@ -11,7 +11,7 @@ from teamsheet.match import layout
 from teamsheet.match.storage.migration import migrate
 
 _PATIENCE_SECONDS = 0.3
-"""Long enough to outlast `is_locked`, which takes the lock for a moment."""
+"""How long to wait for the lock. It is longer than `is_locked` holds the lock to test it."""
 
 
 class FolderBusyError(TeamsheetError):
@@ -20,7 +20,7 @@ class FolderBusyError(TeamsheetError):
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Be the only command that changes this match folder, which is first brought to the present format."""
+    """Hold the match folder's lock for the block, after migrating the folder to the current format."""
     try:
         held = filelock.FileLock(folder / layout.LOCK).acquire(timeout=_PATIENCE_SECONDS)
     except filelock.Timeout:

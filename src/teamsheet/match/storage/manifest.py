@@ -1,4 +1,4 @@
-"""What a match folder was made from."""
+"""The manifest records the inputs and settings that a match folder was made from."""
 
 import os
 from pathlib import Path
@@ -14,14 +14,14 @@ from teamsheet.match.settings import Settings
 from teamsheet.match.storage.migration import FORMAT_VERSION, read_stored
 
 Token = Annotated[str, Field(pattern="^[0-9a-f]{12}$")]
-"""Checked on reading, since it goes into file names."""
+"""A random id. Its form is checked on reading, because it is used in file names."""
 
 
 class InputFile(BaseModel, frozen=True):
-    """A file that the user gave. It is known by its place after an edit, and by its contents after a move."""
+    """A file that the user gave. It is recognised by its path if it was edited, and by its contents if it was moved."""
 
     path: str
-    """From the match folder."""
+    """Relative to the match folder."""
     fingerprint: str
 
     @classmethod
@@ -35,16 +35,16 @@ class InputFile(BaseModel, frozen=True):
 class Manifest(BaseModel, frozen=True):
     format: int = FORMAT_VERSION
     id: Token
-    """New for each set of tracklets."""
+    """Changes whenever preprocessing makes a new set of tracklets."""
     origin: Token
-    """The folder's first `id`. It lasts through preprocessing again, and all copies of the folder share it."""
+    """The folder's first `id`. Preprocessing again does not change it, and all copies of the folder share it."""
     name: str
     videos: list[str]
     """A fingerprint of each source video."""
     video_paths: list[str] = []
-    """Where they were last seen, from the match folder."""
+    """The last known path of each source video, relative to the match folder."""
     detections: str | None
-    """A fingerprint of the file that stood in for the detector."""
+    """A fingerprint of the box file, if one was given in place of a detector."""
     detections_path: str | None = None
     roster_file: InputFile | None = None
     width: int
@@ -57,7 +57,7 @@ class Manifest(BaseModel, frozen=True):
     detection_frames: int = 0
     """How many frames were searched for people."""
     teacher_frames: int = 0
-    """On how many frames the large detector ran, teaching included."""
+    """How many frames the large detector searched, including those that it labelled for training the student."""
 
     @classmethod
     def read(cls, folder: Path) -> "Manifest":
@@ -74,9 +74,9 @@ class Manifest(BaseModel, frozen=True):
 
 
 def path_from(folder: Path, path: Path) -> str:
-    """The way from a match folder to a file, which stays right when the two are moved together.
+    """Return a file's path relative to a match folder, which stays valid when the two are moved together.
 
-    Windows has none from one drive to another, so that is the whole path.
+    On Windows there is no relative path from one drive to another, so the absolute path is returned instead.
     """
     start, end = folder.resolve(), path.resolve()
     return Path(os.path.relpath(end, start) if start.drive == end.drive else end).as_posix()

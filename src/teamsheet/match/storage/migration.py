@@ -27,7 +27,7 @@ Json = dict[str, Any]
 
 
 def read_stored(folder: Path, name: str) -> bytes | None:
-    """A file's contents in the present format, even if the folder cannot be written. None if there is no such file."""
+    """Read a file in the current format, converting it in memory if need be. Return None if there is no such file."""
     if is_outdated(folder) and name in (files := _from_format_1(folder)):
         return files[name]
     return (folder / name).read_bytes() if (folder / name).is_file() else None
@@ -38,7 +38,10 @@ def is_outdated(folder: Path) -> bool:
 
 
 def migrate(folder: Path) -> None:
-    """For the holder of the folder's lock. The manifest goes last, so that a killed migration just runs again."""
+    """Convert the folder to the current format. The caller must hold the folder's lock.
+
+    The manifest is written last, so an interrupted migration simply runs again.
+    """
     if is_outdated(folder):
         shutil.rmtree(folder / layout.CHUNKS, ignore_errors=True)  # unfinished preprocessing, which is done again
         for name, contents in _from_format_1(folder).items():
@@ -61,7 +64,7 @@ def _format_of(folder: Path) -> int | None:
 
 
 def _from_format_1(folder: Path) -> dict[str, bytes | None]:
-    """The files that differ in format 2, in the order in which to write them. None is a file that goes."""
+    """Return the files that differ in format 2, in the order in which to write them. None means delete the file."""
     manifest = _read(folder / layout.MANIFEST, Json)
     roster = _read(folder / _ROSTER, Roster)
     labels = _read(folder / _LABELS, list[Label]) or []
@@ -74,19 +77,19 @@ def _from_format_1(folder: Path) -> dict[str, bytes | None]:
     }
     current = [regrouped.get(label, label) for label in labels]
     steps = _steps([*current, *(_read(folder / _UNPLACED, list[Label]) or [])], roster)
-    if (path := folder / layout.HISTORY).exists():  # an old backup was copied over a folder that had moved on
+    if (path := folder / layout.HISTORY).exists():  # a format 1 backup was copied over a migrated folder
         steps = joined(steps, from_lines(path.read_bytes(), path))
 
-    link = _read(folder / layout.LINK, Json)
-    if link is not None:
-        link["annotations"] = {
+    record = _read(folder / layout.LINK, Json)
+    if record is not None:
+        record["annotations"] = {
             annotation: {"label": new.key, "tracklet": new.tracklet, "answer": new.answer, "version": old.time}
             for annotation, old, new in zip(annotations, labels, current, strict=True)
             if annotation is not None
         }
     return {
         layout.HISTORY: to_lines(steps),
-        layout.LINK: json.dumps(link).encode() if link and link.get("match") == manifest.get("id") else None,
+        layout.LINK: json.dumps(record).encode() if record and record.get("match") == manifest.get("id") else None,
         layout.NAMING: _naming(folder / layout.NAMING, labels, roster),
         layout.MANIFEST: json.dumps(_manifest(manifest, folder), indent=1).encode(),
     }
@@ -104,7 +107,11 @@ def _read(path: Path, shape: Any) -> Any:
 
 
 def _manifest(old: Json, folder: Path) -> Json:
-    """Format 1 numbered parts from just after the last tracklet. Setting that much room aside keeps every id."""
+    """Convert a format 1 manifest.
+
+    Format 1 numbered the parts of split tracklets from just after the last tracklet. Reserving exactly as many ids as
+    there are tracklets keeps every part's id the same.
+    """
     ids = TrackletIds.for_video(old.get("frames", 0), old.pop("first_tracklet", 1))
     if old.get("complete"):
         with np.load(folder / layout.TRACKLETS, allow_pickle=False) as tracklets:
@@ -114,7 +121,7 @@ def _manifest(old: Json, folder: Path) -> Json:
 
 
 def _steps(labels: list[Label], roster: Roster | None) -> list[Step]:
-    """Each step's id comes from its contents, so that copies of one folder agree."""
+    """Build a history from labels and a roster. Step ids are content hashes, so copies of a folder get the same ids."""
     labels = sorted(labels, key=lambda label: label.time)
     steps = [Step(id="", kind="roster", time=labels[0].time if labels else 0, roster=roster)] if roster else []
     for (time, origin), group in groupby(labels, key=lambda label: (label.time, label.origin)):
@@ -125,7 +132,11 @@ def _steps(labels: list[Label], roster: Roster | None) -> list[Step]:
 
 
 def _naming(path: Path, labels: list[Label], roster: Roster | None) -> bytes | None:
-    """The stored names stay, since they may be refined ones. With a bulk accept or a split their figures were wrong."""
+    """Convert the stored names, which are worth keeping because they may come from `teamsheet refine`.
+
+    Return None if they are out of date, or if there was a bulk accept or a split, for which format 1's figures were
+    wrong.
+    """
     if roster is None or not path.exists() or any(x.origin == "bulk" or x.answer == MIXED for x in labels):
         return None
     with np.load(path, allow_pickle=False) as stored:

@@ -1,4 +1,4 @@
-"""The history laid over the tracklets: the one place where the user's work meets what preprocessing found."""
+"""Applying the history to the current tracklets. Only here is the user's work combined with what was computed."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -13,15 +13,15 @@ from teamsheet.match.work.placement import Placement, place
 from teamsheet.match.work.roster import Roster
 
 Place = tuple[LabelKey, int]
-"""A label of the history, and one tracklet that it is on."""
+"""The key of a label in the history, and the id of one tracklet that the label applies to."""
 
 
 class Work:
-    """The labels as they lie on the match's present tracklets. Changes go through here into the history."""
+    """The labels as they apply to the match's current tracklets. Its methods record changes in the history."""
 
     def __init__(self, history: History, splitter: Splitter) -> None:
         self.history, self._splitter = history, splitter
-        # Deleted labels count too: an answer for a part must stay on that part after its "mixed" has gone.
+        # Deleted labels are placed too, so that a label on a part stays there after the "mixed" label is deleted.
         self._placements = place(list(history.labels_ever.values()), splitter)
 
     @property
@@ -30,7 +30,7 @@ class Work:
 
     @cached_property
     def placed(self) -> dict[Place, Label]:
-        """After preprocessing again, one label of the history can be on several tracklets, or on none."""
+        """Each label on each of its tracklets. After preprocessing again, a label can be on several or on none."""
         return {
             (key, tracklet): label if tracklet == label.tracklet else replace(label, tracklet=tracklet, anchors=anchors)
             for key, label in self.history.labels.items()
@@ -43,7 +43,7 @@ class Work:
 
     @property
     def set_aside(self) -> list[Label]:
-        """The labels that fit no tracklet. They count again as soon as one fits."""
+        """The labels that match no current tracklet, or whose player is not on the roster. They are kept for later."""
         return [label for label in self.history.labels.values() if not self.placement(label)]
 
     @property
@@ -60,7 +60,7 @@ class Work:
     def change(
         self, kind: StepKind, added: Collection[Label] = (), removed: Iterable[Place] = (), continues: str | None = None
     ) -> str | None:
-        """Make one step of this and return its id, unless it changes nothing.
+        """Record the added and removed labels as one step and return its id. If nothing changes, return `continues`.
 
         A label that is on several tracklets stays on those that it is not removed from.
         """

@@ -1,4 +1,4 @@
-"""The user's work, as a list of steps that is only ever added to. The labels and the roster follow from it."""
+"""The user's work as an append-only list of steps, from which the labels and the roster are derived."""
 
 import os
 import time
@@ -31,31 +31,31 @@ class Step(BaseModel, frozen=True):
     undoes: str | None = None
     """The id of the step that this one takes back."""
     continues: str | None = None
-    """The id of the step that this is a later part of. Label Studio reports a large change in several parts."""
+    """The id of an earlier step that this one extends. Label Studio reports a large change in several batches."""
 
 
 class History:
-    """The steps, and where they lead. Only the holder of the match folder's lock may add one."""
+    """The steps, and the labels and roster that result. Only the holder of the match folder's lock may add a step."""
 
     def __init__(self, lines: Iterable[Step] = (), files: Iterable[Path] = ()) -> None:
         self.files = list(files)
         """Each new step is written to all of these."""
         self.lines: list[Step] = []
-        """As they are stored."""
+        """The steps as they are stored, one for each line of the file."""
         self.steps: list[Step] = []
-        """The same, with the parts of each step joined."""
+        """The steps as the user sees them: each line that continues a step is merged into that step."""
         self.labels: dict[LabelKey, Label] = {}
         self.roster: Roster | None = None
         self.labels_ever: dict[LabelKey, Label] = {}
-        """Deleted ones too."""
+        """Every label that was ever added, including deleted ones."""
         self.players_ever: dict[str, Player] = {}
-        """By id, as each last stood on the roster."""
+        """The latest roster entry of everybody who was ever on the roster, by id."""
         self._numbers: dict[str, int] = {}
         for step in lines:
             self._apply(step)
 
     def append(self, step: Step) -> None:
-        """Returns once the step is on the disk."""
+        """Add a step. It is flushed to disk before this returns."""
         line = to_lines([step])
         for path in self.files:
             with path.open("a+b") as file:
@@ -68,7 +68,7 @@ class History:
         self._apply(step)
 
     def set_roster(self, roster: Roster) -> None:
-        """As a step, unless it is the roster already."""
+        """Add a step that sets the roster, unless the roster is unchanged."""
         if roster != self.roster:
             self.append(Step(kind="roster", roster=roster))
 
@@ -98,7 +98,7 @@ def to_lines(steps: Iterable[Step]) -> bytes:
 
 
 def from_lines(stored: bytes, path: Path) -> list[Step]:
-    """A last line with no end is a write that was cut short, and was never confirmed to anybody."""
+    """Parse a history file. A last line without a newline is ignored: it is a write that never completed."""
     steps = []
     for number, line in enumerate(stored.split(b"\n")[:-1], 1):
         try:
@@ -118,5 +118,5 @@ def _damaged(path: Path, line: int) -> TeamsheetError:
 
 
 def joined(earlier: Iterable[Step], later: Iterable[Step]) -> list[Step]:
-    """Two copies of a history as one: all steps of the first, then those that only the second has."""
+    """Merge two copies of a history: all steps of the first, then those that only the second has."""
     return list({step.id: step for step in (*earlier, *later)}.values())

@@ -12,10 +12,12 @@ from teamsheet.match.work.answers import MIXED, NOT_PLAYERS, SKIPPED
 from teamsheet.match.work.roster import Roster
 
 Anchor = tuple[int, float, float, float, float]
+"""One box of a labelled tracklet: frame, left, top, width, height."""
 LabelKey = tuple[int, str, float]
 
 ACCEPT_GAP_SECONDS = 0.5
-"""Label Studio stamps the annotations of one bulk accept close together: at most 0.2 s apart, of 10,500."""
+"""Annotations at most this far apart belong to one bulk accept. In an accept of 10,500 annotations, Label Studio's
+timestamps were at most 0.2 s apart."""
 
 
 @dataclass(frozen=True)
@@ -28,22 +30,22 @@ class Label:
     time: float
     """When it was last changed, in seconds since 1970."""
     anchors: tuple[Anchor, ...] = ()
-    """A few of the tracklet's (frame, left, top, width, height), which say who was meant without it."""
+    """A few of the tracklet's boxes. They identify the person even after preprocessing has replaced the tracklet."""
     annotator: str = ""
     origin: Literal["person", "bulk"] = "person"
     confidence: float | None = None
-    """Of a bulk accept: the model's chance for this answer when it was accepted, if the model was running."""
+    """Only for a bulk accept: the model's confidence in this answer at the time, if the model was running."""
     outdated: bool = False
-    """Of a bulk accept: the model had already dropped this answer, and its stored prediction was out of date."""
+    """Only for a bulk accept: whether the accepted prediction was stale, because the model had changed its answer."""
 
     @property
     def key(self) -> LabelKey:
-        """What the history knows it by."""
+        """Identifies the label in the history."""
         return self.tracklet, self.answer, self.time
 
     @property
     def precedence(self) -> tuple[bool, float, float, int]:
-        """A person's label beats a bulk accept; otherwise the later one wins, and within one accept the surer."""
+        """A sort key. A person's label beats a bulk accept; then the later label wins, and then the more confident."""
         return self.origin == "person", self.time, self.confidence or 0, self.tracklet
 
 
@@ -78,7 +80,11 @@ def accepted_together(labels: Iterable[Label]) -> list[list[Label]]:
 
 
 def parts_called_for(labels: Iterable[Label], splitter: Splitter) -> frozenset[int]:
-    """A tracklet is split by "mixed" or by an answer for one of its parts, unless a stronger label names it whole."""
+    """Return the ids of the parts that the labels require.
+
+    A tracklet is split if it is labelled "mixed" or one of its parts has a label, unless a label of higher precedence
+    names the whole tracklet.
+    """
     split: dict[int, bool] = {}
     for label in sorted((label for label in labels if label.answer != SKIPPED), key=lambda x: x.precedence):
         split |= dict.fromkeys(splitter.ids.ancestors(label.tracklet), True) | {label.tracklet: label.answer == MIXED}
@@ -89,7 +95,7 @@ def parts_called_for(labels: Iterable[Label], splitter: Splitter) -> frozenset[i
 def settle(
     labels: Iterable[Label], tracklets: Tracklets, split: Collection[int] = ()
 ) -> tuple[list[Label], list[Conflict]]:
-    """The label that holds for each tracklet, weakest first, and the labels that lost.
+    """Resolve conflicts. Return the winning label of each tracklet, lowest precedence first, and the conflicts.
 
     A label that loses only some frames, to the same name on another tracklet, is in both lists. The tracklets in
     `split` count as mixed, whatever their own labels say.
@@ -124,7 +130,7 @@ def settle(
 
 @dataclass(frozen=True, eq=False)
 class SettledLabels:
-    """The outcome of `settle`, with what else the names depend on."""
+    """The result of `settle`, together with the roster and the digest of the labels and roster."""
 
     held: list[Label]
     conflicts: list[Conflict]

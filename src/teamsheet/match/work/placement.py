@@ -1,4 +1,8 @@
-"""Which tracklets a label is on. A label keeps a few frames and boxes, so it outlives the tracklet it was given on."""
+"""Finding the tracklets that each label applies to.
+
+A label stores a few of its tracklet's boxes (its anchors), so it can be placed on new tracklets after preprocessing
+again.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -19,7 +23,7 @@ Placement = dict[int, tuple[Anchor, ...]]
 
 @dataclass(frozen=True)
 class _Claim:
-    """A label from earlier tracklets, with those of its anchors that lie on one present tracklet."""
+    """A label from an earlier run of preprocessing, with those of its anchors that lie on one current tracklet."""
 
     label: Label
     anchors: tuple[Anchor, ...]
@@ -30,7 +34,7 @@ class _Claim:
 
 
 def place(labels: Sequence[Label], splitter: Splitter) -> dict[LabelKey, Placement]:
-    """A label stays on its own tracklet while that shows the same person. Otherwise its anchors decide."""
+    """Place each label on its own tracklet if that still shows the same person, and otherwise by its anchors."""
     placements: dict[LabelKey, Placement] = {label.key: {} for label in labels}
     claims = defaultdict(list)
     for label, pairs in zip(labels, _rows_under(labels, splitter), strict=True):
@@ -42,7 +46,8 @@ def place(labels: Sequence[Label], splitter: Splitter) -> dict[LabelKey, Placeme
         for anchor, row in sorted(dict(pairs.tolist()).items()):
             by_row[row].append(label.anchors[anchor])
         by_row = {row: anchors for row, anchors in by_row.items() if _follows(row, anchors, label, splitter.tracklets)}
-        if len(by_row) == 1 or label.answer not in (MIXED, SKIPPED):  # those say nothing of one tracklet of several
+        # "Mixed" and "skipped" are dropped if they match several tracklets, since they need not be true of each.
+        if len(by_row) == 1 or label.answer not in (MIXED, SKIPPED):
             for row, anchors in by_row.items():
                 claims[int(splitter.tracklets.ids[row])].append(_Claim(label, tuple(sorted(anchors))))
     for whole, own_claims in claims.items():
@@ -52,12 +57,18 @@ def place(labels: Sequence[Label], splitter: Splitter) -> dict[LabelKey, Placeme
 
 
 def _follows(row: int, anchors: list[Anchor], label: Label, tracklets: Tracklets) -> bool:
-    """Whether the tracklet has at least half of the anchors of its time. Somebody who crosses in front has one."""
+    """Whether the tracklet matches at least half of the label's anchors that fall within its frames.
+
+    This rules out somebody who only crosses in front of the labelled person, and so matches a single anchor.
+    """
     return 2 * len(anchors) >= sum(tracklets.first[row] <= frame <= tracklets.last[row] for frame, *_ in label.anchors)
 
 
 def _share_out(tracklet: int, claims: list[_Claim], splitter: Splitter) -> Iterator[tuple[int, _Claim]]:
-    """Where the labels say that a tracklet shows two people, each goes to the part that has most of its anchors."""
+    """Yield each claim with the tracklet or part that it applies to.
+
+    If the labels say that the tracklet shows two people, each claim goes to the part that has most of its anchors.
+    """
     mixed = max((claim for claim in claims if claim.label.answer == MIXED), key=lambda c: len(c.frames), default=None)
     named = [claim for claim in claims if claim.label.answer not in (MIXED, SKIPPED)]
     has_two = any(a.label.answer != b.label.answer and a.frames[-1] < b.frames[0] for a in named for b in named)
@@ -76,7 +87,7 @@ def _share_out(tracklet: int, claims: list[_Claim], splitter: Splitter) -> Itera
 
 
 def _rows_under(labels: Sequence[Label], splitter: Splitter) -> list[Ints]:
-    """For each label, pairs of one of its anchors and the row of a tracklet that fits it. The best fits come last."""
+    """For each label, the (anchor index, tracklet row) pairs whose boxes match, in order of increasing IoU."""
     tracklets, counts = splitter.tracklets, np.array([len(label.anchors) for label in labels], np.int64)
     anchors: Floats = np.array([anchor for label in labels for anchor in label.anchors]).reshape(-1, 5)
     owners, places = ranges(0 * counts, counts)

@@ -45,7 +45,7 @@ class Player:
 
     @property
     def title(self) -> str:
-        """How he is shown: 7 Keller, or Blue 7 if he has no name."""
+        """The name to display, such as "7 Keller", or "Blue 7" for a player without a name."""
         parts = (self.number, self.name) if self.name or not self.number else (self.team, self.number)
         return " ".join(parts).strip() or self.id
 
@@ -102,12 +102,12 @@ class Roster:
 
     @cached_property
     def titles(self) -> dict[str, str]:
-        """By id, and no two alike."""
+        """Each player's title by id. Equal titles are made unique by adding the team and the id."""
         counts = Counter(player.title for player in self)
         return {p.id: p.title if counts[p.title] == 1 else f"{p.title} ({f'{p.team} {p.id}'.strip()})" for p in self}
 
     def find(self, wanted: str) -> Player:
-        """By id, or else by name."""
+        """Find a player by id, or else by name or title."""
         found = [p for p in self if p.id == wanted] or [
             p for p in self if wanted.casefold() in (p.name.casefold(), p.title.casefold())
         ]

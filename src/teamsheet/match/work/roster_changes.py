@@ -1,4 +1,7 @@
-"""Taking a roster as an edit of the match's own. A player with labels is recognised only where it is certain."""
+"""Matching a new roster against the match's current one, so that players keep their ids and labels.
+
+A new roster is refused unless every player who has labels is recognised in it with certainty.
+"""
 
 import re
 import unicodedata
@@ -13,15 +16,16 @@ from teamsheet.match.work.history import History
 from teamsheet.match.work.roster import Player, Roster, unused_ids
 
 _TYPO_SIMILARITY = 0.85
-"""Of two spellings of a name, by difflib's ratio. One wrong letter in seven passes."""
+"""Two names are taken for spellings of one if difflib's ratio is at least this. One wrong letter in seven passes."""
 Test = Callable[[Player, Player], bool]
 """Whether a new row and an earlier player are one person."""
 
 
 def revise(new: Roster, history: History, trust_ids: bool = False, taken: Collection[str] = ()) -> Roster:
-    """`new` with the ids that its players have had in this match, and ids never used before for newcomers.
+    """Return `new` with known players under their earlier ids, and newcomers under ids that were never used.
 
-    With `trust_ids`, a row's own id says who it is, whatever else differs. `taken` are more ids to stay clear of.
+    With `trust_ids`, an id in the new roster is believed even if the rest of its row differs. No newcomer is given an
+    id that is in `taken`.
     """
     if history.roster is None:
         return new
@@ -57,7 +61,7 @@ class _Edit:
     old: Roster
     history: History
     ids: dict[int, str] = field(init=False)
-    """By row of the new roster, the ids that are settled."""
+    """The ids decided so far, by row of the new roster."""
 
     def __post_init__(self) -> None:
         self.ids = {row: p.id for row, p in enumerate(self.new) if p.id not in self.new.made_ids}
@@ -65,10 +69,10 @@ class _Edit:
         self.ever_labelled = {label.answer for label in self.history.labels_ever.values()}
 
     def check_given_ids(self, trust: bool) -> None:
-        """An id with answers in the history must not pass to somebody else."""
+        """Raise if the new roster gives somebody an id under which another person has ever had labels."""
         known = self.history.players_ever
         pairs = [(self.new.players[row], known[id]) for row, id in self.ids.items() if id in known]
-        # A list in which most people are as they were is the same list, and so its ids mean what they did.
+        # If at least half of the known ids keep their names, this is an edit of the same roster and its ids are meant.
         is_same_list = 2 * sum(_same_name(row, was) for row, was in pairs) >= len(pairs)
         for row, was in pairs if not trust else ():
             is_moved = not _same_name(row, was) and (
@@ -83,12 +87,12 @@ class _Edit:
                 )
 
     def recognise(self) -> None:
-        """The surest tests go first, and those on the roster now before those who once were."""
+        """Match rows to earlier players: current players before former ones, and the most reliable tests first."""
         former = [player for id, player in self.history.players_ever.items() if id not in self.old.ids]
         for earlier in (self.old.players, former):
             for test in (_is_unchanged, _is_namesake, _wears_the_same_shirt):
                 self._pair(earlier, test)
-        # Placeholders, and namesakes with nothing to tell them apart, go by their rows if no row has moved.
+        # Placeholders, and players whose rows are identical, are matched by position if no other row has moved.
         old_rows = {player.id: row for row, player in enumerate(self.old)}
         if len(self.new) >= len(self.old) and all(old_rows.get(id, row) == row for row, id in self.ids.items()):
             for row, (player, was) in enumerate(zip(self.new, self.old, strict=False)):
@@ -109,7 +113,7 @@ class _Edit:
         )
 
     def _pair(self, earlier: Collection[Player], test: Test) -> None:
-        """Settle the rows that pass the test with just one earlier player, who passes it with no other row."""
+        """Give a row an earlier player's id if the two pass the test with each other and with nobody else."""
         free = [player for player in earlier if player.id not in self.ids.values()]
         hits = {row: [was.id for was in free if test(player, was)] for row, player in self._unsettled()}
         claims = defaultdict(list)
@@ -123,13 +127,13 @@ class _Edit:
 
 
 def _words(text: str) -> list[str]:
-    """Without letter case, accents or punctuation."""
+    """Split text into words, ignoring letter case, accents and punctuation."""
     letters = (c for c in unicodedata.normalize("NFKD", text.casefold()) if unicodedata.category(c) != "Mn")
     return re.findall(r"\w+", "".join(letters).replace("'", ""))
 
 
 def _agree(one: str, two: str) -> bool:
-    """Equal, or one is not given."""
+    """Whether two values have the same words, or one of them is empty."""
     return not one or not two or _words(one) == _words(two)
 
 
@@ -146,12 +150,15 @@ def _is_unchanged(new: Player, old: Player) -> bool:
 
 
 def _is_namesake(new: Player, old: Player) -> bool:
-    """The number or the team may have been corrected, but not both."""
+    """Whether the names are the same, and at most one of number and team differs."""
     return _same_name(new, old) and (_agree(new.number, old.number) or _agree(new.team, old.team))
 
 
 def _wears_the_same_shirt(new: Player, old: Player) -> bool:
-    """And had no name, or one that has only been corrected or completed. Next week's 7 is somebody else."""
+    """Whether number and team agree, and the earlier name was empty or has only been corrected or completed.
+
+    The shirt alone is not enough, since somebody else may wear that number in another match.
+    """
     same_shirt = bool(old.number) and new.number == old.number and _agree(new.team, old.team)
     return same_shirt and (not old.name or _is_respelt(new.name, old.name))
 
@@ -164,7 +171,7 @@ def _is_respelt(new: str, old: str) -> bool:
 
 
 def _is_evidently(new: Player, old: Player) -> bool:
-    """Whether a row that has an earlier player's id says nothing against being that player."""
+    """Whether a row that has an earlier player's id is consistent with being that player."""
     if old.name and not _is_placeholder(old):
         return _is_unchanged(new, old) or _is_namesake(new, old) or _is_respelt(new.name, old.name)
     return _agree(new.number, old.number) and _agree(new.team, old.team)

@@ -21,7 +21,7 @@ class RosterFile:
         return cls(path, Roster.from_table(table), table.ignored)
 
     def __str__(self) -> str:
-        """What was understood."""
+        """A summary of the roles, teams and shirt numbers that were read, and of the columns that were ignored."""
         teams, kinds = Counter(p.team for p in self.roster if p.team), Counter(p.kind for p in self.roster)
         numbers = [player.number for player in self.roster if player.number]
         parts = [

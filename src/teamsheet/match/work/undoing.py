@@ -1,4 +1,4 @@
-"""Taking a step back, which is itself a step."""
+"""Undoing a step of the history. An undo is recorded as a new step."""
 
 from teamsheet.base.errors import TeamsheetError
 from teamsheet.match.work.history import History, Step
@@ -6,7 +6,7 @@ from teamsheet.match.work.roster import Roster
 
 
 def undoing(history: History, number: int | None = None) -> Step:
-    """The step that takes back the one with this number, or the last. What later steps did stays."""
+    """Return a step that undoes the step with this number, by default the last. Later steps keep their effect."""
     total = len(history.steps)
     number = total if number is None else number
     if not total:
@@ -30,7 +30,7 @@ def undoing(history: History, number: int | None = None) -> Step:
 
 
 def _roster_before(history: History, number: int) -> Roster | None:
-    """The roster to go back to. That is the present one, unless the step made it."""
+    """The roster after the undo. It is the current roster, unless the undone step is the one that set it."""
     step = history.steps[number - 1]
     if step.roster is None or step.roster != history.roster:
         return history.roster
@@ -38,7 +38,7 @@ def _roster_before(history: History, number: int) -> Roster | None:
 
 
 def _with_players(roster: Roster | None, history: History, answers: set[str]) -> Roster | None:
-    """Everybody who has a label stays on the roster, or comes back to it."""
+    """Return the roster with any missing players added back whose ids are in `answers`."""
     if roster is None:
         return None
     absent = [player for id, player in history.players_ever.items() if id in answers and id not in roster.ids]
