@@ -1,4 +1,4 @@
-"""An annotator at Label Studio's screen."""
+"""Driving Label Studio's labelling screen in a browser, as an annotator does."""
 
 import re
 import shutil
@@ -14,8 +14,10 @@ expect.set_options(timeout=30_000)
 
 @contextmanager
 def chromium():
-    """Debian's headless shell, or else Playwright's. With a full Chromium, Playwright can get into an endless loop
-    with a page of the browser's own interface."""
+    """Launch Debian's headless shell, or else Playwright's.
+
+    With a full Chromium, Playwright can get into an endless loop on a page of the browser's own interface.
+    """
     path = shutil.which("chromium-headless-shell")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)
@@ -45,7 +47,7 @@ class Screen:
         self.wait_for_task()
 
     def open_tracklet(self, tracklet):
-        """From the Data Manager."""
+        """Open the tracklet's task in the Data Manager."""
         project = self.url.split("/")[-2]
         tasks = self.page.request.get(f"{self.url.split('/projects')[0]}/api/tasks/?project={project}&page_size=999")
         (task,) = [task["id"] for task in tasks.json()["tasks"] if task["data"]["tracklet"] == tracklet]

@@ -12,7 +12,10 @@ from tests.support.commands import free_port
 
 @contextmanager
 def cluster(workers):
-    """Yields the address, and the workers: one thread each, in another folder, and not restarted when they die."""
+    """Yields the scheduler's address and the worker processes.
+
+    Each worker has one thread, runs in another working directory than the test, and is not restarted if it dies.
+    """
     port = free_port()
     address = f"tcp://127.0.0.1:{port}"
     with tempfile.TemporaryDirectory() as elsewhere, ExitStack() as stack:

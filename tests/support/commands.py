@@ -42,7 +42,7 @@ def status(folder):
 
 
 class Running:
-    """A `run`, `serve` or `demo` command, from when it says that it is ready until Ctrl-C."""
+    """Runs a `run`, `serve` or `demo` command. Entering waits until it is ready, and leaving sends it Ctrl-C."""
 
     def __init__(self, *arguments, log, env=None, program=COMMAND):
         self.command, self.log, self.env = list(map(str, [*program, *arguments])), Path(log), os.environ | (env or {})
@@ -95,7 +95,7 @@ class Api:
         return self("GET", "predictions/", project=self.project)
 
     def act(self, action, tasks=None, **fields):
-        """One of the Data Manager's actions, on these tasks or all."""
+        """Run one of the Data Manager's actions on these tasks, or on all."""
         selected = {"all": True, "excluded": []} if tasks is None else {"all": False, "included": list(tasks)}
         return self("POST", "dm/actions/", {"selectedItems": selected, **fields}, id=action, project=self.project)
 
@@ -107,14 +107,14 @@ class Api:
         return [self.answer(task["id"], annotator.answer(task["data"]["tracklet"])) for task in tasks]
 
     def answers(self):
-        """As `in_folder` gives them."""
+        """The project's annotations as sorted pairs of tracklet and answer, to compare with `in_folder`."""
         annotations = [(task["data"]["tracklet"], each) for task in self.tasks() for each in task["annotations"]]
         return sorted(
             (tracklet, "skipped" if each["was_cancelled"] else chosen(each)) for tracklet, each in annotations
         )
 
     def invite(self, email):
-        """The same project, through a new annotator's account."""
+        """Sign up a new annotator, and return an Api for the same project that uses his account."""
         invitation = self("GET", "invite")["invite_url"]
         with httpx.Client(base_url=self.http.base_url) as web:
             web.get(invitation)
@@ -132,7 +132,7 @@ def in_folder(match):
 
 
 def exported(folder, env=None):
-    """The CSV's rows, and the command's warnings."""
+    """Export the match as CSV, and return the rows and the command's warnings."""
     with tempfile.TemporaryDirectory() as scratch:
         done = teamsheet("export", folder, "--out", Path(scratch, "a.csv"), env=env)
         with Path(scratch, "a.csv").open(encoding="utf-8") as file:

@@ -26,7 +26,7 @@ def services(variables):
 
 @contextlib.contextmanager
 def postgresql(user, password):
-    """Yields its port."""
+    """Run a temporary PostgreSQL server, and yield its port."""
     port, owner = free_port(), "postgres" if os.geteuid() == 0 else None  # it will not run as root
     with tempfile.TemporaryDirectory() as folder:
 
@@ -48,7 +48,10 @@ def postgresql(user, password):
 
 @contextlib.contextmanager
 def label_studio(variables, folder):
-    """With the Compose file's command and settings, but on loopback and under `folder`. Yields its address."""
+    """Run Label Studio with the Compose file's command and settings, and yield its URL.
+
+    It listens on loopback, and keeps its data under `folder`.
+    """
     known, port = services(variables), free_port()
     database, (program, *arguments) = known["db"]["environment"], known["label-studio"]["command"]
     (folder / "media").mkdir(parents=True)
@@ -56,7 +59,7 @@ def label_studio(variables, folder):
         env = os.environ | known["label-studio"]["environment"]
         env |= {"POSTGRE_HOST": "127.0.0.1", "POSTGRE_PORT": str(database_port)}
         env |= {"LABEL_STUDIO_BASE_DATA_DIR": str(folder), "LOCAL_FILES_DOCUMENT_ROOT": str(folder / "media")}
-        env |= {"https_proxy": f"http://127.0.0.1:{port}"}  # in place of `extra_hosts`: its tips get no further
+        env |= {"https_proxy": f"http://127.0.0.1:{port}"}  # blocks the fetching of tips, as `extra_hosts` does
         command = [Path(sys.executable).with_name(program), *arguments, f"--port={port}", "--internal-host=127.0.0.1"]
         with (folder / "log").open("w") as log, subprocess.Popen(command, env=env, stdout=log, stderr=log) as server:
 

@@ -1,4 +1,4 @@
-"""Interlaced H.264 with each field in a packet of its own, as camcorders write it and x264 cannot."""
+"""Writing interlaced H.264 with each field in its own packet. Camcorders write this, but x264 cannot."""
 
 from fractions import Fraction
 
@@ -11,26 +11,29 @@ WIDTH, HEIGHT = 320, 192
 
 
 def golomb(number):
+    """The number's unsigned Exp-Golomb code, as a string of bits."""
     return f"{number + 1:b}".rjust(2 * (number + 1).bit_length() - 1, "0")
 
 
 def aligned(bits):
+    """A string of bits as bytes, padded with zeros."""
     return int(bits + "0" * (-len(bits) % 8), 2).to_bytes(-(-len(bits) // 8))
 
 
 def unit(header, payload):
+    """A NAL unit with its start code."""
     return bytes([0, 0, 0, 1, header]) + payload
 
 
 def parameters():
-    """Main profile, four bits for a frame's number and for its order, one reference frame, fields allowed."""
+    """The SPS and PPS: Main profile, 4 bits each for frame number and picture order, one reference frame, fields on."""
     size = golomb(WIDTH // 16 - 1) + golomb(HEIGHT // 32 - 1)
     sequence = bytes([77, 0x40, 30]) + aligned("1111" + golomb(1) + "0" + size + "00100" + "1")
     return unit(0x67, sequence) + unit(0x68, aligned("1100111000111000" + "1"))
 
 
 def field(planes, index, bottom):
-    """Every macroblock holds its samples as they are. The top field is an IDR picture."""
+    """One field, made of uncompressed (I_PCM) macroblocks. The top field is an IDR picture."""
     order = "0001" + "0" if bottom else golomb(index % 2) + "0000" + "00"
     bits, payload = "1" + golomb(7) + "1" + "0000" + f"1{bottom:d}" + order + "1", b""
     for row, column in np.ndindex(HEIGHT // 32, WIDTH // 16):

@@ -1,4 +1,4 @@
-"""Videos that show their own frame number, and a box whose place follows from it."""
+"""Test videos in which each frame shows its own number, and a box whose position depends on that number."""
 
 from fractions import Fraction
 
@@ -50,7 +50,7 @@ def write(
     interlaced=False,
     mirrored=False,
 ):
-    """`size` is what a player shows. `times` replaces the even frame times."""
+    """Write a numbered video. `size` is the size as displayed, and `times` replaces the evenly spaced frame times."""
     fps = Fraction(fps).limit_denominator(1001)
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, fps, {"g": "12"} | (options or {}))
@@ -79,7 +79,7 @@ def write_boxes(path, frames, size=(320, 192)):
 
 
 def copy(source, path, earlier=0, **options):
-    """The same packets in a new file, so many seconds earlier."""
+    """Copy the video's packets to a new file, with their timestamps moved back by `earlier` seconds."""
     with av.open(str(source)) as old, av.open(str(path), "w", options=options) as new:
         stream = new.add_stream_from_template(old.streams.video[0])
         for packet in (packet for packet in old.demux() if packet.size):

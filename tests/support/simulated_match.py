@@ -34,7 +34,7 @@ class SimulatedMatch:
     match: Match
     roster: Roster
     people: Ints
-    """The truth: who each tracklet is, as a row of the roster. Officials come after it."""
+    """Who each tracklet truly is, as a row of the roster. Officials have the numbers after its last row."""
 
     @cached_property
     def answers(self) -> Strings:
@@ -42,7 +42,7 @@ class SimulatedMatch:
         return np.where(self.people < len(self.roster), (self.people + 1).astype(str), OTHER)
 
     def named_right(self, naming: Naming) -> float:
-        """The share of the players' time."""
+        """The share of the players' tracked time that is named right."""
         weights = self.match.tracklets.lengths * (self.answers != OTHER)
         return float(np.average(naming.named & (naming.guesses == self.answers), weights=weights))
 
@@ -54,9 +54,9 @@ class SimulatedMatch:
         rows, frames = ranges(starts * _STEP, stops * _STEP)
         at, share = frames // _STEP, (frames % _STEP / _STEP)[:, None].astype(np.float32)
         ahead = np.minimum(at + 1, stops[rows] - 1)
-        traced = boxes[at, people[rows]] * (1 - share) + boxes[ahead, people[rows]] * share
+        interpolated = boxes[at, people[rows]] * (1 - share) + boxes[ahead, people[rows]] * share
         tracklets = Tracklets(
-            1 + np.arange(len(people)), starts * _STEP + 1, stops * _STEP, traced, frames % _STEP == 0
+            1 + np.arange(len(people)), starts * _STEP + 1, stops * _STEP, interpolated, frames % _STEP == 0
         )
 
         (folder / layout.MEDIA).mkdir(parents=True)
@@ -83,16 +83,16 @@ class SimulatedMatch:
         return cls(match, match.adopt_roster(Roster.of(squads)), people)
 
 
-def _wander(shape: tuple[int, ...], seconds: float, random: np.random.Generator) -> Floats:
-    """Smooth noise of variance one, which forgets itself in so many seconds."""
+def _smooth_noise(shape: tuple[int, ...], seconds: float, random: np.random.Generator) -> Floats:
+    """Smooth noise with a variance of one, whose correlation decays with a time constant of `seconds`."""
     keep = np.exp(-_STEP / FPS / seconds)
     noise = lfilter([1], [1, -2 * keep, keep**2], random.standard_normal(shape), axis=0)
-    wandering: Floats = (noise / noise.std()).astype(np.float32)
-    return wandering
+    scaled: Floats = (noise / noise.std()).astype(np.float32)
+    return scaled
 
 
 def _broadcast(steps: int, random: np.random.Generator) -> tuple[Ints, Ints, Floats, Ints]:
-    """For each step: its shot, the moment that it shows, everybody's box, and who is in view."""
+    """For each step: its shot, the step of play that it shows (earlier in a replay), all boxes, and who is in view."""
     lengths = random.exponential(100, steps // 20 + 2).astype(int) + 15
     kinds = random.choice(["wide", "close-up", "replay"], len(lengths), p=[0.6, 0.25, 0.15])
     shots = np.repeat(np.arange(len(lengths)), np.where(kinds == "wide", lengths, 15 + lengths // 5))[:steps]
@@ -100,9 +100,9 @@ def _broadcast(steps: int, random: np.random.Generator) -> tuple[Ints, Ints, Flo
     shown = np.maximum(np.arange(steps) - 100 * (kinds[shots] == "replay"), 0)
 
     homes = random.uniform(-0.2, 0.2, (PEOPLE, 2)) * (1, 1.7)
-    play = _wander((steps, 1, 2), 8, random) * (0.13, 0.05)
+    play = _smooth_noise((steps, 1, 2), 8, random) * (0.13, 0.05)
     ends = np.where(np.arange(steps) < steps // 2, 1, -1)[:, None, None]
-    feet = ((0.5 + play + ends * homes + _wander((steps, PEOPLE, 2), 4, random) * (0.05, 0.1)) * _PITCH)[shown]
+    feet = ((0.5 + play + ends * homes + _smooth_noise((steps, PEOPLE, 2), 4, random) * (0.05, 0.1)) * _PITCH)[shown]
     zoom = np.where(kinds[shots] == "close-up", 4.0, 1.0)[:, None, None]
     aim = ((0.5 + play) * _PITCH)[shown]
     feet = (feet - aim) * zoom + np.multiply(SIZE, (0.5, 0.62))
@@ -118,8 +118,8 @@ def _broadcast(steps: int, random: np.random.Generator) -> tuple[Ints, Ints, Flo
 
 
 def _cut_into_tracklets(in_view: Ints, shots: Ints, random: np.random.Generator) -> tuple[Ints, Ints, Ints]:
-    """Each tracklet's person, first step and stop. As in real footage, breaks come in bursts."""
-    in_a_crowd = _wander(in_view.shape, 0.5, random) > 1.15
+    """Each tracklet's person, first step, and the step after its last. As in real footage, breaks come in bursts."""
+    in_a_crowd = _smooth_noise(in_view.shape, 0.5, random) > 1.15
     seen = in_view & (random.random(in_view.shape) > 0.25 * in_a_crowd)
     goes_on = (
         seen[1:] & seen[:-1] & (np.diff(shots) == 0)[:, None] & (random.random(seen[1:].shape) > 0.14 * in_a_crowd[1:])
@@ -133,7 +133,7 @@ def _cut_into_tracklets(in_view: Ints, shots: Ints, random: np.random.Generator)
 def _write_crops(
     folder: Path, people: Ints, starts: Ints, stops: Ints, moments: Floats, boxes: Floats, random: np.random.Generator
 ) -> None:
-    """A crop's features are its kit, its person, the light then, the view of this tracklet, and much noise."""
+    """Write the crops. Their features are a sum of vectors for kit, person, light and viewing angle, plus noise."""
 
     def directions(*shape: int, rank: int) -> Floats:
         return unit(random.standard_normal((*shape, rank)) @ random.standard_normal((rank, _DIMENSIONS))).astype(
@@ -168,7 +168,7 @@ def _write_placeholders(media: Path, tracklets: Ints) -> None:
     grey = np.full((250, 910, 3), 128, np.uint8)
     jpeg = cv2.imencode(".jpg", grey)[1].tobytes()
     for tracklet in tracklets.tolist():
-        if tracklet % 10_000 == 1:  # a file can have only so many links
+        if tracklet % 10_000 == 1:  # file systems limit the number of hard links to one file
             (original := media / layout.strip_name(tracklet)).write_bytes(jpeg)
         else:
             os.link(original, media / layout.strip_name(tracklet))

@@ -1,4 +1,4 @@
-"""Arguments, progress and messages. Commands import their work when called, so `--help` is quick."""
+"""The command line. Each command imports its heavy modules only when it is called, so that `--help` is quick."""
 
 import io
 import logging
@@ -34,7 +34,10 @@ def main() -> None:
     log = logging.getLogger("teamsheet")
     log.addHandler(handler)
     log.propagate = False
-    for stop in (signal.SIGINT, signal.SIGTERM):  # SIGINT too, since a shell's background jobs ignore it
+    for stop in (
+        signal.SIGINT,
+        signal.SIGTERM,
+    ):  # SIGINT is set too, since a shell's background jobs start with it ignored
         signal.signal(stop, signal.default_int_handler)
     try:
         app(prog_name="teamsheet")

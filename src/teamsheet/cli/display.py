@@ -1,4 +1,4 @@
-"""Progress on standard error, and results on standard output. Users' text is never taken for markup."""
+"""Printing progress to standard error and results to standard output. Users' text is never read as Rich markup."""
 
 import shlex
 import sys
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from teamsheet.workflows.serving import Serving
 
 _LOG_SECONDS = 10
+"""Without a terminal, a stage prints its progress at most this often. Set by hand."""
 _HEADINGS = {
     "labels_per_person": "labels per person",
     "named_idf1": "named IDF1",
@@ -49,7 +50,7 @@ def say(text: str) -> None:
 
 @contextmanager
 def showing_progress() -> Iterator[Progress]:
-    """Bars with an ETA on a terminal, and a line now and then in a log."""
+    """Show progress as bars on a terminal, or as an occasional line when standard error is redirected."""
     console = Console(stderr=True)
     columns = TextColumn("{task.description}"), BarColumn(), TaskProgressColumn(), TextColumn("ETA")
     bars = Bars(*columns, TimeRemainingColumn(), console=console, transient=True, disable=not console.is_terminal)
@@ -59,7 +60,7 @@ def showing_progress() -> Iterator[Progress]:
     def progress(stage: str, done: int, total: int) -> None:
         if stage not in tasks:
             tasks[stage] = bars.add_task(stage, completed=done, total=total if total > 1 else None)
-            logged[stage] = time.monotonic() - _LOG_SECONDS + 1
+            logged[stage] = time.monotonic() - _LOG_SECONDS + 1  # the first ETA is due after one second
             if not console.is_terminal:
                 print(f"{stage}...", file=sys.stderr)
         bars.update(tasks[stage], completed=done, visible=done < total)

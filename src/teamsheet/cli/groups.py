@@ -8,7 +8,7 @@ from typing import Any
 
 
 def with_groups_expanded(command: Callable[..., None]) -> Callable[..., None]:
-    """Where the command takes a dataclass, Typer sees that class's fields as options of the command."""
+    """Wrap a command so that Typer sees the fields of each dataclass parameter as separate options."""
     parameters = inspect.signature(command).parameters.values()
     groups: dict[str, Any] = {
         each.name: each.annotation for each in parameters if dataclasses.is_dataclass(each.annotation)

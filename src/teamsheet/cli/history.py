@@ -1,4 +1,4 @@
-"""The commands that show the user's work, and take it back."""
+"""The commands that list the steps of a match's history, and undo them."""
 
 import json
 from dataclasses import asdict

@@ -43,7 +43,10 @@ class SettingOptions:
     ] = None
 
     def adjuster(self, **flags: object) -> Adjust:
-        """What these options, and those of the flags that were given, do to settings. They are checked now."""
+        """A function that applies these options, and those `flags` that are set, to a match's settings.
+
+        The values are checked at once.
+        """
         values: dict[str, object] = {}
         for override in self.overrides or ():
             key, equals, value = override.partition("=")
@@ -51,8 +54,9 @@ class SettingOptions:
                 raise TeamsheetError(f"--set takes KEY=VALUE, not {override!r}.")
             values[key.strip()] = value.strip()
         values |= {key: value for key, value in flags.items() if value}
-        if "device" in values:  # it belongs to this machine, so no match remembers it
+        if "device" in values:  # the device depends on the machine, so it is not stored with the match
             os.environ[device.VARIABLE] = str(values.pop("device"))
+        # These two calls raise if a value is invalid.
         device.chosen_device()
         Settings().changed(self.preset, values)
         return lambda settings: settings.changed(self.preset, values)
@@ -97,7 +101,7 @@ class RosterOptions:
     ] = False
 
     def read(self, paths: Sequence[Path]) -> list["GivenRoster"]:
-        """The rosters in these files, or else the placeholders. It prints what it understood of each file."""
+        """Read the rosters in these files, or make one of placeholders. It prints how it understood each file."""
         from teamsheet.workflows.rosters import GivenRoster
 
         if paths and self.players is not None:

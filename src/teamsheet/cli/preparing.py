@@ -1,4 +1,4 @@
-"""The commands that come before the first label."""
+"""The commands that run before labelling: preprocessing, and training a detector."""
 
 import json
 from collections.abc import Callable
@@ -34,21 +34,21 @@ def season(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the match folders go.")] = Path(),
 ) -> None:
     """Preprocess a list of matches. One that fails does not stop the rest. Run it again to resume."""
-    adjust, listed_matches = options.adjuster(), read_season(matches)
+    adjust, season_matches = options.adjuster(), read_season(matches)
     from teamsheet.workflows.preparing import open_executor, prepare_season
 
     failed = []
     with ExitStack() as stack:
         with showing_progress() as progress:
             executor = stack.enter_context(open_executor(options.scheduler, progress))
-        for folder, outcome in prepare_season(listed_matches, out, adjust, executor, showing_progress):
+        for folder, outcome in prepare_season(season_matches, out, adjust, executor, showing_progress):
             if isinstance(outcome, str):
                 failed.append(folder.name)
                 say(f"{folder} failed: {outcome}")
             else:
                 display.show_match(outcome)
     if failed:
-        raise TeamsheetError(f"{len(failed)} of {len(listed_matches)} matches failed: {', '.join(failed)}.")
+        raise TeamsheetError(f"{len(failed)} of {len(season_matches)} matches failed: {', '.join(failed)}.")
 
 
 def train_detector(

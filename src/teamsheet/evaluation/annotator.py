@@ -1,4 +1,4 @@
-"""A simulated annotator, who answers with the true person behind most of a tracklet's boxes."""
+"""A simulated annotator, who answers with the person that most of a tracklet's boxes truly show."""
 
 import numpy as np
 
@@ -8,8 +8,11 @@ from teamsheet.match import SKIPPED, Match
 
 class Annotator:
     def __init__(self, match: Match, truth: Truth, slips: float = 0, min_height: float = 0, seed: int = 0) -> None:
-        """A human one names a wrong team-mate in a share `slips` of his answers, and skips tracklets that
-        are never taller than `min_height` of the picture."""
+        """`slips` and `min_height` imitate a human annotator.
+
+        `slips` is the share of answers that name a wrong team-mate. A tracklet that is never taller than `min_height`,
+        as a share of the picture, is skipped.
+        """
         self._tracklets, self._truth = match.tracklets, truth
         self._slips, self._random = slips, np.random.default_rng(seed)
         self.tally = truth.tally(match)
@@ -28,9 +31,9 @@ class Annotator:
         return str(self._random.choice(mates)) if self._random.random() < self._slips and mates else answer
 
     def in_rounds(self) -> list[int]:
-        """The tracklets that the paper's annotator picks: in each round one of each player, and two of others.
+        """The tracklets in the order of the paper's annotator: each round has one of each player, and two of "other".
 
-        He is given the longest first, which flatters the paper.
+        Each person's longest tracklets come first, which favours the paper's method.
         """
         people = self.tally.argmax(axis=1)
         longest_first = np.argsort(-self._tracklets.lengths, kind="stable")

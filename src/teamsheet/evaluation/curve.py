@@ -1,4 +1,4 @@
-"""Scores against labels per person."""
+"""Measuring how the scores rise with the number of labels per person."""
 
 import time
 from collections.abc import Sequence
@@ -76,7 +76,11 @@ def evaluate(
 def _run(
     match: Match, truth: Truth, settings: Settings, budgets: Sequence[float], annotator: Annotator, progress: Progress
 ) -> list[Point]:
-    """The paper's classifier is slow, so it is trained once a budget and gets its labels as in the paper."""
+    """One run of the annotator, with a point for each budget.
+
+    The paper's classifier is slow, so it is trained only once for each budget, and gets its labels in the paper's
+    order.
+    """
     loop = Loop(match, truth.roster, settings)
     planned = annotator.in_rounds() if settings.classifier == "paper" else None
     wanted = {budget: round(budget * len(truth.roster)) for budget in sorted(budgets)}
@@ -119,7 +123,7 @@ def _score(loop: Loop, truth: Truth, annotator: Annotator, budget: float, second
     teams = np.unique([player.team for player in truth.roster], return_inverse=True)[1]
     in_team = detected & comparison.found_in_team(teams)
 
-    # Of the tracked boxes that show a rostered player: under his name, another player's, or none.
+    # Count the tracked boxes that show a rostered player: those named right, those given any player's name, and all.
     players = annotator.tally[:, :-1]
     given = loop.naming.named[:, None] & (loop.naming.guesses[:, None] == np.array(truth.roster.ids))
     right, named, tracked = players[given].sum(), players[given.any(axis=1)].sum(), max(players.sum(), 1)

@@ -32,7 +32,7 @@ def draw_pitch(size: tuple[int, int], random: np.random.Generator) -> Picture:
 
 
 def draw_player(picture: Picture, box: Floats, team: str, number: int, stride: float) -> None:
-    """Team-mates differ as real ones do: in number, and with it in skin, hair and boots."""
+    """Draw one player. Team-mates differ in their number, which also selects their skin, hair and boots."""
     shirt, shorts = KITS[team]
     skin, hair, boots = (options[number % len(options)] for options in (_SKINS, _HAIRS, _BOOTS))
     middle, top, height = box[0] + box[2] / 2, box[1], box[3]

@@ -1,4 +1,4 @@
-"""The curve as a picture."""
+"""Plotting the scores against the number of labels per person."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""A drawn match with known truth: two kits, numbers, a panning camera, crossings, exits and returns."""
+"""A drawn match with known ground truth: two kits, numbers, a panning camera, and players who cross and leave view."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -16,6 +16,8 @@ from teamsheet.video import Encoder
 SIZE = (960, 540)
 FPS = 25
 _PITCH = (1900, 540)
+_MISSED_WHEN_HIDDEN = 0.6
+"""The simulated detector misses a person if another covers this share of his box or more. Set by hand."""
 Action = Iterable[tuple[int, Floats]]
 """For each frame, the camera's left edge on the pitch and everybody's box in the picture."""
 
@@ -28,7 +30,7 @@ class SyntheticMatch:
     roster: Path
     truth: Path
     detections: Path
-    """The true boxes as a detector might find them: nameless, jittered, and missing when hidden."""
+    """The true boxes as a detector might find them: without ids, with jitter, and missing for hidden people."""
 
     @classmethod
     def generate(
@@ -51,7 +53,10 @@ class SyntheticMatch:
         tick: Callable[[int], None] = lambda done: None,
         jitter: float = 0.015,
     ) -> "SyntheticMatch":
-        """Draw these people, each a team and a number. `jitter` is the detections' error, in body heights."""
+        """Write the video, roster, truth and detections of this action, unless the video exists already.
+
+        Each person is a team and a number. `jitter` is the detections' standard deviation, in body heights.
+        """
         made = cls(*(folder / name for name in ("demo.mp4", "roster.csv", "truth.txt", "detections.txt")))
         if made.video.exists():
             return made
@@ -71,7 +76,7 @@ class SyntheticMatch:
                     team, number = people[person]
                     draw_player(picture, boxes[person], team, number, stride=index / 3 + person)
                 video.write(picture, index / FPS)
-                for id, box, found in _sightings(boxes, jitter, random):
+                for id, box, found in _people_in_view(boxes, jitter, random):
                     truth.write(f"{index + 1},{id},{_cells(box)},1,-1,-1,-1\n")
                     if found is not None:
                         detections.write(f"{index + 1},-1,{_cells(found)},0.99,-1,-1,-1\n")
@@ -89,14 +94,15 @@ def _play(people: int, frames: int, random: np.random.Generator) -> Action:
         yield (pan, np.column_stack([feet[:, 0] - pan - 0.21 * heights, feet[:, 1] - heights, 0.42 * heights, heights]))
 
 
-def _sightings(
+def _people_in_view(
     boxes: Floats, jitter: float, random: np.random.Generator
 ) -> Iterator[tuple[int, Floats, Floats | None]]:
+    """For each person who is mostly in the picture: his id, his true box, and his detection or None."""
     inside, feet = clip(boxes, *SIZE), boxes[:, 1] + boxes[:, 3]
     hidden = (intersection(boxes[:, None], boxes) * (feet > feet[:, None])).max(axis=1) / areas(boxes)
     found = inside + random.normal(0, jitter, boxes.shape) * boxes[:, 3:]
     for person in np.flatnonzero(areas(inside) > 0.5 * areas(boxes)).tolist():
-        yield person + 1, inside[person], found[person] if hidden[person] < 0.6 else None
+        yield person + 1, inside[person], found[person] if hidden[person] < _MISSED_WHEN_HIDDEN else None
 
 
 def _cells(box: Floats) -> str:

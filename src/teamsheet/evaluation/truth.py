@@ -13,10 +13,13 @@ from teamsheet.base.errors import TeamsheetError
 from teamsheet.match import OTHER, Match, Player, Roster
 from teamsheet.readers.mot import MotBoxes, read_mot
 
+_BOXES_AT_ONCE = 50_000
+"""Overlaps are computed for this many boxes at a time, to limit memory. Set by hand."""
+
 
 @dataclass(frozen=True, eq=False)
 class Truth:
-    """In the boxes here an id is a row of the roster. Everybody else has a higher one."""
+    """The true boxes. A player's id in them is his row of the roster, and everybody else has a higher id."""
 
     everyone: MotBoxes
     roster: Roster
@@ -25,7 +28,7 @@ class Truth:
     def read(
         cls, path: Path, frames: int, roster: Roster | None = None, size: tuple[int, int] | None = None
     ) -> "Truth":
-        """Without a roster, everyone in the file is on it."""
+        """Read a MOT file. If no roster is given, one is made of everybody in the file."""
         boxes = read_mot(path, frames, size)
         ids, people = np.unique(boxes.ids, return_inverse=True)
         roster = roster or Roster.of([Player(str(number)) for number in ids])
@@ -55,7 +58,7 @@ class Truth:
         return people
 
     def tally(self, match: Match) -> Ints:
-        """(tracklet, person): how many of the tracklet's boxes show him. The last column is everyone else."""
+        """For each tracklet and player, how many of its boxes show him. One more column counts all other boxes."""
         rows, frames, at = match.tracklets.unroll(np.arange(len(match.tracklets)))
         counts = np.zeros((len(match.tracklets), len(self.roster) + 1), np.int64)
         np.add.at(counts, (rows, self.behind(frames, match.tracklets.boxes[at])), 1)
@@ -67,10 +70,10 @@ class Truth:
 
 
 def overlaps(frames: Ints, boxes: Floats, true: MotBoxes) -> tuple[Ints, Ints, Floats]:
-    """Each box and true box that touch on one frame: their indices, and their IoU."""
+    """Each pair of a box and a true box that overlap on the same frame: their indices, and their IoU."""
     found: list[tuple[Ints, Ints, Floats]] = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))]
-    for start in range(0, len(frames), 50_000):
-        part = frames[start : start + 50_000]
+    for start in range(0, len(frames), _BOXES_AT_ONCE):
+        part = frames[start : start + _BOXES_AT_ONCE]
         which, other = ranges(np.searchsorted(true.frames, part), np.searchsorted(true.frames, part + 1))
         overlap = iou(boxes[start + which].astype(np.float64), true.boxes[other])
         found.append((start + which[overlap > 0], other[overlap > 0], overlap[overlap > 0]))

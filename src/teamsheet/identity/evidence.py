@@ -1,4 +1,4 @@
-"""What passes from the labels to the classifier, and from there to association and the questions."""
+"""The data that passes from the labels to the classifier, and on to association and the choice of questions."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,29 +11,36 @@ from teamsheet.identity.features import TrackletFeatures
 from teamsheet.match import MIXED, OTHER, Label, Roster, Tracklets
 
 MAX_TRAINING_EXAMPLES = 512
-"""So that a bulk accept of thousands does not slow every later label."""
+"""The most labels to train on, so that a bulk accept of thousands does not slow every later retrain."""
 # The calibration's constants were set by hand on the benchmark clips.
 _BASELINE_QUANTILE, _MAX_BASELINE = 0.95, 0.98
+"""The baseline is this quantile of the cosines between different people, but no higher than the maximum."""
 _FEWEST_PAIRS, _DEFAULT_BASELINE = 10, 0.3
-"""With fewer pairs of different people than the first, the second is the baseline."""
+"""If fewer pairs of different people than this are found, the default baseline is used."""
 LOG_ODDS_RANGE = 7
 """The log odds rise by this much from the baseline to a cosine of 1."""
 EVEN_ODDS_SHARE = 0.2
-"""The odds are even at this share of that way."""
+"""The odds are even at this share of the way from the baseline to a cosine of 1."""
 MIN_LOG_ODDS = -3
-"""A mismatch is never certain, since people turn round and step into shadow."""
+"""The lowest log odds. A mismatch is never certain, since people turn round and step into shadow."""
 
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """The labels that hold, weakest first. Classes are the roster's rows, and then one for "other"."""
+    """The labels that hold once conflicts are settled, as arrays in order of rising precedence.
+
+    A class is a player's row in the roster. One more class, the last, stands for "other".
+    """
 
     rows: Ints
+    """Each label's row among the tracklets. Labels that say "mixed" are left out."""
     classes: Ints
     by_hand: Bools
-    """False for a bulk accept."""
+    """True if a person gave the label, and False if it was accepted in bulk."""
     mixed: Ints
+    """The rows labelled "mixed"."""
     players: int
+    """The size of the roster, which is also the class of "other"."""
 
     @classmethod
     def of(cls, held: Sequence[Label], roster: Roster, tracklets: Tracklets) -> "Examples":
@@ -49,12 +56,12 @@ class Examples:
 
     @cached_property
     def found(self) -> Ints:
-        """The players who have a label."""
+        """The classes of the players who have a label."""
         return np.unique(self.classes[self.classes < self.players])
 
     @property
     def missing(self) -> int:
-        """How many players have none."""
+        """How many players have no label."""
         return self.players - len(self.found)
 
     @property
@@ -64,7 +71,10 @@ class Examples:
 
     @cached_property
     def training_set(self) -> tuple[Ints, Ints]:
-        """The rows and classes to train on: the strongest labels of each class, taken from the classes in turn."""
+        """The rows and classes to train on.
+
+        If there are too many labels, the classes take turns to add their remaining label of highest precedence.
+        """
         order = np.argsort(self.classes[::-1], kind="stable")
         place = np.arange(len(order)) - np.searchsorted(self.classes[::-1][order], self.classes[::-1][order])
         kept = np.sort(len(order) - 1 - order[np.argsort(place, kind="stable")[:MAX_TRAINING_EXAMPLES]])
@@ -74,31 +84,34 @@ class Examples:
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """What a classifier makes of each tracklet's appearance."""
+    """A classifier's output for each tracklet, from its appearance."""
 
     scores: Floats
-    """The paper's S_t. For each class, the log odds that it is him and not just anybody."""
+    """The paper's S_t. For each tracklet and class, the log odds that it shows that person rather than a random one."""
     embeddings: Floats
-    """The paper's F_t, of length one."""
+    """The paper's F_t: a unit vector for each tracklet."""
 
 
 @dataclass(frozen=True, eq=False)
 class Belief:
-    """What association concludes of each tracklet."""
+    """The result of association: who each tracklet is likely to be."""
 
     chances: Floats
-    """For each class. What is missing from 1 is the chance of a player who cannot be named."""
+    """The chance of each class, for each tracklet. What a row lacks of 1 is the chance of an unidentified player."""
     strangers: Floats | None = None
-    """For each person who has no label yet: the chance that the tracklet is his, and that he is on the roster."""
+    """For each tracklet and each person without a label, the chance that it shows him and that he is on the roster."""
     runs: Ints | None = None
-    """Tracklets that have the same number here follow each other so closely that one answer settles them all."""
+    """A run number for each tracklet. Those of one run follow each other so closely that one answer names them all."""
     contradicted: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     """Labelled rows that the rest of the evidence contradicts."""
 
 
 @dataclass(frozen=True)
 class CosineCalibration:
-    """Turns a cosine into the log odds that two tracklets show one person, given how alike this match's people are."""
+    """Turns a cosine into the log odds that two tracklets show the same person.
+
+    It is fitted to each match, since people look more alike in some than in others.
+    """
 
     baseline: float
     """The cosine that one in twenty pairs of different people exceed."""

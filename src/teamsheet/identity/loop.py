@@ -1,4 +1,4 @@
-"""The active-learning loop: labels in, names and the next questions out."""
+"""The active-learning loop, which turns labels into names and chooses the next questions."""
 
 import time
 from collections.abc import Iterable, Sequence
@@ -29,8 +29,8 @@ class _Outcome:
 class Loop:
     """Names a match from the labels that it holds in memory.
 
-    Names are a function of the current labels, worked out when next asked for, so that taking a label back
-    undoes it. One thread at a time may use a Loop.
+    The names depend only on the current labels, and are computed when they are next asked for. So removing a label
+    undoes its whole effect. Only one thread at a time may use a Loop.
     """
 
     def __init__(self, match: Match, roster: Roster, settings: Settings | None = None) -> None:
@@ -39,14 +39,15 @@ class Loop:
         self._labels: tuple[Label, ...] = ()
         self._outcome: _Outcome | None = None
         self._assessed: tuple[list[Label], dict[Label, Label]] = [], {}
+        """The cache of `_with_confidences`: the labels that it last worked from, and each one's assessed version."""
         whole = TrackletFeatures(match.with_parts(()))
         with on_one_thread():
             self._classify = CLASSIFIERS[self.settings.classifier](whole, self.settings)
-        self._use(whole.with_match(match))
+        self._set_features(whole.with_match(match))
 
     @property
     def match(self) -> Match:
-        """With the parts of the tracklets that the labels have split."""
+        """The match, including the parts of the tracklets that the labels have split."""
         return self._features.match
 
     @property
@@ -57,7 +58,7 @@ class Loop:
         """Replace all labels. A tracklet may have several, from different annotators."""
         labels = tuple(labels)
         for label in set(labels) - set(self._labels):
-            self.match.splitter.span(label.tracklet)
+            self.match.splitter.span(label.tracklet)  # raises if the match has no such tracklet
             if label.answer not in self.roster.ids and label.answer not in NOT_PLAYERS:
                 raise TeamsheetError(
                     f"{label.answer!r} is not on the roster. Answer with an id ({', '.join(self.roster.ids)}), "
@@ -66,7 +67,7 @@ class Loop:
         if labels != self._labels:
             self._labels, self._outcome = labels, None
             if (match := self.match.with_parts(parts_called_for(labels, self.match.splitter))) is not self.match:
-                self._use(self._features.with_match(match))
+                self._set_features(self._features.with_match(match))
 
     def label(self, tracklet: int, answer: str) -> None:
         """Say who a tracklet is: a roster id, OTHER or MIXED. This replaces its earlier answers.
@@ -78,12 +79,12 @@ class Loop:
         self.set_labels([*(label for label in self._labels if label.tracklet != tracklet), new])
 
     def skip(self, tracklet: int) -> None:
-        """Say "can't tell", so that it is not asked again."""
+        """Answer "can't tell" for a tracklet, so that it is not suggested again."""
         self.label(tracklet, SKIPPED)
 
     def unlabel(self, tracklet: int) -> None:
         """Take back a tracklet's answers or its skip."""
-        self.match.splitter.span(tracklet)
+        self.match.splitter.span(tracklet)  # raises if the match has no such tracklet
         self.set_labels(label for label in self._labels if label.tracklet != tracklet)
 
     @property
@@ -107,7 +108,7 @@ class Loop:
         return list(self.naming.summary.conflicts)
 
     def estimate(self, player: str | None = None) -> float:
-        """The share of tracked time that is thought to be named right: of the roster, or of one player."""
+        """The estimated share of tracked time that is named right, for the whole roster or for one player."""
         summary = self.naming.summary
         return summary.estimate if player is None else summary.player_estimates[player]
 
@@ -117,14 +118,17 @@ class Loop:
         return {player: track.table() for player, track in tracks.items()}
 
     def assess(self, accepted: Sequence[Label]) -> list[Label]:
-        """The labels of a bulk accept that is about to be added, each with what the model now makes of its answer."""
+        """Return the labels of a bulk accept, each with the model's confidence in its answer.
+
+        Call it before they are added. A label whose answer is not the model's current guess is marked as outdated.
+        """
         return self._assess(accepted, self._current())
 
     def classify_with(self, classifier: Classifier) -> None:
         """Use this classifier in place of the one that the settings name."""
         self._classify, self._outcome = classifier, None
 
-    def _use(self, features: TrackletFeatures) -> None:
+    def _set_features(self, features: TrackletFeatures) -> None:
         self._features, self._assessed = features, ([], {})
         self._off_the_pitch = self._features.off_the_pitch(self.roster)
 
@@ -135,7 +139,11 @@ class Loop:
         return self._outcome
 
     def _with_confidences(self) -> list[Label]:
-        """The labels. A bulk accept from while no model was running gets the confidences that earlier labels give."""
+        """Return the labels, with a confidence filled in for each bulk-accepted one that lacks it.
+
+        A label lacks it if it was accepted while no model was running. Its confidence then comes from a model trained
+        on the labels that people gave before the latest such accept.
+        """
         unassessed = [label for label in self._labels if label.origin == "bulk" and label.confidence is None]
         if not unassessed:
             return list(self._labels)
@@ -150,7 +158,7 @@ class Loop:
         tracklets, naming = self.match.tracklets, outcome.naming
         classes = {answer: index for index, answer in enumerate([*self.roster.ids, OTHER])}
 
-        def assessed(label: Label) -> Label:
+        def with_confidence(label: Label) -> Label:
             if label.tracklet not in tracklets:
                 return label
             row = tracklets.row(label.tracklet)
@@ -160,7 +168,7 @@ class Loop:
             confidence = naming.confidences[row] if is_guess and not is_labelled else chance
             return replace(label, confidence=round(float(confidence), 4), outdated=not is_guess)
 
-        return list(map(assessed, accepted))
+        return list(map(with_confidence, accepted))
 
     def _name_tracklets(self, labels: Sequence[Label]) -> _Outcome:
         held, conflicts = settle(labels, self.match.tracklets, self.match.split)

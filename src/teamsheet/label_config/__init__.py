@@ -1,4 +1,4 @@
-"""Label Studio's dialect: roster to XML, tracklet to task, result to label and back."""
+"""Conversion to and from Label Studio's formats: rosters to XML, tracklets to tasks, and labels to results and back."""
 
 from teamsheet.label_config.results import Annotation, Task, read_answer, to_annotation, to_result
 from teamsheet.label_config.screen import INSTRUCTIONS, labelling_config, thumbnail_name, with_not_served_banner

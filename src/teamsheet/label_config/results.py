@@ -1,4 +1,4 @@
-"""Answers as Label Studio's results and annotations, and back."""
+"""Converting answers to Label Studio's results and annotations, and back."""
 
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
@@ -10,8 +10,12 @@ from teamsheet.match import SKIPPED, Label
 
 CONTROL = "player"
 PICTURE = "strip"
+"""The names, in the labelling config, of the Choices tag and of the Image tag that it refers to."""
 _SAME_MOMENT = timedelta(milliseconds=10)
-"""Label Studio reads its clock twice for a new annotation, microseconds apart. No request is this quick."""
+"""An annotation whose `updated_at` is within this of its `created_at` has not been edited.
+
+Label Studio sets the two microseconds apart on a new annotation, and no edit can follow this quickly.
+"""
 
 
 def to_result(answer: str) -> list[dict[str, Any]]:
@@ -19,19 +23,19 @@ def to_result(answer: str) -> list[dict[str, Any]]:
 
 
 def read_answer(result: Iterable[Mapping[str, Any]] | None) -> str:
-    """A result that chooses nobody is a skip."""
+    """The answer that a result chooses, or SKIPPED if it chooses none."""
     chosen = [part["value"].get("choices") for part in result or () if part.get("from_name") == CONTROL]
     return str(chosen[0][0]) if chosen and chosen[0] else SKIPPED
 
 
 def to_annotation(label: Label) -> dict[str, Any]:
-    """A label as it is imported with its task."""
+    """A label in the form in which Label Studio takes an uploaded annotation."""
     skipped = label.answer == SKIPPED
     return {"result": [] if skipped else to_result(label.answer), "was_cancelled": skipped}
 
 
 class Annotation(BaseModel, frozen=True):
-    """The fields of Label Studio's annotation that matter here, as webhooks and task lists both have them."""
+    """The fields of a Label Studio annotation that teamsheet uses. Webhooks and task lists both have them."""
 
     id: int
     task: int
@@ -55,7 +59,7 @@ class Annotation(BaseModel, frozen=True):
 
     @property
     def author(self) -> int | None:
-        """Who gave the answer. Update leaves `completed_by` as it was, whoever presses it."""
+        """The user who gave the current answer. An edit by another user does not change `completed_by`."""
         return self.updated_by if self.updated_by and self.was_edited else self.completed_by
 
     @property
@@ -64,9 +68,11 @@ class Annotation(BaseModel, frozen=True):
 
     @property
     def is_bulk_accept(self) -> bool:
-        """A submit from the screen has a parent prediction too, but also a lead time.
+        """Whether it was made by accepting predictions in bulk.
 
-        Once that prediction is deleted, the sign is that nobody saved it and that no import marked it as truth.
+        Such an annotation has a parent prediction and no lead time, while a submit from the screen has both. If that
+        prediction has been deleted, it is recognised by having neither `updated_by`, which saving sets, nor
+        `ground_truth`, which importing sets.
         """
         from_prediction = self.parent_prediction is not None or (self.updated_by is None and not self.ground_truth)
         return from_prediction and self.lead_time is None and not self.was_edited
@@ -75,7 +81,7 @@ class Annotation(BaseModel, frozen=True):
 class Task(BaseModel, frozen=True):
     id: int
     updated_at: datetime
-    """Making, changing or deleting one of its annotations or predictions moves it on."""
+    """It advances whenever one of the task's annotations or predictions is created, changed or deleted."""
     annotations: list[Annotation] = []
 
     @property

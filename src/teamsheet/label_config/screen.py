@@ -8,9 +8,11 @@ from teamsheet.label_config.results import CONTROL, PICTURE
 from teamsheet.label_config.tasks import media_url
 from teamsheet.match import MIXED, OTHER, Player, Roster
 
-# Label Studio keeps v for a tool; x and m are "other" and "mixed".
+# The players' hotkeys. Label Studio uses v for one of its tools, and x and m answer "other" and "mixed".
 _KEYS = "1234567890qwertyuiopasdfghjklzcbn"
 HOTKEYS = (*_KEYS, *(f"shift+{key}" for key in _KEYS if key.isalpha()))
+_MAX_ID_DIGITS = 200
+"""The most hex digits of a player's id in a thumbnail's name, which keeps it within a file name's 255 bytes."""
 
 INSTRUCTIONS = """
 <p>The crops show one person over a few seconds, between the pink corners. Say who it is.</p>
@@ -34,7 +36,7 @@ _NOT_SERVED_STYLE = """
 .ts-line .lsf-richtext:first-child { visibility: hidden; }
 """
 
-# No child combinators: Label Studio leaves the XML's &gt; in the style as it is.
+# Do not use the > combinator here. The XML escapes it as &gt;, and Label Studio does not turn that back.
 _STYLE = """
 .lsf-sidepanels__wrapper { display: none; }
 .lsf-sidepanels { padding: 0 !important; }
@@ -68,11 +70,11 @@ _STYLE = """
 
 
 def thumbnail_name(player: str) -> str:
-    return f"player-{player.encode().hex()[:200]}.png"
+    return f"player-{player.encode().hex()[:_MAX_ID_DIGITS]}.png"
 
 
 def labelling_config(roster: Roster, media: str) -> str:
-    """Choices have the ids as their values and names only for show, so that renaming keeps every label."""
+    """The labelling config's XML. Each choice's value is a player's id, so renaming a player keeps his labels."""
     view = Element("View")
     SubElement(view, "Style").text = _STYLE
     line = SubElement(view, "View", className="ts-line")
@@ -111,7 +113,7 @@ def labelling_config(roster: Roster, media: str) -> str:
 
 
 def with_not_served_banner(config: str) -> str:
-    """The same screen, less the note on a prediction that nobody keeps current, and with a line that says why."""
+    """Add a banner saying that the match is not served, and hide the note on the prediction, which would be stale."""
     view = fromstring(config)
     if view.find("View[@className='ts-stopped']") is None:
         banner = Element(
@@ -136,5 +138,5 @@ def _add_choice(choices: Element, player: Player, key: str | None, starts_row: b
 
 
 def _as_text(text: str) -> str:
-    """Label Studio would take $name for a field of the task."""
+    """Escape text for HTML. $ is escaped too, because Label Studio would read $name as a field of the task."""
     return html.escape(text).replace("$", "&#36;")

@@ -1,4 +1,4 @@
-"""Tracklets as tasks."""
+"""Converting tracklets to the data of Label Studio's tasks."""
 
 import json
 from dataclasses import dataclass
@@ -11,10 +11,13 @@ from teamsheet.base.times import clock
 from teamsheet.match import MIXED, OTHER, Match, Naming, Roster, layout
 
 HELPER = "screen.html"
-"""A page in the media folder. Loaded unseen beside the video, it loops the clip and marks the person in it."""
+"""A page in the media folder. Each task loads it invisibly beside the video, to loop the clip and mark the person."""
 CLIP_SECONDS = 4.0
+"""The most of a tracklet that its clip shows. Set by hand."""
 _LEAD_SECONDS = 0.5
+"""The clip also plays this long before and after that. Set by hand."""
 _MARKS_A_SECOND = 5
+"""How many boxes a second are sent with the clip. `screen.html` interpolates between them. Set by hand."""
 
 
 @dataclass(frozen=True)
@@ -22,18 +25,18 @@ class Remarks:
     """The part of a task's data that changes with the labels."""
 
     note: str = ""
-    """On the next questions: how sure the prediction is, and how far the work has come."""
+    """Set on the next questions. It says how sure the prediction is, and how far labelling has come."""
     review: str = ""
-    """On conflicts: what is wrong."""
+    """Set on tasks whose label is in a conflict. It says what is wrong."""
 
 
 def media_address(prefix: str, folder: str) -> str:
-    """Of a folder under the document root of a Label Studio that is served under this sub-path."""
+    """The URL of a folder under Label Studio's document root. `prefix` is the server's sub-path."""
     return f"{quote(prefix, safe='/%')}/data/local-files/?d={quote(folder)}"
 
 
 def media_url(media: str, name: str) -> str:
-    """`media` is the address of the file's folder."""
+    """The URL of a file. `media` is the URL of its folder, from `media_address`."""
     return f"{media}/{quote(name)}"
 
 
@@ -65,7 +68,10 @@ def screen_note(naming: Naming, row: int, roster: Roster, answers: int) -> str:
 
 
 def _clip(match: Match, row: int, media: str) -> str:
-    """A few seconds of the working copy around the clearest crop, with rows of time and box in thousandths."""
+    """The HTML that plays a few seconds of the working copy, around the tracklet's most legible crop.
+
+    Its `data-marks` holds rows of a time in milliseconds and a box in thousandths of the picture's size.
+    """
     tracklets, crops, fps = match.tracklets, match.crops, match.manifest.fps
     own = slice(*crops.offsets[row : row + 2])
     clearest, length = crops.frames[own][crops.legibility[own].argmax()], round(CLIP_SECONDS * fps)

@@ -21,8 +21,8 @@ def video_config(colours: Mapping[str, tuple[int, int, int]]) -> str:
 
 
 def video_region(title: str, frames: Ints, shares: Floats, notes: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    """`frames` count from 1 in the clip, and `shares` are boxes in shares of the picture."""
-    goes_on = np.append(np.diff(frames) == 1, False)  # a run's last box is shown, and then hidden
+    """One track as a region. `frames` count from 1 in the clip, and `shares` are boxes as fractions of the picture."""
+    goes_on = np.append(np.diff(frames) == 1, False)  # Label Studio hides a region after a box that is not enabled
     sequence = [
         {"frame": frame, "enabled": enabled, "x": x, "y": y, "width": width, "height": height, "rotation": 0, **note}
         for frame, enabled, (x, y, width, height), note in zip(
@@ -34,5 +34,5 @@ def video_region(title: str, frames: Ints, shares: Floats, notes: Sequence[Mappi
 
 
 def _as_label(title: str) -> str:
-    """Label Studio takes $name for a field of the task, and has no escape. A word joiner does not show."""
+    """Put an invisible word joiner after each $. Label Studio reads $name as a field of the task, and has no escape."""
     return title.replace("$", "$\N{WORD JOINER}")

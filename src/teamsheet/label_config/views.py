@@ -17,21 +17,24 @@ _NEVER_SHOWN = [
     ),
     "completed_at",
 ]
-_BESIDE_THE_SCREEN = [
+_HIDDEN_WHILE_LABELLING = [
     *(f"data.{name}" for name in ("scene", "start", "seconds", "review")),
     *("id", "total_annotations", "cancelled_annotations", "predictions_score", "predictions_results"),
 ]
 
 
 def task_filter(column: str, operator: str, value: int | list[int] | datetime) -> dict[str, Any]:
-    """Numbers and times are compared, and text is tested for being empty."""
+    """A Data Manager filter on one column. It can compare a number or a time, or test whether text is empty."""
     kind = "String" if operator == "empty" else "Datetime" if isinstance(value, datetime) else "Number"
     written = value.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ") if isinstance(value, datetime) else value
     return {"filter": f"filter:tasks:{column}", "operator": operator, "type": kind, "value": written}
 
 
 def saved_views() -> list[dict[str, Any]]:
-    """The first has no filter: "Label All Tasks" would follow one, instead of the backend's questions."""
+    """The Data Manager's tabs.
+
+    The first must have no filter, or "Label All Tasks" would follow the filter instead of the backend's questions.
+    """
     unlabelled, in_conflict = task_filter("total_annotations", "equal", 0), task_filter("data.review", "empty", False)
     return [
         _view("All", [], []),
@@ -42,7 +45,7 @@ def saved_views() -> list[dict[str, Any]]:
 
 
 def _view(title: str, filters: list[dict[str, Any]], ordering: list[str]) -> dict[str, Any]:
-    hidden = {"explore": _NEVER_SHOWN, "labeling": _NEVER_SHOWN + _BESIDE_THE_SCREEN}
+    hidden = {"explore": _NEVER_SHOWN, "labeling": _NEVER_SHOWN + _HIDDEN_WHILE_LABELLING}
     return {
         "title": title,
         "type": "list",

@@ -1,4 +1,5 @@
-"""The Flask backend, keeping in step with Label Studio, and the embedded server.
+"""The Flask backend, its synchronisation with Label Studio, and the embedded Label Studio.
 
-Nothing is imported here: `status` and the embedded server's own process use single modules and need no torch.
+This file imports nothing, so that `status` and the embedded server's process can import single modules without loading
+torch.
 """

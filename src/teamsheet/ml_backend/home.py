@@ -1,4 +1,4 @@
-"""TEAMSHEET_HOME: what belongs to this user on this machine, and never goes into a match folder."""
+"""TEAMSHEET_HOME, the folder for data that belongs to this user and machine rather than to a match folder."""
 
 import os
 import secrets
@@ -12,12 +12,12 @@ from pydantic import BaseModel, Field
 from teamsheet.base.files import atomic
 
 OWN_NAMES = ("credentials.json", "label-studio", "media", "matches", "exports", "backends")
-"""What teamsheet keeps there."""
+"""The files and folders in TEAMSHEET_HOME that no command's output may overwrite."""
 
 
 def home() -> Path:
     folder = Path(os.environ.get("TEAMSHEET_HOME") or platformdirs.user_data_path("teamsheet")).absolute()
-    with suppress(OSError):  # commands that only read do without it
+    with suppress(OSError):  # commands that only read still work if it cannot be created
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
 
@@ -34,7 +34,7 @@ class Credentials(BaseModel, frozen=True):
 
     @classmethod
     def load(cls) -> "Credentials":
-        """Made at first use, in a file that only its owner can read."""
+        """Read the credentials. The first call creates them, in a file that only its owner can read."""
         path = home() / "credentials.json"
         with filelock.FileLock(home() / ".credentials.lock", mode=0o600):
             if not path.exists():
@@ -45,7 +45,10 @@ class Credentials(BaseModel, frozen=True):
 
 
 def backend_address_file(key: str) -> Path:
-    """Holds the URL of the backend that serves this project. A match folder is not trusted to say."""
+    """The file that holds the URL of the backend that serves the project with this key.
+
+    It is in TEAMSHEET_HOME because the secret is sent to that URL, and a match folder may come from somebody else.
+    """
     folder = home() / "backends"
     folder.mkdir(exist_ok=True)
     return folder / key

@@ -1,1 +1,1 @@
-"""What spans rooms. Each module imports only what it needs, so that quick commands stay quick."""
+"""The commands' work, where it needs several packages. Each module imports only what it needs, to start quickly."""

@@ -1,4 +1,4 @@
-"""Sync, then export."""
+"""Exporting a match's tracks, after fetching its latest labels."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -54,7 +54,7 @@ def export(
     chosen = FORMATS[format]
     if path is None or (path.is_dir() and chosen.suffix):
         path = (path or Path()) / f"{match.folder.resolve().stem}-{format}{chosen.suffix}"
-    refuse_inputs(path, match, videos)  # at once: `writing` checks each file, but only after the labels are fetched
+    refuse_inputs(path, match, videos)  # `writing` checks this too, but only after the slow fetch of the labels
     if path.is_file() and not chosen.suffix:
         raise TeamsheetError(f"{path} is a file. For {format}, give --out the name of a folder.")
     state = up_to_date(match, progress)
@@ -76,12 +76,13 @@ def export(
 
 
 def _served_folder(record: ProjectRecord) -> Path | None:
-    """If the match has a project on the embedded server, whose media folder is ours to fill."""
+    """The project's media folder on the embedded server, which an export may add files to. None if there is none."""
     folder = home() / "media" / record.media
     return folder if record.embedded and record.url is not None and folder.is_dir() else None
 
 
 def gather(named: Named, selection: Selection = EVERYTHING) -> Result:
+    """Build the tracks of the selected players and times, in the form that the export formats take."""
     match, roster, naming = named.match, named.roster, named.naming
     wanted = [roster.find(player).id for player in selection.players] or roster.ids
     frames = np.intersect1d(

@@ -1,4 +1,4 @@
-"""A match's history, in words."""
+"""Describing the steps of a match's history in words."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -23,13 +23,13 @@ class Entry:
 
 
 def describe_history(match: Match, history: History) -> Iterator[Entry]:
-    """An entry for each step. Players have the names that they had then."""
+    """An entry for each step. Players appear under the names that they had at that step."""
     past = History()
     for number, step in enumerate(history.steps, 1):
         roster = past.roster
         past.append(step)
-        words = _Words(match, {id: player.title for id, player in past.players_ever.items()})
-        parts = words.labels(step)
+        describer = _Describer(match, {id: player.title for id, player in past.players_ever.items()})
+        parts = describer.labels(step)
         if step.roster:
             changes = describe_changes(roster, step.roster)
             more = len(changes) - _ROSTER_CHANGES_SHOWN
@@ -40,12 +40,12 @@ def describe_history(match: Match, history: History) -> Iterator[Entry]:
 
 
 @dataclass(frozen=True)
-class _Words:
+class _Describer:
     match: Match
     titles: dict[str, str]
 
     def labels(self, step: Step) -> list[str]:
-        # A deletion adds back what is left of a label that was on several tracklets.
+        # If a label was on several tracklets, deleting it from one adds it back for the others. That is not listed.
         added, removed = () if step.kind == "delete" else step.added, step.removed
         if step.kind == "accept":
             return [f"Accepted {_count(len(added), 'prediction')} in bulk"]

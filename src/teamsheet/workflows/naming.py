@@ -1,4 +1,4 @@
-"""The names that a match's history gives."""
+"""Computing a match's names from the labels in its history."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,16 +14,16 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Named:
-    """A match with the user's work applied."""
+    """A match with its roster and the names that its labels give."""
 
     match: Match
-    """With the parts of its split tracklets, so that its rows are the naming's."""
+    """It includes the parts of split tracklets, so that its rows match the naming's."""
     roster: Roster
     naming: Naming
 
     @classmethod
     def of(cls, match: Match, work: Work) -> "Named":
-        """From the stored naming, which needs no torch, or a new one if the labels have changed since."""
+        """Use the stored naming, which needs no torch. If the labels have changed, compute and store a new one."""
         roster, naming = roster_of(match, work), match.read_naming(work)
         if naming is None:
             naming = open_loop(match, work).naming

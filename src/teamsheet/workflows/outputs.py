@@ -1,4 +1,7 @@
-"""What a command may write over: an earlier export as it was written, anything else by force, and inputs never."""
+"""The rules for overwriting files.
+
+A command may replace an earlier export that is unchanged. Any other file needs --force, and an input is never replaced.
+"""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -14,9 +17,9 @@ from teamsheet.ml_backend.home import OWN_NAMES, home
 
 @contextmanager
 def writing(paths: Sequence[Path], match: Match, force: bool, inputs: Sequence[Path] = ()) -> Iterator[None]:
-    """Check these files before the block writes them, and remember them as exports after it.
+    """Check that these files may be written, run the block, and then record them as exports.
 
-    `inputs` are files that the command reads, beside the match's.
+    `inputs` are the files that the command reads besides the match's own.
     """
     for path in paths:
         refuse_inputs(path, match, inputs)
@@ -31,14 +34,17 @@ def writing(paths: Sequence[Path], match: Match, force: bool, inputs: Sequence[P
     yield
     for path in paths:
         digest = _digest(path)
-        for receipts in _receipts(path, match):
-            with suppress(OSError):  # one of the two is enough
-                receipts.mkdir(parents=True, exist_ok=True)
-                (receipts / digest).touch()
+        for checksums in _checksum_folders(path, match):
+            with suppress(OSError):  # a checksum in either folder is enough
+                checksums.mkdir(parents=True, exist_ok=True)
+                (checksums / digest).touch()
 
 
 def refuse_inputs(path: Path, match: Match, inputs: Sequence[Path] = ()) -> None:
-    """An input is known by its place, and by its contents wherever it or the match folder has been moved."""
+    """Raise if the path is one of teamsheet's own files or one of the match's inputs.
+
+    An input is recognised by its path, and also by its contents in case it or the match folder has been moved.
+    """
     target, manifest = path.resolve(), match.manifest
     for place in (target, *target.parents):
         names: Sequence[str] = OWN_NAMES if place.parent == home().resolve() else ()
@@ -62,14 +68,17 @@ def refuse_inputs(path: Path, match: Match, inputs: Sequence[Path] = ()) -> None
 
 
 def _is_export(path: Path, match: Match) -> bool:
-    """By all of its contents: an export that somebody has edited is his work."""
-    return path.is_file() and any(each.is_dir() and (each / _digest(path)).exists() for each in _receipts(path, match))
+    """Whether the file is an earlier export, by its checksum. An export that has been edited does not count."""
+    return path.is_file() and any(
+        each.is_dir() and (each / _digest(path)).exists() for each in _checksum_folders(path, match)
+    )
 
 
-def _receipts(path: Path, match: Match) -> list[Path]:
-    """Folders with an empty file for each export of this size, so that another large file need not be read.
+def _checksum_folders(path: Path, match: Match) -> list[Path]:
+    """The two folders that hold an empty file, named by its checksum, for each export of this file's size.
 
-    The match's own goes with it to other machines, and the home's also serves other matches.
+    Grouping by size means that a large file of any other size need not be read. One folder is in the match folder, and
+    moves with it to other machines. The other is in TEAMSHEET_HOME, and is shared by all matches.
     """
     return [place / "exports" / str(path.stat().st_size) for place in (match.folder / layout.CACHE, home())]
 

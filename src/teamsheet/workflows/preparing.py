@@ -1,4 +1,4 @@
-"""Preprocessing as the commands do it: one match or a season, here or on a cluster."""
+"""Preprocessing one match or a season for the commands, on this machine or on a cluster."""
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
@@ -43,7 +43,7 @@ def open_executor(scheduler: str | None, progress: Progress) -> AbstractContextM
 def prepare(
     job: Job, executor: Executor, progress: Progress, rehearse: Callable[[Progress], None] | None = None
 ) -> Match:
-    """`rehearse` checks whatever the caller will need afterwards. It is called only if there is work to do."""
+    """Preprocess a match. If there is work to do, `rehearse` is called first, to check what is needed afterwards."""
 
     def before_work(replaced: Match | None) -> None:
         if rehearse:
@@ -51,7 +51,7 @@ def prepare(
         if replaced:
             before_preprocessing_again(replaced)
 
-    found = existing_manifest(job.folder)  # its settings hold, so that a forgotten option costs no work
+    found = existing_manifest(job.folder)  # start from its settings, so that a forgotten option redoes no work
     settings = job.adjust(found.settings if found else Settings())
     return preprocess(job.videos, job.folder, settings, job.detections, RunOptions(progress, executor, before_work))
 
@@ -63,12 +63,12 @@ def prepare_season(
     executor: Executor,
     showing_progress: Callable[[], AbstractContextManager[Progress]],
 ) -> Iterator[tuple[Path, Match | str]]:
-    """Each match's folder, with the match or why it failed. No failure stops the rest."""
-    for listed in matches:
-        folder = into / listed.name
+    """Preprocess each match, and yield its folder with the match or an error message. No failure stops the rest."""
+    for season_match in matches:
+        folder = into / season_match.name
         try:
             with showing_progress() as progress:
-                job = Job(listed.videos, folder, _with_ranges(adjust, listed), listed.detections)
+                job = Job(season_match.videos, folder, _with_ranges(adjust, season_match), season_match.detections)
                 outcome: Match | str = prepare(job, executor, progress)
         except (TeamsheetError, OSError) as error:
             outcome = explain(error)
@@ -78,8 +78,12 @@ def prepare_season(
         yield folder, outcome
 
 
-def _with_ranges(adjust: Adjust, listed: SeasonMatch) -> Adjust:
-    if not any(listed.ranges):
+def _with_ranges(adjust: Adjust, season_match: SeasonMatch) -> Adjust:
+    if not any(season_match.ranges):
         return adjust
-    ranges = listed.match_ranges(Footage.open(listed.videos).spans) if len(listed.videos) > 1 else listed.ranges[0]
+    ranges = (
+        season_match.match_ranges(Footage.open(season_match.videos).spans)
+        if len(season_match.videos) > 1
+        else season_match.ranges[0]
+    )
     return lambda settings: adjust(settings).changed(None, {"ranges": ranges})

@@ -1,4 +1,4 @@
-"""The paper's slow last pass: training R_img together with the Transformer."""
+"""The paper's slow last pass, which trains the image backbone (its R_img) together with the Transformer."""
 
 import tempfile
 from collections import defaultdict
@@ -25,17 +25,15 @@ from teamsheet.workflows.syncing import up_to_date
 
 
 def refine(match: Match, settings: Settings, progress: Progress = silently) -> list[float]:
-    """Store the refined names, which lapse with the labels' hash. Returns each epoch's loss."""
+    """Train, and store the refined names, which are used until the labels change. Returns each epoch's loss."""
     up_to_date(match, progress)
-    with (
-        locked(match.folder),
-        tempfile.TemporaryFile() as scratch,
-    ):  # it can go while it is still mapped, on Windows too
+    # A TemporaryFile can be closed and removed while it is still memory-mapped, even on Windows.
+    with locked(match.folder), tempfile.TemporaryFile() as scratch:
         work = match.read_work()
         if all(label.answer in (SKIPPED, MIXED) for label in work.labels):
             raise TeamsheetError(f"{match.folder} has no labels to refine on. Label it with `teamsheet serve`.")
         name = PRESETS["paper"]["appearance"] if settings.appearance == "colours" else settings.appearance
-        on_any_device(lambda: Backbone.load(name))  # before the crops are cut
+        on_any_device(lambda: Backbone.load(name))  # so that a failure comes before the crops are cut
         loop = open_loop(match, work, settings)
         wanted = TrackletFeatures(loop.match).sampled_crops(np.arange(len(loop.match.tracklets)), CROPS)
         crops, places = np.unique(wanted, return_inverse=True)
@@ -51,7 +49,7 @@ def refine(match: Match, settings: Settings, progress: Progress = silently) -> l
 
 
 def _cut_out(match: Match, crops: Ints, file: IO[bytes], progress: Progress) -> Picture:
-    """These crops' pixels, kept on disk: a whole match has gigabytes of them."""
+    """Cut out these crops into an array that is mapped to `file`, since a whole match has gigabytes of them."""
     frames = match.crops.frames[crops]
     boxes = match.tracklets.boxes[match.tracklets.box_index(match.crops.rows[crops], frames)]
     by_frame = defaultdict(list)

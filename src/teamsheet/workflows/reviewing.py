@@ -1,4 +1,4 @@
-"""From a result back to its tasks: the report, and finding who is on screen at a time."""
+"""Reviewing the result, with links to the tasks: the report, and finding who is on screen at a time."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,7 +22,7 @@ class Sighting:
     title: str
     confidence: float
     labelled: bool
-    """By a person."""
+    """Whether a person labelled it. False for a bulk accept."""
     source: str
     box: list[float]
     url: str | None
@@ -41,7 +41,10 @@ def report(match: Match, path: Path | None = None, force: bool = False, progress
 
 
 def find(match: Match, seconds: float, player: str | None = None, progress: Progress = silently) -> list[Sighting]:
-    """Everybody on screen in the second that starts then, as a player's clock shows it, from left to right."""
+    """Everybody on screen in the second that starts at `seconds`, from left to right.
+
+    The time is the one that a video player shows.
+    """
     times = match.timeline.times
     if seconds > times[-1]:
         raise TeamsheetError(f"The match ends at {clock(times[-1])}.")

@@ -1,4 +1,4 @@
-"""Giving each match that is served its roster."""
+"""Deciding which roster each served match gets."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,6 +21,7 @@ class GivenRoster:
     trust_ids: bool = False
 
     def revised(self, folder: Path, history: History, taken: Sequence[str] = ()) -> Roster:
+        """The roster with the ids that its players already have in this match. New players get no id in `taken`."""
         try:
             return revise(self.roster, history, self.trust_ids, taken)
         except TeamsheetError as error:
@@ -29,15 +30,15 @@ class GivenRoster:
 
 @dataclass(frozen=True, eq=False)
 class RosterPlan:
-    """What becomes of one match's roster."""
+    """Which roster one match is to have."""
 
     state: MatchState
     given: GivenRoster | None
     passed_over: bool = False
-    """The one roster that was given is for other matches."""
+    """Whether a single roster was given that is meant for other matches, and differs from this match's."""
 
     def roster(self) -> Roster:
-        """Refuses if a label would lose its player or pass to somebody else."""
+        """The roster that the match will have. Raises if a label would lose its player or pass to somebody else."""
         folder, history = self.state.match.folder, self.state.work.history
         if self.given:
             return self.given.revised(folder, history, [seen.answer for seen in self.state.record.unused])
@@ -48,7 +49,7 @@ class RosterPlan:
         return history.roster
 
     def apply(self) -> list[str]:
-        """Returns what to tell the user."""
+        """Store the roster, and return the messages for the user."""
         folder, work, roster = self.state.match.folder, self.state.work, self.roster()
         changes = describe_changes(work.roster, roster) if work.roster else []
         work.set_roster(roster)
@@ -61,7 +62,10 @@ class RosterPlan:
 
 
 def plan_rosters(states: Sequence[MatchState], rosters: Sequence[GivenRoster]) -> list[RosterPlan]:
-    """There is a roster for each match, or one for those that have none or that had theirs from the same file."""
+    """Pair the matches with the given rosters, in order if there is one for each.
+
+    A single roster goes to the matches that have none yet, and to those that got theirs from the same file.
+    """
     if len(rosters) == len(states):
         return [RosterPlan(state, given) for state, given in zip(states, rosters, strict=True)]
     if len(rosters) > 1:

@@ -29,7 +29,10 @@ from teamsheet.workflows.splitting import draw_parts
 
 @dataclass(eq=False)
 class ServerTarget:
-    """Where labelling will happen. Making one checks it, so that no mistake waits until after preprocessing."""
+    """The Label Studio to serve on, existing or embedded, and the backend's socket.
+
+    Both are checked when it is created, so that a mistake is reported before preprocessing rather than after it.
+    """
 
     server: Studio | EmbeddedStudio
     listener: Listener
@@ -48,7 +51,7 @@ class ServerTarget:
         return self.server if isinstance(self.server, EmbeddedStudio) else None
 
     def studio(self, progress: Progress) -> Studio:
-        """The embedded server is started at the first call, and runs until the `with` block ends."""
+        """The connection. The embedded server starts at the first call, and runs until the `with` block ends."""
         if isinstance(self.server, Studio):
             return self.server
         if self._started is None:
@@ -57,7 +60,7 @@ class ServerTarget:
         return self._started
 
     def rehearse(self, progress: Progress) -> None:
-        """Before long work: fail now if serving would fail after it."""
+        """Start the embedded server or check the existing one, so that a failure comes before any long work."""
         if not (studio := self.studio(progress)).embedded:
             with stage(progress, "Checking Label Studio"):
                 rehearse(studio, self.listener)
@@ -88,7 +91,7 @@ class Serving:
         return self.embedded.credentials if self.embedded else None
 
     def wait(self) -> NoReturn:
-        """Until interrupted."""
+        """Block until interrupted, and start the embedded server again whenever it dies."""
         while True:
             time.sleep(0.5)
             if self.embedded:
@@ -104,20 +107,21 @@ def serve(
     progress: Progress,
     say: Callable[[str], None],
 ) -> Iterator[Serving]:
-    """`adjust` changes the matches' naming settings from now on.
+    """Serve these matches until the block ends.
 
-    `say` is told each change that the start makes.
+    `adjust` changes the matches' naming settings, and the change is stored. `say` is called with a message for each
+    changed roster, and for each copy of a match that gets a project of its own.
     """
     with ExitStack() as stack:
         matches = [Match.open(folder) for folder in dict.fromkeys(folder.resolve() for folder in folders)]
         for match in matches:
             stack.enter_context(locked(match.folder))
         for plan in plan_rosters(list(map(MatchState.read, matches)), rosters):
-            plan.roster()  # a wrong roster is refused at once
+            plan.roster()  # raises for a wrong roster, before the server is started
 
         studio = target.studio(progress)
         states = []
-        for match in matches:  # one by one, so that of two copies the second finds the project taken
+        for match in matches:  # one by one, so that the second of two copies finds the project already claimed
             states.append(MatchState.read(match))
             states[-1].attach(claim=True)
         for state in states:
@@ -134,11 +138,14 @@ def serve(
 
 
 def _change_rosters(plans: Sequence[RosterPlan], studio: Studio) -> list[str]:
-    """All or none. Labels that were given while a match was not served hold their players too."""
+    """Apply the rosters, or none of them if one is refused. Returns the messages for the user.
+
+    Labels given while a match was not served are fetched first, since their players must stay on the roster too.
+    """
     for plan in plans:
         if plan.roster() != plan.state.work.roster:
             Reconciler.fetched(studio, plan.state)
-            plan.roster()
+            plan.roster()  # check again, with the fetched labels
     return [line for plan in plans for line in plan.apply()]
 
 

@@ -14,13 +14,13 @@ from teamsheet.video import to_picture
 from teamsheet.video.playback import Playback
 
 _FRAMES_DECODED = 150
-"""The most for one part. At 720p that takes about half a second, during which the model retrains anyway."""
+"""The most frames to decode for one part. At 720p that takes about half a second, while the model retrains."""
 _FEWEST_CROPS = 3
 """A part gets at least this many crops to choose from, however long they take to decode."""
 
 
 def draw_parts(playback: Playback, match: Match, parts: Sequence[int]) -> list[Path]:
-    """Draw those that have no pictures yet, and return the files of all."""
+    """Draw the pictures of those parts that have none yet, and return the picture files of all the parts."""
     media, crops = match.folder / layout.MEDIA, match.crops
     new = [part for part in parts if not (media / layout.strip_name(part)).exists()]
     chosen = {part: _choose_crops(playback, match, part) for part in new}
@@ -42,10 +42,10 @@ def _choose_crops(playback: Playback, match: Match, part: int) -> Ints:
     """The most legible crops among those that lie soon after a key frame, which are the quickest to decode."""
     row = match.tracklets.row(part)
     own = np.arange(*match.crops.offsets[row : row + 2])
-    keys, waits = playback.decoding_starts(match.crops.frames[own])
-    for longest in np.sort(waits)[min(_FEWEST_CROPS, len(own)) - 1 :][::-1]:
-        near, decoded = waits <= longest, np.zeros(keys.max() + 1)
-        np.maximum.at(decoded, keys[near], waits[near])
+    keys, distances = playback.decoding_starts(match.crops.frames[own])
+    for limit in np.sort(distances)[min(_FEWEST_CROPS, len(own)) - 1 :][::-1]:
+        near, decoded = distances <= limit, np.zeros(keys.max() + 1)
+        np.maximum.at(decoded, keys[near], distances[near])
         if decoded.sum() <= _FRAMES_DECODED:
             break
     own = own[near]

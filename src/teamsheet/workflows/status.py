@@ -1,4 +1,4 @@
-"""Where a match stands, without asking Label Studio."""
+"""A match's status, read without contacting Label Studio."""
 
 from collections import Counter
 from dataclasses import asdict
@@ -23,7 +23,7 @@ def status(match: Match) -> dict[str, Any]:
     seconds = tracklets.lengths / manifest.fps
     busy = is_locked(match.folder)
     serving = Serving.read(match.folder) if busy else None
-    reachable = serving or not (busy or record.embedded)  # an existing server keeps the project between commands
+    reachable = serving or not (busy or record.embedded)  # an existing server stays up between commands
     return {
         "name": manifest.name,
         "frames": manifest.frames,

@@ -1,4 +1,4 @@
-"""Bringing a match folder and its Label Studio project into step, whatever is running."""
+"""Synchronising a match folder with its Label Studio project, whether or not a backend is serving it."""
 
 import logging
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 
 def up_to_date(match: Match, progress: Progress = silently) -> MatchState:
-    """The match's work with every label that Label Studio has. If some may be missing, a warning says why."""
+    """Fetch any new labels from Label Studio, and return the match's state. It warns if some may be missing."""
     state = MatchState.read(match)
     if state.parted:
         log.warning("%s Labels given there since are not in this folder.", state.parted)
@@ -38,7 +38,7 @@ def up_to_date(match: Match, progress: Progress = silently) -> MatchState:
         state = MatchState.read(match)
     if state.recovered:
         with suppress(FolderBusyError, OSError), _attached(match) as state:
-            pass
+            pass  # attaching writes the recovered steps to the folder
     if unused := state.record.unused:
         log.warning(
             "%d answers in Label Studio are missing: their player or tracklet is not this folder's.", len(unused)
@@ -62,7 +62,7 @@ def sync(match: Match, progress: Progress = silently) -> None:
 
 
 def undo(match: Match, number: int | None = None, progress: Progress = silently) -> None:
-    """Take back the step with this number, or the last, in the folder and in Label Studio."""
+    """Undo the step with this number, or else the last step, in the folder and in Label Studio."""
     try:
         with _attached(match) as state, ExitStack() as stack:
             reconciler = None
@@ -74,14 +74,17 @@ def undo(match: Match, number: int | None = None, progress: Progress = silently)
             if reconciler:
                 _push(reconciler, progress)
             if state.work.roster:
-                Named.of(match, state.work)
+                Named.of(match, state.work)  # stores the new naming
     except FolderBusyError:
         with stage(progress, "Undoing"):
             _ask_backend(match, MatchState.read(match).record, "undo", step=number)
 
 
 def before_preprocessing_again(match: Match) -> None:
-    """The project's tasks stay until the next `serve`. Keep whom they show, so that answers on them still count."""
+    """Fetch the labels, and save which people the project's tasks show.
+
+    Those tasks stay in Label Studio until the next `serve`, and answers given on them meanwhile must still count.
+    """
     record = up_to_date(match).record
     if record.url is not None and record.match == match.manifest.id:
         FormerTasks.of(match).write(match.folder)
@@ -90,7 +93,7 @@ def before_preprocessing_again(match: Match) -> None:
 def _fetch(match: Match, record: ProjectRecord, progress: Progress) -> None:
     try:
         with _attached(match) as state, _reconciling(state, progress):
-            pass
+            pass  # entering `_reconciling` fetches the labels
     except FolderBusyError:
         with stage(progress, "Fetching labels"):
             _ask_backend(match, record, "sync")
@@ -124,7 +127,10 @@ def _ask_backend(match: Match, record: ProjectRecord, route: str, **arguments: o
 
 @contextmanager
 def _reconciling(state: MatchState, progress: Progress) -> Iterator["Reconciler"]:
-    """With no backend: reach the project, starting the embedded server if that has it, and fetch its labels."""
+    """Connect to the project of a match that no backend is serving, and fetch its labels.
+
+    If the project is on the embedded server, that server runs until the block ends.
+    """
     from teamsheet.ml_backend.embedded.process import EmbeddedStudio
     from teamsheet.ml_backend.project.reconcile import Reconciler
     from teamsheet.ml_backend.project.studio import Studio
@@ -153,7 +159,7 @@ def _push(reconciler: "Reconciler", progress: Progress) -> None:
 
     project, state = reconciler.project, reconciler.store.state
     if state.record.match != state.match.manifest.id:
-        return  # the next `serve` makes new tasks, with the labels as they then are
+        return  # the tasks show replaced tracklets, and the next `serve` uploads new ones with their labels
     if connected_backends(project.studio, project.id):
         raise TeamsheetError(
             f"Another copy of {state.match.folder} is being served, so its project was left alone. "

@@ -1,5 +1,8 @@
-"""Django middleware for the embedded server. In Label Studio Community every account may do everything; here an
-invited annotator may label and review, and all else is the owner's."""
+"""Django middleware that limits what invited annotators may do on the embedded server.
+
+In Label Studio Community every account may do everything. Here an invited annotator may label and review, and only the
+owner may do anything else.
+"""
 
 import re
 from collections.abc import Callable
@@ -29,11 +32,11 @@ _WRITE = (
     r"api/dm/views(/(\d+|order))?",
 )
 _ACTIONS = ("next_task", "predictions_to_annotations")
-"""Of the Data Manager's. The others delete in bulk."""
+"""The Data Manager actions that an annotator may run. The others delete in bulk."""
 
 
 def annotators_only_label(respond: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """What is not listed here is refused, so that nothing new in Label Studio is open by oversight."""
+    """Refuse whatever is not listed above, so that a new endpoint of Label Studio is closed by default."""
 
     def guarded(request: Any) -> Any:
         user = _user(request)
@@ -45,7 +48,10 @@ def annotators_only_label(respond: Callable[[Any], Any]) -> Callable[[Any], Any]
 
 
 def _user(request: Any) -> Any:
-    """As the view will see it: a token beats the session. None for a stranger, whom Label Studio turns away itself."""
+    """The user that the view will see: a token takes precedence over the session.
+
+    Returns None for an anonymous request, which Label Studio refuses by itself.
+    """
     from rest_framework.authtoken.models import Token
 
     kind, *rest = request.headers.get("Authorization", "").split() or [""]

@@ -1,4 +1,4 @@
-"""A look into the embedded server's database, to tell without starting the server whether a match is behind it."""
+"""Reading the embedded server's database directly, to tell without starting it whether a match lacks any labels."""
 
 import sqlite3
 from contextlib import closing
@@ -17,7 +17,7 @@ def database_path() -> Path:
 
 
 def may_have_news(record: ProjectRecord) -> bool:
-    """Whether an annotation may have been made, changed or deleted since the link last saw it."""
+    """Whether an annotation may have been created, changed or deleted since `record` was last updated."""
     if not database_path().exists():
         return not record.in_step
     try:
@@ -26,7 +26,7 @@ def may_have_news(record: ProjectRecord) -> bool:
             stored = dict(database.execute(_ANNOTATIONS, [project]).fetchall())
     except sqlite3.Error:
         return True
-    if project is None:  # it is on another machine, or was deleted
+    if project is None:  # the project is on another machine, or was deleted
         return not record.in_step
     return stored.keys() != record.annotations.keys() or any(
         datetime.fromisoformat(stored[id]).replace(tzinfo=UTC).timestamp() > seen.version

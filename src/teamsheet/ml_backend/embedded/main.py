@@ -1,4 +1,4 @@
-"""The embedded server's process: Label Studio's own command, with what its environment variables cannot say."""
+"""The embedded server's process: Label Studio's own command, plus settings that have no environment variable."""
 
 import os
 import sys
@@ -16,12 +16,15 @@ from teamsheet.base.processes import end_with_parent
 
 
 def without_tips(respond: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """Django middleware. Label Studio fetches its tips from GitHub, whatever its telemetry settings."""
+    """Django middleware that blocks Label Studio's tips, which it fetches from GitHub even with telemetry off."""
     return lambda request: JsonResponse({}, status=404) if "heidi-tips" in request.path else respond(request)
 
 
 def one_next_task_at_a_time(respond: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """Django middleware. On SQLite, two annotators who ask at the same moment can be given the same task."""
+    """Django middleware that handles one request for the next task at a time.
+
+    On SQLite, two annotators who ask at the same moment could otherwise be given the same task.
+    """
     turn = threading.Lock()
 
     def in_turn(request: Any) -> Any:
@@ -41,7 +44,7 @@ def main() -> None:
     settings.MIDDLEWARE[:0] = [f"{__name__}.without_tips", f"{__name__}.one_next_task_at_a_time"]
     settings.MIDDLEWARE.append("teamsheet.ml_backend.embedded.access.annotators_only_label")
     settings.TEAMSHEET_OWNER = os.environ["LABEL_STUDIO_USERNAME"]
-    StreamRequestHandler.disable_nagle_algorithm = True  # or each reply on an open connection waits 40 ms
+    StreamRequestHandler.disable_nagle_algorithm = True  # otherwise each keep-alive reply is delayed by 40 ms
     server.main()
 
 

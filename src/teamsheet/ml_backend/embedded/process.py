@@ -1,4 +1,4 @@
-"""A real Label Studio as a child process: loopback only, sign-up closed, no outside calls."""
+"""Label Studio as a child process. It is on loopback unless shared, has sign-up closed, and makes no outside calls."""
 
 import importlib.util
 import os
@@ -24,10 +24,13 @@ FIRST_UNSUPPORTED_PYTHON = (3, 14)
 
 
 class EmbeddedStudio:
-    """Checks that it can start when made, runs inside `with`, and never outlives this process."""
+    """The embedded server. The constructor checks that it can start, and it runs for the length of a `with` block.
+
+    It never outlives this process.
+    """
 
     def __init__(self, port: int, share: bool = False) -> None:
-        """Port 0 is any free one. `share` opens it to the local network, where an invitation gives an account."""
+        """Port 0 means any free port. `share` opens the server to the network, where people sign up by invitation."""
         if sys.version_info >= FIRST_UNSUPPORTED_PYTHON:
             raise TeamsheetError(
                 f"Label Studio does not start on Python {platform.python_version()}. Install teamsheet with Python "
@@ -39,7 +42,7 @@ class EmbeddedStudio:
                 "LABEL_STUDIO_URL to use an existing server."
             )
         self._host = "0.0.0.0" if share else HOST
-        self.port = _claim_port(self._host, port)
+        self.port = _free_port(self._host, port)
         self.url = f"http://{HOST}:{self.port}"
         self.credentials = Credentials.load()
         self._data, self._media = database_path().parent, home() / "media"
@@ -49,6 +52,7 @@ class EmbeddedStudio:
         for folder in (self._data, self._media):
             folder.mkdir(mode=0o700, exist_ok=True)
         with filelock.FileLock(home() / ".start.lock", mode=0o600):
+            # A first start that was interrupted leaves a half-made database, which has to be deleted.
             begun = self._data / "first-start-unfinished"
             if begun.exists() or not database_path().exists():
                 begun.touch()
@@ -67,7 +71,7 @@ class EmbeddedStudio:
             self._process.communicate()
 
     def invitations(self) -> list[str]:
-        """A link for each of this machine's addresses, if it is shared."""
+        """An invitation link for each of this machine's network addresses. Empty unless the server is shared."""
         if self._host == HOST:
             return []
         token = self.studio.get("api/invite").json()["token"]
@@ -147,8 +151,8 @@ class EmbeddedStudio:
         )
 
 
-def _claim_port(host: str, port: int) -> int:
-    """Label Studio would quietly take the next port instead."""
+def _free_port(host: str, port: int) -> int:
+    """Return the port, or a free one for 0. Raise if it is busy, where Label Studio would silently take the next."""
     try:
         with socket.create_server((host, port)) as probe:
             return int(probe.getsockname()[1])

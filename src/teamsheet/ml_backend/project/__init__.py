@@ -1,1 +1,1 @@
-"""Keeping a match's Label Studio project in step with its history."""
+"""Keeping a match's Label Studio project in sync with the match's history."""

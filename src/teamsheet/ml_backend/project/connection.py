@@ -8,7 +8,10 @@ from teamsheet.base.errors import TeamsheetError
 from teamsheet.ml_backend.project.studio import Studio, StudioError
 
 TITLE: Final = "teamsheet"
-"""The backend's title. As the project's model version, it makes Label Studio ask for each prediction live."""
+"""The backend's title in Label Studio.
+
+It is also set as the project's model version, which makes Label Studio ask the backend for each prediction.
+"""
 EVENTS: Final = [
     "ANNOTATION_CREATED",
     "ANNOTATIONS_CREATED",
@@ -18,26 +21,29 @@ EVENTS: Final = [
     "PROJECT_UPDATED",
 ]
 _OUR_HEADER = "Basic " + base64.b64encode(TITLE.encode()).decode()
-"""How any of our webhooks' Authorization starts. With nine letters, it does not depend on the secret."""
+"""The start of the Authorization header of every teamsheet webhook.
+
+Base64 encodes three bytes at a time and `TITLE` has nine, so this start is the same whatever secret follows.
+"""
 
 
 @dataclass(frozen=True)
 class Address:
-    """How Label Studio calls the backend."""
+    """The URL and the password with which Label Studio calls the backend."""
 
     url: str
     secret: str = field(repr=False)
 
 
 def connected_backends(studio: Studio, project: int) -> list[str]:
-    """The addresses of the backends of ours that serve this project now. Label Studio calls each to find out."""
+    """The URLs of the teamsheet backends that are serving this project. Label Studio calls each one to find out."""
     with studio.talking() as client:
         known = client.ml.list(project=project)
     return [backend.url.rstrip("/") for backend in known if backend.title == TITLE and backend.state == "CO"]
 
 
 def disconnect(studio: Studio, project: int) -> None:
-    """Stop the webhook, so that no submit waits for a backend that has gone."""
+    """Turn off the webhook, so that no submit waits for a backend that has stopped."""
     with studio.talking() as client:
         for hook in client.webhooks.list(project=str(project)):
             if _OUR_HEADER in str(hook.headers):
@@ -45,7 +51,10 @@ def disconnect(studio: Studio, project: int) -> None:
 
 
 def connect(studio: Studio, project: int, address: Address) -> None:
-    """Register the backend and its webhook, once each. Label Studio sends its login only to the former."""
+    """Register the backend and its webhook with the project, or update them if they are registered already.
+
+    Label Studio does not send the backend's login with webhooks, so the webhook gets it as a header of its own.
+    """
     backend: dict[str, Any] = {"project": project, "url": address.url, "title": TITLE, "auth_method": "BASIC_AUTH"}
     backend |= {"basic_auth_user": TITLE, "basic_auth_pass": address.secret}
     hook: dict[str, Any] = {

@@ -1,4 +1,4 @@
-"""A match's folder under Label Studio's document root: task media, the screen's helper, and thumbnails."""
+"""A match's folder under Label Studio's document root, with its task media, `screen.html` and player thumbnails."""
 
 import json
 import os
@@ -14,19 +14,19 @@ from teamsheet.base.files import atomic, link_or_copy
 from teamsheet.label_config import HELPER, thumbnail_name
 from teamsheet.match import Match, Naming, Roster, Source, layout
 
-_THUMBNAIL = (48, 80)
+_THUMBNAIL_SIZE = (48, 80)
 _STAMP = ".tracklets"
-"""Holds the id of the tracklets that the pictures show."""
+"""The file that holds the manifest id of the preprocessing run that the pictures come from."""
 
 
 @dataclass(eq=False)
 class Media:
     folder: Path
     _thumbnails: dict[str, int] = field(default_factory=dict)
-    """The tracklet that each shows, or 0 for none."""
+    """For each thumbnail's file name, the tracklet that it shows, or 0 if it is blank."""
 
     def publish(self, match: Match) -> None:
-        """The match's media, in place of those of its earlier tracklets."""
+        """Link or copy the match's media into the folder, and remove any from an earlier preprocessing run."""
         self.folder.mkdir(parents=True, exist_ok=True)
         stamp, source = self.folder / _STAMP, match.folder / layout.MEDIA
         if not stamp.exists() or stamp.read_text() != match.manifest.id:
@@ -38,7 +38,10 @@ class Media:
         (self.folder / HELPER).write_bytes((resources.files("teamsheet.label_config") / HELPER).read_bytes())
 
     def add_all(self, paths: Iterable[Path]) -> None:
-        """Only pictures and video, and never through a link: the match folder may be somebody else's."""
+        """Add those of these files that are pictures or video.
+
+        Symbolic links are left out: the match folder may come from somebody else, and a link could point at any file.
+        """
         for path in paths:
             if (
                 path.suffix in (".jpg", ".mp4")
@@ -48,7 +51,7 @@ class Media:
                 link_or_copy(path, self.folder / path.name)
 
     def show_players(self, match: Match, roster: Roster, naming: Naming) -> None:
-        """Each player's thumbnail is from his most legible tracklet that a person has labelled."""
+        """Write each player's thumbnail, from the most legible of his tracklets that a person has labelled."""
         rows = np.flatnonzero(naming.sources == Source.LABELLED)
         rows = rows[np.argsort(match.crops.legibility[match.crops.offsets[rows]], kind="stable")]
         best = dict(zip(naming.guesses[rows].tolist(), naming.ids[rows].tolist(), strict=True))
@@ -62,9 +65,9 @@ class Media:
 
 
 def _thumbnail(strip: Path) -> bytes:
-    """The strip's first tile, or a blank."""
+    """A PNG of the strip's first tile, or a transparent one if the strip cannot be read."""
     picture = cv2.imdecode(np.fromfile(strip, np.uint8), cv2.IMREAD_COLOR) if strip.exists() else None
     if picture is None:
         return cv2.imencode(".png", np.zeros((1, 1, 4), np.uint8))[1].tobytes()
-    tile = picture[:, : picture.shape[0] * _THUMBNAIL[0] // _THUMBNAIL[1]]
-    return cv2.imencode(".png", cv2.resize(tile, _THUMBNAIL, interpolation=cv2.INTER_AREA))[1].tobytes()
+    tile = picture[:, : picture.shape[0] * _THUMBNAIL_SIZE[0] // _THUMBNAIL_SIZE[1]]
+    return cv2.imencode(".png", cv2.resize(tile, _THUMBNAIL_SIZE, interpolation=cv2.INTER_AREA))[1].tobytes()

@@ -1,4 +1,4 @@
-"""Making a match's project and its settings, and showing whether it is being served."""
+"""Creating and configuring a match's Label Studio project, and marking it when it is not being served."""
 
 import logging
 from collections.abc import Collection
@@ -19,16 +19,21 @@ from teamsheet.ml_backend.project.tasks import Project, ProjectSummary
 
 NOT_SERVED = "[Not served] "
 _MARK = "Keep this mark:"
+"""In a project's description, this comes before the token (`ProjectRecord.mark`) by which the project is found."""
 _TITLE_LENGTH = 50
-"""Label Studio's limit."""
+"""Label Studio's limit on the length of a project's title."""
 _TASKS_DELETED_AT_ONCE = 25_000
-"""Under SQLite's limit of 32,766 values in a statement. Deleting all of a project's tasks at once is far quicker."""
+"""Just under SQLite's limit of 32,766 values in a statement, since one large deletion is far quicker than many."""
 
 log = logging.getLogger(__name__)
 
 
 def open_project(studio: Studio, store: LabelStore, backend_url: str, progress: Progress) -> Project:
-    """The folder's own project, with no tasks of earlier tracklets or with other links. It is made if there is none."""
+    """Find the match folder's project, or create one.
+
+    Its tasks are deleted if they show tracklets that preprocessing has replaced, or if their media links were made for
+    another sub-path of the server.
+    """
     state = store.state
     project = Project.find(studio, state.record)
     if project and set(connected_backends(studio, project.id)) - {backend_url}:
@@ -69,7 +74,10 @@ def configure(project: Project, match: Match, roster: Roster) -> None:
 
 
 def summary_if_intact(project: Project, record: ProjectRecord) -> ProjectSummary | None:
-    """None if the project has to be set up again: it or a task is gone, or it is shown as not served."""
+    """The project's summary, or None if the project has to be set up again.
+
+    That is so if it or one of its tasks has been deleted, or if it is marked as not served.
+    """
     expected = len(project.tracklets)
     try:
         summary = project.summary()
@@ -82,7 +90,7 @@ def summary_if_intact(project: Project, record: ProjectRecord) -> ProjectSummary
 
 
 def add_views(project: Project) -> None:
-    """After the tasks, whose fields the views name."""
+    """Add the saved views that the project lacks. Call it after uploading the tasks, whose fields the views name."""
     with project.studio.talking() as client:
         titles = {(view.data or {}).get("title") for view in client.views.list(project=project.id)}
         views: list[Any] = [view for view in saved_views() if view["title"] not in titles]
@@ -100,7 +108,7 @@ def publish_media(project: Project, match: Match) -> Media:
 
 
 def serve_folder(studio: Studio, project: int, sample: Path) -> None:
-    """Let the project serve this file's folder, and check that it does."""
+    """Add the sample file's folder to the project's local storage, and check that Label Studio serves the file."""
     folder = sample.parent
     try:
         with studio.talking() as client:
@@ -118,7 +126,10 @@ def serve_folder(studio: Studio, project: int, sample: Path) -> None:
 
 
 def mark_not_served(studio: Studio, project: int) -> None:
-    """Say so in its title and on its labelling screen. It still takes labels."""
+    """Turn off the project's webhook, and say in its title and on its labelling screen that it is not served.
+
+    The project still takes labels.
+    """
     disconnect(studio, project)
     stored = studio.get(f"api/projects/{project}/").json()
     title = NOT_SERVED + stored["title"].removeprefix(NOT_SERVED)
@@ -129,7 +140,7 @@ def mark_not_served(studio: Studio, project: int) -> None:
 
 
 def mark_abandoned_projects(studio: Studio, served: Collection[int | None]) -> None:
-    """Those of ours whose backend was killed, and so could not mark them itself."""
+    """Mark as not served each teamsheet project whose backend was killed before it could do so itself."""
     for project in studio.projects():
         looks_served = _MARK in (project["description"] or "") and not project["title"].startswith(NOT_SERVED)
         if looks_served and project["id"] not in served and not connected_backends(studio, project["id"]):
@@ -145,14 +156,16 @@ def _create(studio: Studio, record: ProjectRecord, match: Match) -> Project:
 
 
 def _title(match: Match) -> str:
-    """After the folder, so that a copy's differs. It leaves room for the prefix."""
+    """The project's title. It uses the folder's name, so that a copy's differs, and leaves room for `NOT_SERVED`."""
     name = match.folder.resolve().name.removesuffix(".match").encode(errors="replace").decode()
     return f"Match {name}"[: _TITLE_LENGTH - len(NOT_SERVED)]
 
 
 def _drop_former_tasks(project: Project, store: LabelStore, progress: Progress) -> bool:
-    """Take in the last labels on tracklets that preprocessing has replaced, and delete their tasks. Returns False,
-    and deletes nothing, if some of those labels cannot be taken in."""
+    """Fetch the last labels from the project's outdated tasks, and then delete those tasks.
+
+    Returns False, and deletes nothing, if some of their annotations cannot be turned into labels.
+    """
     with stage(progress, "Replacing the earlier tasks"):
         Reconciler(project, store).fetch()
         if unused := store.state.record.unused:

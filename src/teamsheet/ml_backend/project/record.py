@@ -21,13 +21,13 @@ class Seen(BaseModel, frozen=True):
     """An annotation as it was last seen, and the label that it stands for."""
 
     label: LabelKey | None
-    """None if it is on somebody else's task, or names somebody who is not on the roster."""
+    """None if its task is not one of teamsheet's, its tracklet is unknown, or its answer is not on the roster."""
     tracklet: int | None
     answer: str
     version: float
-    """Its `updated_at`, in seconds since 1970."""
+    """The annotation's `updated_at`, in seconds since 1970."""
     editor: int | None = None
-    """The user who changed it, while Label Studio still shows it under another's name."""
+    """The user who last edited it, for as long as Label Studio still credits it to another user."""
 
 
 class Change(NamedTuple):
@@ -39,26 +39,31 @@ class Change(NamedTuple):
 
 class ProjectRecord(BaseModel):
     revision: int = 0
-    """Counts the writes, to tell which of two copies is the newer."""
+    """How often the record has been saved, which tells which of two copies is newer."""
     match: Token
-    """The id of the tracklets that the project's tasks show."""
+    """The manifest id of the preprocessing run whose tracklets the project's tasks show."""
     key: Token = Field(default_factory=new_token)
-    """Names what TEAMSHEET_HOME and the document root hold for this folder. A served copy gets its own."""
+    """Part of the names of this match's folders in TEAMSHEET_HOME and under Label Studio's document root.
+
+    A copy of the match folder gets a new key when it is served.
+    """
     mark: Token = Field(default_factory=new_token)
-    """In the project's description, and saved before the project is made."""
+    """A token in the project's description, by which the project is found. It is saved before that is created."""
     folder: Path | None = None
     """Where the match folder was when it last used the project."""
     url: str | None = Field(default=None, pattern=r"^https?://\S+$")
     project: int | None = None
     embedded: bool = True
     prefix: str = ""
-    """The server's sub-path, as the tasks' links have it."""
+    """The server's sub-path that the tasks' media links were made with."""
     in_step: bool = True
-    """The folder had every annotation when the backend last stopped."""
+    """False from when serving starts until the last annotations have been fetched, normally as the backend stops."""
     roster: Roster | None = None
-    """Whom the ids in the project's annotations mean."""
+    """The roster that says who the player ids in the project's annotations are."""
     fetched_to: Change | None = None
+    """The latest change that has been fetched. The next fetch lists only the tasks that changed after it."""
     annotations: dict[int, Seen] = {}
+    """The annotations that have been taken in, by id."""
 
     @classmethod
     def read(cls, folder: Path) -> "ProjectRecord | None":
@@ -69,7 +74,10 @@ class ProjectRecord(BaseModel):
             raise TeamsheetError(f"{folder / layout.LINK} is damaged. Delete it: it holds no labels.") from error
 
     def forget_project(self) -> None:
-        """A new project gets a new mark. The old one may still exist, on a machine that the folder goes back to."""
+        """Forget the project and its annotations, so that a new one can be created.
+
+        The mark changes too, because the old project may still exist on a machine that the folder later returns to.
+        """
         if self.url is not None:
             self.mark, self.url, self.project = new_token(), None, None
         self.fetched_to = None
@@ -82,20 +90,21 @@ class ProjectRecord(BaseModel):
 
     @property
     def media(self) -> str:
+        """The name of the project's media folder under Label Studio's document root."""
         return f"teamsheet-{self.key}"
 
     def task_urls(self, match: Match) -> dict[int, str]:
-        """By tracklet."""
+        """The URL of each tracklet's task."""
         tracklets = read_tasks(match) if self.url and self.project and self.match == match.manifest.id else {}
         return {t: f"{self.url}/projects/{self.project}/data?task={task}" for task, t in tracklets.items()}
 
 
 class FormerTasks(BaseModel, frozen=True):
-    """Whom the project's tasks show, once preprocessing again has replaced their tracklets."""
+    """Which people the project's tasks show, kept when preprocessing again replaces their tracklets."""
 
     match: str
     anchors: dict[int, tuple[Anchor, ...]]
-    """By tracklet."""
+    """A few boxes of each former tracklet, by which an answer on its task is moved to the new tracklets."""
 
     @classmethod
     def of(cls, match: Match) -> "FormerTasks":
@@ -104,7 +113,7 @@ class FormerTasks(BaseModel, frozen=True):
 
     @classmethod
     def read(cls, folder: Path, record: ProjectRecord) -> "FormerTasks":
-        """With no anchors if this folder never had those tracklets."""
+        """The result has no anchors if this folder never had the tracklets that `record` names."""
         path = folder / layout.FORMER_TASKS
         stored = cls.model_validate_json(path.read_bytes()) if path.exists() else None
         return stored if stored and stored.match == record.match else cls(match=record.match, anchors={})
@@ -114,10 +123,10 @@ class FormerTasks(BaseModel, frozen=True):
 
 
 class Serving(BaseModel, frozen=True):
-    """In the folder from when a backend has set the project up until it stops."""
+    """A status file that is in the match folder from when a backend has set up the project until the backend stops."""
 
     backlog: int
-    """Tasks whose stored prediction is out of date."""
+    """How many tasks have an out-of-date prediction or remark in Label Studio."""
 
     @classmethod
     def read(cls, folder: Path) -> "Serving | None":

@@ -1,4 +1,4 @@
-"""A connection to Label Studio, and what its failures mean."""
+"""A connection to Label Studio, which turns its failures into readable errors."""
 
 import json
 import os
@@ -18,8 +18,10 @@ from teamsheet.base.errors import TeamsheetError
 
 TIMEOUT = httpx.Timeout(120, connect=5)
 IMPORT_FLAG = "fflag_fix_back_4620_memory_efficient_predictions_import_08012025_short"
-"""Without it, Label Studio counts every task again at each import of predictions."""
+"""A feature flag of Label Studio's. Without it, every import of predictions makes it count all tasks again."""
 _LOGIN = "/user/login/"
+_MAX_DETAIL_LENGTH = 400
+"""An error message quotes at most this many characters of Label Studio's reply. Set by hand."""
 
 
 class StudioError(TeamsheetError):
@@ -31,7 +33,10 @@ class StudioError(TeamsheetError):
 
 
 class _TokenAuth(httpx.Auth):
-    """For the requests that bypass the SDK. A personal access token is a JWT, which buys short-lived ones."""
+    """Authenticates the requests that bypass the SDK.
+
+    A legacy token is sent as it is. A personal access token is a JWT, which is exchanged for short-lived tokens.
+    """
 
     requires_response_body = True
 
@@ -58,22 +63,22 @@ class Studio:
     _http: httpx.Client
     _auth: httpx.Auth
     media_root: Path | None
-    """Its LOCAL_FILES_DOCUMENT_ROOT."""
+    """The server's LOCAL_FILES_DOCUMENT_ROOT."""
     embedded: bool
     prefix: str
-    """The sub-path under which browsers see it, such as /studio."""
+    """The sub-path under which browsers reach the server, such as /studio."""
 
     @classmethod
     def connect(cls, url: str, token: str, media_root: Path | None, embedded: bool = False) -> "Studio":
         """The token may be a legacy one or a personal access token."""
         local = urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
-        http = httpx.Client(timeout=TIMEOUT, trust_env=not local)  # a proxy is no way to this machine
+        http = httpx.Client(timeout=TIMEOUT, trust_env=not local)  # never use a proxy to reach this machine
         base = f"{url}/"  # without the slash, the SDK drops a sub-path when it refreshes a token
-        with _explained(url):
+        with _as_studio_errors(url):
             # No retries: a repeated import would make every task twice.
             client = LabelStudio(base_url=base, api_key=token, httpx_client=http, timeout=120, max_retries=0)
             client.users.whoami()
-            login = urlsplit(http.get(base).headers.get("location", "")).path  # where it sends a stranger
+            login = urlsplit(http.get(base).headers.get("location", "")).path  # the redirect to the login page
         prefix = login.removesuffix(_LOGIN) if login.endswith(_LOGIN) else urlsplit(url).path
         studio = cls(url, client, http, _TokenAuth(url, token), media_root, embedded, prefix)
         if not embedded and studio.get("api/version/").json().get("edition", "Community") != "Community":
@@ -96,12 +101,16 @@ class Studio:
     @contextmanager
     def talking(self) -> Iterator[LabelStudio]:
         """The SDK's client, with its failures turned into StudioError."""
-        with _explained(self.url):
+        with _as_studio_errors(self.url):
             yield self.client
 
     def get(self, path: str, **query: Any) -> httpx.Response:
-        """For long lists, where the SDK's models cost more than the request, and for what it lacks."""
-        with _explained(self.url):
+        """Make a GET request without the SDK.
+
+        Use it for endpoints that the SDK lacks, and for long lists, where building its models costs more than the
+        request.
+        """
+        with _as_studio_errors(self.url):
             response = self._http.get(f"{self.url}/{path}", params=query, auth=self._auth)
             if not response.is_success:
                 raise ApiError(status_code=response.status_code, body=response.text)
@@ -114,18 +123,18 @@ class Studio:
         )
 
     def projects(self) -> list[dict[str, Any]]:
-        """The id, title and description of each."""
+        """The id, title and description of each project."""
         with self.talking() as client:
             projects: Iterable[Any] = client.projects.list(include="id,title,description")
             return [{"id": each.id, "title": each.title or "", "description": each.description} for each in projects]
 
     def emails(self) -> dict[int, str]:
-        """By user."""
+        """Each user's email address, by user id."""
         return {user["id"]: user["email"] for user in self.get("api/users/").json()}
 
 
 @contextmanager
-def _explained(url: str) -> Iterator[None]:
+def _as_studio_errors(url: str) -> Iterator[None]:
     try:
         yield
     except (httpx.TransportError, httpx.InvalidURL) as error:
@@ -143,5 +152,5 @@ def _explained(url: str) -> Iterator[None]:
             ) from error
         body = error.body
         detail = body.get("validation_errors") or body.get("detail") if isinstance(body, dict) else body
-        said = " ".join(re.sub(r"<[^>]*>", " ", str(detail)).split())[:400]
+        said = " ".join(re.sub(r"<[^>]*>", " ", str(detail)).split())[:_MAX_DETAIL_LENGTH]
         raise StudioError(f"Label Studio at {url} answered {error.status_code}: {said}", error.status_code) from error

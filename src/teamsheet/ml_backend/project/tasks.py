@@ -15,17 +15,17 @@ from teamsheet.ml_backend.project.studio import Studio, StudioError
 
 _UPLOAD_BATCH = 1000
 _PAGE = 5000
-"""Tasks asked for at once. A server with TASK_API_PAGE_SIZE_MAX gives fewer."""
+"""How many tasks one request asks for. A server with TASK_API_PAGE_SIZE_MAX set may return fewer."""
 _IDS_IN_A_QUERY = 200
-"""So many keep an address under the 4 kB that a proxy allows."""
+"""The most task ids in one query, which keeps its URL under the 4 kB that a proxy allows."""
 _WITH_ANNOTATIONS = ",".join(dict.fromkeys([*Task.model_fields, *Annotation.model_fields]))
-"""Label Studio filters the nested fields by this list too."""
+"""The fields to request for tasks with annotations. Label Studio applies this list to the nested fields too."""
 Json = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class ProjectSummary:
-    """It is quick to ask for, and changes whenever an annotation does."""
+    """A project's counts and latest change. It is quick to fetch, and changes whenever an annotation does."""
 
     title: str
     description: str
@@ -39,12 +39,12 @@ class ProjectSummary:
 class Project:
     studio: Studio
     media: str
-    """Its folder under the document root."""
+    """The name of the project's media folder under Label Studio's document root."""
     id: int
     tracklets: dict[int, int] = field(default_factory=dict)
-    """By task. It is replaced, never changed, so that other threads may read it."""
+    """Each task's tracklet. The dict is replaced and never changed in place, so that other threads may read it."""
     remarks: dict[int, Remarks] = field(default_factory=dict)
-    """By task, for those that have any."""
+    """The remarks of each task that has any."""
     _emails: dict[int, str] = field(default_factory=dict)
 
     @classmethod
@@ -60,24 +60,30 @@ class Project:
         return {tracklet: task for task, tracklet in self.tracklets.items()}
 
     def read_tasks(self, match: Match) -> None:
-        """Learn which task shows which tracklet. Listing a whole match takes seconds, so the folder's record is
-        believed if it bears a check."""
+        """Find out which task shows which tracklet.
+
+        Listing all tasks of a whole match takes seconds, so the mapping stored in the folder is used if it passes a
+        spot check.
+        """
         recorded = read_tasks(match)
         ours = self._spot_check(recorded)
         if ours is None:
-            recorded, ours = {}, _ours(self._list("id,data"))
+            recorded, ours = {}, _tracklet_tasks(self._list("id,data"))
         self.tracklets = recorded | {task: fields["tracklet"] for task, fields in ours.items()}
         remarks = {task: Remarks(fields.get("note", ""), fields.get("review", "")) for task, fields in ours.items()}
         self.remarks = {task: each for task, each in remarks.items() if each != Remarks()}
 
     def _spot_check(self, recorded: dict[int, int]) -> dict[int, Json] | None:
-        """The data of the first and last tasks and of those with remarks, if they and the count are as recorded."""
+        """Fetch the data of the first task, the last, and those with remarks.
+
+        Returns None if their tracklets, or the number of tasks, differ from `recorded`.
+        """
         if not recorded or self.summary().tasks != len(recorded):
             return None
         ends = {min(recorded), max(recorded)}
         filters = [task_filter(f"data.{name}", "empty", False) for name in vars(Remarks())]
         filters.append(task_filter("id", "in_list", sorted(ends)))
-        found = _ours([task for each in filters for task in self._list("id,data", each)])
+        found = _tracklet_tasks([task for each in filters for task in self._list("id,data", each)])
         agrees = ends <= found.keys() and all(recorded.get(task) == found[task]["tracklet"] for task in found)
         return found if agrees else None
 
@@ -95,14 +101,14 @@ class Project:
             ]
             with self.studio.talking() as client:
                 made: Any = client.projects.import_tasks(self.id, request=tasks, return_task_ids=True)
-            if getattr(made, "task_ids", None) is None:  # it imports in the background
+            if getattr(made, "task_ids", None) is None:  # only other editions import in the background
                 raise self.studio.not_community()
             self.tracklets = self.tracklets | dict(zip(sorted(made.task_ids), batch, strict=True))
             progress("Uploading tasks", start + len(batch), len(tracklets))
         write_tasks(match, self.tracklets)
 
     def withdraw(self, tasks: Sequence[int]) -> None:
-        """Delete those of these tasks that have no annotation, even one that has not been heard of yet."""
+        """Delete those of these tasks that have no annotation. It asks Label Studio, since a webhook may be late."""
         for task in self.tasks(tasks):
             if not task.annotations:
                 self.tracklets = {other: tracklet for other, tracklet in self.tracklets.items() if other != task.id}
@@ -111,7 +117,7 @@ class Project:
                     client.tasks.delete(str(task.id))
 
     def remark(self, match: Match, task: int, remarks: Remarks) -> None:
-        match = match.with_parts([*match.parts, self.tracklets[task]])  # it may be a part that has been undone
+        match = match.with_parts([*match.parts, self.tracklets[task]])  # it may be a part of a split that was undone
         with self.studio.talking() as client:
             client.tasks.update(
                 str(task), data=task_data(match, match.tracklets.row(self.tracklets[task]), self.media_address, remarks)
@@ -127,15 +133,22 @@ class Project:
             client.actions.create(id=action, project=self.id, selected_items=selected)
 
     def annotated(self, since: datetime | None = None, but_not_at: Collection[datetime] = ()) -> list[Task]:
-        """The tasks that have annotations. Not from the export, which leaves two files on the server each time."""
+        """The tasks that have annotations and were last changed after `since`, but not at a time in `but_not_at`.
+
+        It does not use Label Studio's export, which leaves two files on the server each time.
+        """
         changed = [task_filter("updated_at", "greater", since)] if since else []
         changed += [task_filter("updated_at", "not_equal", time) for time in but_not_at]
-        # Not by the tasks' counters, which a bulk accept brings up to date only at its end.
+        # Filter by annotation ids, since a bulk accept updates the tasks' counts of annotations only at its end.
         listed = self._list(_WITH_ANNOTATIONS, task_filter("annotations_ids", "greater", 0), *changed)
         return list(map(Task.model_validate, listed))
 
     def tasks(self, ids: Sequence[int]) -> list[Task]:
-        """Those that exist. A task's own address would ask the backend, and its list of annotations lacks skips."""
+        """Fetch those of these tasks that exist, with their annotations.
+
+        It uses the task list. Fetching a single task would make Label Studio ask the backend for a prediction, and the
+        endpoint for a task's annotations leaves out skips.
+        """
         batches = [list(ids[start : start + _IDS_IN_A_QUERY]) for start in range(0, len(ids), _IDS_IN_A_QUERY)]
         found = (self._list(_WITH_ANNOTATIONS, task_filter("id", "in_list", batch)) for batch in batches)
         return [Task.model_validate(task) for tasks in found for task in tasks]
@@ -160,7 +173,7 @@ class Project:
                 raise
 
     def user(self, id: int | None) -> str:
-        """His email address, which means the same on every server."""
+        """The user's email address, which unlike the id is the same on every server. An unknown user gets the id."""
         if id is not None and id not in self._emails:
             self._emails = {id: str(id)} | self.studio.emails()
         return "" if id is None else self._emails[id]
@@ -184,13 +197,17 @@ class Project:
         return any(task.updated_at < change.time for task in self.tasks([change.task]))
 
     def _as_annotation(self, label: Label) -> Json:
-        """Under its annotator's name, if he has an account here."""
+        """The label as an annotation to upload, credited to its annotator if he has an account on this server."""
         self._emails = self._emails or self.studio.emails()
         users = [id for id, email in self._emails.items() if email == label.annotator != str(id)]
         return to_annotation(label) | ({"completed_by": users[0]} if users else {})
 
     def _list(self, include: str, *filters: Json) -> list[Json]:
-        """The tasks that pass all filters. Each page starts after the last id, so no change can shift the pages."""
+        """List the tasks that pass all filters.
+
+        Each page starts after the last id of the one before, so that a change between two requests cannot shift the
+        pages.
+        """
         tasks: list[Json] = []
         while True:
             after = [task_filter("id", "greater", tasks[-1]["id"])] if tasks else []
@@ -204,6 +221,6 @@ class Project:
                 return tasks
 
 
-def _ours(tasks: list[Json]) -> dict[int, Json]:
-    """By task, the data of those that show a tracklet."""
+def _tracklet_tasks(tasks: list[Json]) -> dict[int, Json]:
+    """The data of those tasks that show a tracklet, by task id."""
     return {task["id"]: task["data"] for task in tasks if isinstance(task["data"].get("tracklet"), int)}

@@ -1,1 +1,1 @@
-"""The HTTP server that Label Studio calls, and each match while it is served."""
+"""The HTTP server that Label Studio calls, and the state of each match that it serves."""

@@ -14,7 +14,7 @@ from teamsheet.label_config import Annotation, Task
 from teamsheet.ml_backend.server.served_match import ServedMatch
 
 MAX_REQUEST_BYTES = 128 << 20
-"""A bulk accept of a whole match comes as one webhook."""
+"""The largest request. It is large because a bulk accept of a whole match arrives as one webhook."""
 Json = dict[str, Any]
 Body = TypeVar("Body", bound=BaseModel)
 log = logging.getLogger(__name__)
@@ -24,17 +24,17 @@ class _Identified(BaseModel):
     id: int
 
 
-class _Shown(_Identified):
+class _TaskWithData(_Identified):
     data: Json
 
 
 class _Call(BaseModel):
     project: int | str
-    """The protocol gives it as "id.timestamp"."""
+    """The project's id. Label Studio sends it as "id.timestamp"."""
 
 
 class _Predict(_Call):
-    tasks: list[_Shown]
+    tasks: list[_TaskWithData]
 
 
 class _Sync(_Call):
@@ -55,7 +55,7 @@ class _Annotated(BaseModel):
 
 
 class _Accepted(BaseModel):
-    """Lists, under singular keys."""
+    """The webhook of a bulk accept. Label Studio uses singular keys for these lists."""
 
     annotation: list[Annotation]
     task: list[Task] = []
@@ -139,7 +139,11 @@ def create_app(matches: Sequence[ServedMatch], secret: str) -> Flask:
 
 
 def _read(shape: type[Body]) -> Body:
-    """The only place that calls a request malformed. Any other error is a fault of ours, and gets its traceback."""
+    """Parse the request's body, or answer 400.
+
+    Only this function treats a request as malformed. A validation error anywhere else is a bug, and is logged with its
+    traceback.
+    """
     try:
         return shape.model_validate_json(request.get_data())
     except ValidationError as error:

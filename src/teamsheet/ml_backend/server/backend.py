@@ -23,18 +23,18 @@ from teamsheet.ml_backend.server.served_match import ServedMatch, ToServe
 from teamsheet.ml_backend.server.upkeep import Upkeep
 
 THREADS = 16
-"""Webhooks queue for their match, and must leave threads free for /health and /setup."""
+"""The HTTP server's threads. Webhooks wait for their match's lock, and must leave some free for /health and /setup."""
 
 
 @dataclass(frozen=True, eq=False)
 class Listener:
     socket: socket.socket
     url: str
-    """As Label Studio calls it."""
+    """The URL at which Label Studio calls the backend."""
 
     @classmethod
     def open(cls, url: str | None) -> "Listener":
-        """On any free port of the loopback, unless `url` says how a server elsewhere reaches this machine."""
+        """Listen on the port of `url`, by which Label Studio reaches this machine, or else on a free loopback port."""
         try:
             parts = urlsplit(url or "http://127.0.0.1:0")
             host, port = parts.hostname, parts.port
@@ -58,7 +58,7 @@ class Listener:
 def running_backend(
     given: Sequence[ToServe], studio: Studio, listener: Listener, progress: Progress
 ) -> Iterator[list[ServedMatch]]:
-    """Set up each match's project, and keep it in step until the block ends."""
+    """Set up each match's project, and keep it in sync until the block ends."""
     secret = Credentials.load().secret
     matches = [ServedMatch(each, studio, Address(listener.url, secret)) for each in given]
 
@@ -85,6 +85,7 @@ def running_backend(
 
 @contextmanager
 def answering(app: Flask, listener: Listener) -> Iterator[None]:
+    """Serve the app on the listener's socket, in background threads, until the block ends."""
     logging.getLogger("waitress").setLevel(logging.ERROR)
     sockets: dict[int, object] = {}
     server = waitress.create_server(
@@ -93,13 +94,13 @@ def answering(app: Flask, listener: Listener) -> Iterator[None]:
         sockets=[listener.socket],
         threads=THREADS,
         max_request_body_size=MAX_REQUEST_BYTES,
-        channel_request_lookahead=1,  # or it would not notice a caller who hangs up
+        channel_request_lookahead=1,  # without this, waitress does not notice a client that disconnects
     )
     thread = threading.Thread(target=server.run, daemon=True)
     thread.start()
     try:
         yield
     finally:
-        # In the server's own thread: a socket closed under it would end it with a traceback.
+        # Close the sockets in the server's own thread. Closing them from this one would crash it with a traceback.
         server.trigger.pull_trigger(lambda: wasyncore.close_all(sockets))
-        thread.join(10)
+        thread.join(timeout=10)

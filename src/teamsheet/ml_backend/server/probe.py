@@ -1,4 +1,7 @@
-"""Checking that an existing server's webhook arrives, and waits. Label Studio does not tell its time-out."""
+"""Checking that an existing server's webhook arrives, and that the server waits for the reply.
+
+This has to be tried out, because Label Studio does not report its webhook time-out.
+"""
 
 import logging
 import threading
@@ -9,21 +12,22 @@ from teamsheet.ml_backend.project.connection import TITLE
 from teamsheet.ml_backend.project.studio import Studio
 
 HOLD_SECONDS = 1.5
-"""Longer than Label Studio's default time-out, and than a label takes on a whole match."""
+"""How long the reply is held back: longer than Label Studio's default time-out, and than handling a label takes."""
 _ARRIVAL_SECONDS = 5
+"""How long to wait for the webhook before warning that it does not arrive. Set by hand."""
 
 log = logging.getLogger(__name__)
 
 
 class Probe:
-    """Makes Label Studio send one webhook, and keeps it waiting to see whether it hangs up."""
+    """Makes Label Studio send one webhook, and delays the reply to see whether Label Studio disconnects."""
 
     def __init__(self) -> None:
         self._expected = self._hung_up = False
         self._answered = threading.Event()
 
     def run(self, studio: Studio, project: int, url: str) -> None:
-        """Warns, since labels reach the folder either way."""
+        """Run the check. A failure is only a warning, since the labels are fetched anyway."""
         self._expected = True
         with studio.talking() as client:
             client.projects.update(project, model_version=TITLE)

@@ -1,4 +1,4 @@
-"""What a project shows of the current naming: its tasks, questions, predictions, remarks and thumbnails."""
+"""Showing the current naming in a project: its tasks, questions, predictions, remarks and thumbnails."""
 
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
@@ -15,12 +15,16 @@ from teamsheet.ml_backend.project.tasks import Project
 DrawParts = Callable[[Match, Sequence[int]], list[Path]]
 """Draws the pictures of these parts, and returns their files."""
 SPARE_QUESTIONS = 2
+"""How many questions are queued beyond one for each annotator and each task on a screen. Set by hand."""
 MAX_LISTED_CONFLICTS = 200
-"""In the Conflicts tab at one time, since each costs a request. The next come up as these are settled."""
+"""The most tasks in the Conflicts tab, since each costs a request. Further ones appear as these are settled."""
 
 
 class TaskPublisher:
-    """Only what the next screen needs is written at once. One thread at a time may use it."""
+    """Writes the loop's results to the project. Only one thread at a time may use it.
+
+    `show` writes just what the next screen needs, and `catch_up` writes the rest in short steps.
+    """
 
     def __init__(
         self, project: Project, loop: Loop, store: LabelStore, draw_parts: DrawParts, progress: Progress
@@ -28,18 +32,18 @@ class TaskPublisher:
         self.project, self._loop, self._store, self._draw_parts = project, loop, store, draw_parts
         self._media = publish_media(project, loop.match)
         self._remarks: dict[int, Remarks] = {}
-        self._tasked: frozenset[int] | None = None
-        """The parts that have tasks."""
+        self._parts_with_tasks: frozenset[int] | None = None
+        """The parts of split tracklets that have a task. None until `match_tasks` has run."""
         self.match_tasks(progress)
         self.predictions = StoredPredictions(project)
 
     def show(self, on_screen: Collection[int], annotators: int) -> None:
-        """Put a question in place for each annotator, beside the tasks that are on somebody's screen."""
+        """Queue a question for each annotator, in addition to the tasks that are already on somebody's screen."""
         loop, naming = self._loop, self._loop.naming
         self.match_tasks()
         tasks = self.project.tasks_by_tracklet()
         questions = [tasks[t] for t in loop.suggest(annotators + len(on_screen) + SPARE_QUESTIONS)]
-        # One annotator is waiting. A second question covers another who submits at the same moment.
+        # Write one question for the annotator who is waiting, and a second in case another submits at the same moment.
         at_once = [task for task in questions if task not in on_screen][: min(annotators, 2)]
 
         self._remarks = {}
@@ -56,7 +60,7 @@ class TaskPublisher:
         self._media.show_players(loop.match, loop.roster, naming)
 
     def catch_up(self, on_screen: Collection[int], is_busy: Callable[[], bool], in_a_hurry: bool) -> int:
-        """Take one short step on the remarks and one on the predictions. Returns how many tasks were out of date."""
+        """Write one out-of-date remark and a few predictions. Returns how many tasks were out of date before."""
         shown, backlog = self.project.remarks, self.predictions.backlog()
         unremarked = [task for task in self._remarks | shown if self._remarks.get(task) != shown.get(task)]
         if unremarked:
@@ -68,10 +72,13 @@ class TaskPublisher:
         return len({*backlog, *unremarked})
 
     def match_tasks(self, progress: Progress = silently) -> None:
-        """One task for each tracklet, each part of a split one, and each part that has a label."""
+        """Create and delete tasks so that they match the tracklets.
+
+        There is a task for each tracklet, for each part of a split one, and for any other part that has a label.
+        """
         labels, first_part = self._store.work.labels, self._loop.match.manifest.tracklet_ids.first_part
         wanted = self._loop.match.parts | {label.tracklet for label in labels if label.tracklet >= first_part}
-        if wanted == self._tasked:
+        if wanted == self._parts_with_tasks:
             return
         match = self._loop.match.with_parts(wanted)
         missing = sorted(set(match.tracklets.ids.tolist()) - set(self.project.tracklets.values()))
@@ -82,4 +89,4 @@ class TaskPublisher:
         if uploaded := {label.tracklet for label in labels}.intersection(missing):
             made = self.project.tasks([task for task, t in self.project.tracklets.items() if t in uploaded])
             self._store.take_in([annotation for task in made for annotation in task.annotations], self.project)
-        self._tasked = frozenset(t for t in self.project.tracklets.values() if t >= first_part)
+        self._parts_with_tasks = frozenset(t for t in self.project.tracklets.values() if t >= first_part)

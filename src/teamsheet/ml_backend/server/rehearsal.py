@@ -1,4 +1,4 @@
-"""Trying an existing server's settings on a project that is deleted again, before any long work depends on them."""
+"""Checking an existing server's settings on a temporary project, before any long work depends on them."""
 
 import tempfile
 from dataclasses import replace
@@ -15,7 +15,7 @@ from teamsheet.ml_backend.server.backend import Listener, answering
 
 
 def rehearse(studio: Studio, listener: Listener) -> None:
-    """Fails as setting up a match would, if the server cannot serve pictures or call the backend."""
+    """Raise the error that setting up a match would, if the server cannot serve pictures or call the backend."""
     assert studio.media_root is not None
     app = Flask(__name__, static_folder=None)
     app.add_url_rule("/<any(health, setup, webhook):route>", "any", lambda route: {}, methods=["GET", "POST"])

@@ -1,4 +1,4 @@
-"""One match while it is served: taking in labels, retraining, and keeping its project in step."""
+"""One match while it is served: taking in labels, retraining, and keeping its project in sync."""
 
 import logging
 import threading
@@ -29,13 +29,13 @@ from teamsheet.ml_backend.server.publisher import DrawParts, TaskPublisher
 QUIET_SECONDS = 1.0
 """Background work waits this long after a label, while Label Studio builds the next screen."""
 PRESENT_SECONDS = 600.0
-"""How long an annotator, or a task on his screen, counts as still there."""
+"""An annotator counts as active, and a task as on a screen, for this long after last being seen. Set by hand."""
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
 class ToServe:
-    """A match whose folder is locked, and whose state is attached and has a roster."""
+    """A match that is ready to serve: its folder is locked, `state.attach` has been called, and it has a roster."""
 
     state: MatchState
     loop: Loop
@@ -43,7 +43,9 @@ class ToServe:
 
 
 @dataclass(frozen=True, eq=False)
-class _Published:
+class _Trained:
+    """The result of one retrain. It never changes, so any thread may read it without a lock."""
+
     labels: tuple[Label, ...]
     tracklets: Tracklets
     naming: Naming
@@ -52,7 +54,10 @@ class _Published:
 
 
 class ServedMatch:
-    """`version` and `predict` never wait: Label Studio calls them for every screen, with short time-outs."""
+    """A match that is being served.
+
+    `version` and `predict` take no lock, because Label Studio calls them for every screen, with short time-outs.
+    """
 
     def __init__(self, given: ToServe, studio: Studio, address: Address) -> None:
         self.match, self._state, self._loop = given.state.match, given.state, given.loop
@@ -61,14 +66,14 @@ class ServedMatch:
         self.needs_check = threading.Event()
         """Set when the project may have changed in a way that no webhook describes."""
         self.project_id: int | None = None
-        """None until the project has been found. Another project may have the stored number by now."""
+        """None until the project has been found. The id in the record may since have gone to another project."""
         self._store = LabelStore(self._state, self._assess)
         self._labelling = threading.RLock()
         """Guards the label store, the loop and the publisher."""
         self._syncing = threading.RLock()
-        """Held for setting up and reconciling."""
+        """Held while setting up the project, and while fetching or writing annotations."""
         self._trainer = ThreadPoolExecutor(1)
-        """All retraining is on this one thread, because each thread that did any would keep its own memory."""
+        """All retraining runs on this one thread, because every thread that retrained would keep memory of its own."""
         self._publisher: TaskPublisher | None = None
         self._reconciler: Reconciler | None = None
         self._serving: Serving | None = None
@@ -78,8 +83,9 @@ class ServedMatch:
         self._may_need_push = True
         stored = self.match.read_naming(self._state.work)
         self._stored_digest = stored.summary.digest if stored else None
-        self._published = self._retrain()
-        self._shown: _Published | None = None
+        self._trained = self._retrain()
+        self._shown: _Trained | None = None
+        """The last result that the publisher was given."""
 
     @property
     def record(self) -> ProjectRecord:
@@ -87,28 +93,28 @@ class ServedMatch:
 
     @property
     def version(self) -> str:
-        return self._published.version
+        return self._trained.version
 
     def predict(self, task: int, tracklet: object) -> dict[str, Any] | None:
-        published, publisher = self._published, self._publisher
-        if not isinstance(tracklet, int) or tracklet not in published.tracklets:
+        trained, publisher = self._trained, self._publisher
+        if not isinstance(tracklet, int) or tracklet not in trained.tracklets:
             return None
         self._on_screen[task] = time.monotonic()
-        self._expect_annotator()
+        self._mark_busy()
         if publisher:
             publisher.predictions.pulled(task)
-        naming, row = published.naming, published.tracklets.row(tracklet)
+        naming, row = trained.naming, trained.tracklets.row(tracklet)
         result, score = to_result(str(naming.guesses[row])), round(float(naming.confidences[row]), 3)
-        return {"result": result, "score": score, "model_version": published.version}
+        return {"result": result, "score": score, "model_version": trained.version}
 
     def receive(self, annotations: Sequence[Annotation], accepted: Sequence[Task] = ()) -> None:
-        """Returns once the next question is in place, so that the annotator's next screen reflects his answer.
+        """Take in the annotations of a webhook. For a bulk accept, `accepted` are its tasks.
 
-        `accepted` are the tasks of a bulk accept.
+        It returns once the next question is in place, so that the annotator's next screen reflects his answer.
         """
-        if any(annotation.lead_time is not None for annotation in annotations):  # and so not one of our own uploads
-            self._expect_annotator()
-        if self._publisher is None:  # setting up may take minutes, and ends by fetching every annotation
+        if any(annotation.lead_time is not None for annotation in annotations):  # our own uploads have no lead time
+            self._mark_busy()
+        if self._publisher is None:  # setting up may take minutes, and fetches these annotations at its end
             return
         with self._labelling:
             if self._reconciler is None:
@@ -122,9 +128,9 @@ class ServedMatch:
             for annotation in by_hand:
                 self._annotators[annotation.author] = time.monotonic()
                 self._on_screen.pop(annotation.task, None)
-            self._respond()
+            self._retrain_and_show()
         if by_hand:
-            self._expect_annotator()
+            self._mark_busy()
 
     def delete(self, annotations: Sequence[int]) -> None:
         if (publisher := self._publisher) is None:
@@ -132,10 +138,10 @@ class ServedMatch:
         left = publisher.project.summary().annotations if len(annotations) > 1 else None
         with self._labelling:
             self._store.delete(annotations, left)
-            self._respond()
+            self._retrain_and_show()
 
     def undo(self, number: int | None) -> None:
-        """Take a step back, and return once Label Studio's annotations show it."""
+        """Undo a step of the history, and return once Label Studio's annotations reflect that."""
         with self._syncing:
             self.fetch_labels()
             with self._labelling:
@@ -144,14 +150,14 @@ class ServedMatch:
                 if work.roster and work.roster != self._loop.roster:
                     self._set_serving(None)
                     self._loop, self._publisher = Loop(self.match, work.roster, self._loop.settings), None
-                    self._published = self._retrain()
-                self._respond()
+                    self._trained = self._retrain()
+                self._retrain_and_show()
             if self._publisher is None:
                 self.set_up()
         self._push_all(silently)
 
     def summary(self) -> ProjectSummary | None:
-        """None if the project has to be set up again."""
+        """The project's summary, or None if the project has to be set up again."""
         return provisioning.summary_if_intact(self._publisher.project, self.record) if self._publisher else None
 
     def is_busy(self) -> bool:
@@ -159,7 +165,7 @@ class ServedMatch:
         return time.monotonic() < self._busy_until
 
     def set_up(self, progress: Progress = silently) -> None:
-        """Make whatever the project lacks, labels included, and take in what it has. Safe to repeat."""
+        """Create whatever the project lacks, annotations included, and fetch its labels. It is safe to repeat."""
         with self._syncing:
             with self._labelling:
                 self._publisher = self._shown = self._reconciler = None
@@ -174,17 +180,18 @@ class ServedMatch:
             self._state.save_record()
             self._reconciler = Reconciler(project, self._store, self._labelling)
             self._reconciler.fetch()
-            self._push_all(progress)  # first, since a player can leave the screen only once his annotations have gone
+            # Push first: Label Studio refuses a labelling config that drops a player who still has annotations.
+            self._push_all(progress)
             provisioning.configure(project, self.match, self._loop.roster)
             connect(self._studio, project.id, self._address)
             with self._labelling:
-                self._respond()
+                self._retrain_and_show()
                 publisher = TaskPublisher(project, self._loop, self._store, self._draw_parts, progress)
                 provisioning.add_views(project)
                 self._publisher = publisher
             self._reconciler.fetch()
             with self._labelling:
-                self._respond()
+                self._retrain_and_show()
                 self._set_serving(Serving(backlog=len(publisher.predictions.backlog())))
 
     def fetch_labels(self) -> None:
@@ -198,9 +205,9 @@ class ServedMatch:
             else:
                 self._reconciler.fetch()
                 with self._labelling:
-                    if summary.predictions < predictions:  # somebody has deleted some
+                    if summary.predictions < predictions:  # somebody has deleted predictions
                         publisher.predictions.reload()
-                    self._respond()
+                    self._retrain_and_show()
             self._may_need_push = True
 
     def sync(self) -> None:
@@ -222,18 +229,18 @@ class ServedMatch:
         return left
 
     def refresh_some(self, in_a_hurry: bool = False) -> bool:
-        """Write a few out-of-date predictions, so that no label waits long. Returns whether there were any."""
+        """Write a few out-of-date predictions, so few that no label waits long. Returns whether there were any."""
         with self._labelling:
-            self._respond()
+            self._retrain_and_show()
             if self._publisher is None:
                 return False
-            backlog = self._publisher.catch_up(_present(self._on_screen), self.is_busy, in_a_hurry)
+            backlog = self._publisher.catch_up(_recently_seen(self._on_screen), self.is_busy, in_a_hurry)
             if self._serving and self._serving.backlog != backlog:
                 self._set_serving(Serving(backlog=backlog))
         return backlog > 0
 
     def close(self) -> None:
-        """Show that the match is no longer served, and take a last look for labels."""
+        """Mark the project as not served, and fetch its labels a last time."""
         try:
             with self._syncing:
                 if self._publisher and self._reconciler and self.summary():
@@ -252,31 +259,34 @@ class ServedMatch:
         self._loop.set_labels(before)
         return self._trainer.submit(self._loop.assess, accepted).result()
 
-    def _retrain(self) -> _Published:
-        """A stored naming of the same labels is not replaced, since it may come from `refine`."""
+    def _retrain(self) -> _Trained:
+        """Compute the naming for the current labels, and store it in the match folder.
+
+        A stored naming of the same labels is kept, since it may come from `refine`.
+        """
         labels = self._state.work.labels
         self._loop.set_labels(labels)
         training = self._trainer.submit(lambda: self._loop.naming)
         try:
-            self._draw_parts(self._loop.match, sorted(self._loop.match.parts))  # meanwhile, on the other core
+            self._draw_parts(self._loop.match, sorted(self._loop.match.parts))  # in parallel with the training
         finally:
             naming = training.result()
         if self._stored_digest != naming.summary.digest:
             self.match.write_naming(naming)
             self._stored_digest = naming.summary.digest
-        return _Published(labels, self._loop.match.tracklets, naming, f"live-{new_token()}")
+        return _Trained(labels, self._loop.match.tracklets, naming, f"live-{new_token()}")
 
-    def _respond(self) -> None:
+    def _retrain_and_show(self) -> None:
         """If the labels have changed, retrain and put the next questions in place."""
-        if self._state.work.labels != self._published.labels:
+        if self._state.work.labels != self._trained.labels:
             self._store.save()
             self._may_need_push = True
-            self._published = self._retrain()
-        if self._publisher and self._shown is not self._published:
-            self._publisher.show(_present(self._on_screen), max(1, len(_present(self._annotators))))
-            self._shown = self._published
+            self._trained = self._retrain()
+        if self._publisher and self._shown is not self._trained:
+            self._publisher.show(_recently_seen(self._on_screen), max(1, len(_recently_seen(self._annotators))))
+            self._shown = self._trained
             if self._serving and not self._serving.backlog:
-                self._set_serving(Serving(backlog=1))
+                self._set_serving(Serving(backlog=1))  # a placeholder until `refresh_some` has counted the backlog
 
     def _push_all(self, progress: Progress) -> None:
         self._may_need_push = True
@@ -289,9 +299,9 @@ class ServedMatch:
         self._serving = serving
         serving.write(self.match.folder) if serving else (self.match.folder / layout.SERVING).unlink(missing_ok=True)
 
-    def _expect_annotator(self) -> None:
+    def _mark_busy(self) -> None:
         self._busy_until = time.monotonic() + QUIET_SECONDS
 
 
-def _present(last_seen: dict[Any, float]) -> set[Any]:
+def _recently_seen(last_seen: dict[Any, float]) -> set[Any]:
     return {key for key, seen in last_seen.copy().items() if time.monotonic() - seen < PRESENT_SECONDS}

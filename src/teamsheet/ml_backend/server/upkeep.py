@@ -1,4 +1,4 @@
-"""The background thread of a served match: it looks for changes that no webhook told of, and works off the backlog."""
+"""A served match's background thread, which fetches changes that no webhook reported and writes the backlog."""
 
 import logging
 import threading
@@ -14,10 +14,14 @@ CHECK_SECONDS = 4.0
 OVERDUE_SECONDS = 30.0
 """If they never pause, a check is put off by at most this long."""
 BULK_CHANGE = 500
-"""Listing this many annotations takes a second, so a larger change is left to its webhook until that is overdue."""
+"""A change of this many annotations or more is left to its webhook for up to `OVERDUE_SECONDS`.
+
+Fetching it instead would take a second or more.
+"""
 _CHECK_TIME_SHARE = 0.1
 """Slow checks are spaced out, so that they take at most this share of the time."""
 _IDLE_SECONDS, _RETRY_SECONDS = 0.3, 2.0
+"""How long the thread sleeps when it has nothing to do, and after a failure. Set by hand."""
 
 log = logging.getLogger(__name__)
 
@@ -27,17 +31,17 @@ class Upkeep:
         self._served = served
         self._check_due = time.monotonic() - OVERDUE_SECONDS
         self._last_in_step = 0.0
-        self._fetched_at: ProjectSummary | None = None
-        """The project as it was at the last fetch. While it stays so, there is nothing to fetch."""
+        self._fetched_summary: ProjectSummary | None = None
+        """The project's summary at the last fetch. While the summary stays the same, there is nothing to fetch."""
 
     def run(self, stop: threading.Event) -> None:
-        """It goes on through any failure of Label Studio's, and logs each kind of failure once."""
+        """Run until `stop` is set. After any failure it tries again, and it logs a repeated failure only once."""
         served, last_error, pause = self._served, None, _IDLE_SECONDS
         while not stop.wait(pause):
             try:
                 if served.needs_check.is_set():
                     served.needs_check.clear()
-                    self._check_due, self._fetched_at = min(self._check_due, time.monotonic()), None
+                    self._check_due, self._fetched_summary = min(self._check_due, time.monotonic()), None
                 if time.monotonic() >= self._check_due + (OVERDUE_SECONDS if served.is_busy() else 0):
                     self._check_for_changes()
                 has_worked = not served.is_busy() and (served.push_some() or served.refresh_some())
@@ -53,7 +57,7 @@ class Upkeep:
         if summary is None or abs(summary.annotations - len(self._served.record.annotations)) < BULK_CHANGE:
             self._last_in_step = started
         awaits_webhook = 0 < started - self._last_in_step < OVERDUE_SECONDS
-        if (summary is None or summary != self._fetched_at) and not awaits_webhook:
+        if (summary is None or summary != self._fetched_summary) and not awaits_webhook:
             self._served.fetch_labels()
-            self._fetched_at = summary
+            self._fetched_summary = summary
         self._check_due = time.monotonic() + max(CHECK_SECONDS, (time.monotonic() - started) / _CHECK_TIME_SHARE)
