@@ -23,7 +23,7 @@ QUESTION = "`label`, then `suggest(1)`, 95th percentile"
 
 
 def subject(size):
-    """The match, its roster, and who answers. Nothing was tuned on the stand-in of this seed."""
+    """The match, its roster, and who answers. Nothing was tuned on the simulated match of this seed."""
     if size == "clip":
         shutil.rmtree(WORK / "interfaces", ignore_errors=True)
         match = Match.open(shutil.copytree(BROADCAST.match().folder, WORK / "interfaces"))

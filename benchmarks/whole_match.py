@@ -1,4 +1,4 @@
-"""Naming the synthetic stand-in for a whole match: python -m benchmarks.whole_match [SEED...]"""
+"""Naming the simulated whole match: python -m benchmarks.whole_match [SEED...]"""
 
 import sys
 

@@ -26,7 +26,8 @@ def write_report(result: Result, naming: Naming, task_url: Callable[[int], str |
     match, titles, colours = result.match, result.roster.titles, team_colours(result.roster)
     way = Path(path_from(path.resolve().parent, match.folder / layout.MEDIA))
     media = way.as_uri() if way.is_absolute() else quote(way.as_posix())
-    times, duration = match.timeline.times, match.manifest.frames / match.manifest.fps
+    times = match.timeline.times
+    edges = np.append(times, times[-1] + 1 / match.manifest.fps)
     sources = naming.sources
 
     def column(title: str, chosen: Bools) -> dict[str, Any]:
@@ -68,7 +69,7 @@ def write_report(result: Result, naming: Naming, task_url: Callable[[int], str |
         accepted=int(naming.accepted.sum()),
         conflicts=[(str(conflict), task_url(conflict.tracklet)) for conflict in naming.summary.conflicts[:CELLS]],
         players=[player(id) for id in result.roster.ids],
-        ticks=[clock(duration * part / 4) for part in range(5)],
+        ticks=[clock(edges[len(times) * part // 4]) for part in range(5)],
         bins=_BINS,
         board=board,
     )

@@ -49,7 +49,7 @@ _STYLE = """
 .ts-clip, .ts-clip .lsf-htx-richtext { position: relative; line-height: 0; }
 .ts-clip video { width: 100%; aspect-ratio: 16 / 9; background: #202020; }
 .ts-clip object { position: absolute; width: 1px; height: 1px; opacity: 0; pointer-events: none; }
-.ts-mark { position: absolute; masked_crop: 2px solid #ff00c8; masked_crop-offset: 3px; }
+.ts-mark { position: absolute; outline: 2px solid #ff00c8; outline-offset: 3px; }
 .ts-roster .lsf-choices { display: grid; grid-template-columns: repeat(auto-fill, minmax(128px, 1fr));
   gap: 3px; margin: 0; }
 .ts-roster .lsf-choice { margin: 0; padding: 0; border: 2px solid #8884; border-radius: 6px; overflow: hidden; }

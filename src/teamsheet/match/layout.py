@@ -11,7 +11,7 @@ FEATURES: Final = "features.npy"
 MASKS: Final = "masks.npy"
 BALL: Final = "ball.npz"
 NAMING: Final = "naming.npz"
-LINK: Final = "label-studio.json"
+PROJECT_RECORD: Final = "label-studio.json"
 TASKS: Final = "tasks.json"
 FORMER_TASKS: Final = "former-tasks.json"
 SERVING: Final = "serving.json"
@@ -23,7 +23,7 @@ CHUNKS: Final = "chunks"
 OWN_NAMES: Final = frozenset(
     (
         *(MANIFEST, HISTORY, TIMELINE, TRACKLETS, CROPS, FEATURES, MASKS, BALL, NAMING),
-        *(LINK, TASKS, FORMER_TASKS, SERVING, LOCK, MEDIA, CACHE, DETECTOR, CHUNKS),
+        *(PROJECT_RECORD, TASKS, FORMER_TASKS, SERVING, LOCK, MEDIA, CACHE, DETECTOR, CHUNKS),
     )
 )
 """Everything that teamsheet keeps at the top of the folder."""

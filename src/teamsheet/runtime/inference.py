@@ -69,8 +69,8 @@ class OnTorch:
     def _run(self, calls: list[tuple[Sequence[Array], Future[list[Array]]]]) -> None:
         import torch
 
-        batches = [torch.from_numpy(np.concatenate(parts)) for parts in zip(*(x for x, _ in calls), strict=True)]
         try:
+            batches = [torch.from_numpy(np.concatenate(parts)) for parts in zip(*(x for x, _ in calls), strict=True)]
             with torch.inference_mode(), torch.autocast(self._device, enabled=self._device == "cuda"):
                 outputs = [
                     x.float().cpu().chunk(len(calls)) for x in self._module(*(b.to(self._device) for b in batches))

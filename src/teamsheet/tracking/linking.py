@@ -73,7 +73,7 @@ def link(
         colours = found.colours.copy()
         colours[new] = unit(active.colours[old] + NEW_COLOUR_WEIGHT * found.colours[new])
         missed = (chances.sum(axis=1) < DISPUTED_CHANCE) & (now - active.last_seen < MAX_UNSEEN_SECONDS)
-        priors = active.priors * _chance_of_miss(active.boxes, found, elapsed)
+        priors = active.priors * chance_of_miss(active.boxes, found, elapsed)
         active = _Active(
             numbers=np.concatenate([own, active.numbers[missed]]),
             last_seen=np.concatenate([np.full(len(own), now), active.last_seen[missed]]),
@@ -102,7 +102,7 @@ def link_chances(odds: Floats) -> Floats:
     return chances
 
 
-def _chance_of_miss(boxes: Floats, found: FrameDetections, elapsed: float) -> Floats:
+def chance_of_miss(boxes: Floats, found: FrameDetections, elapsed: float) -> Floats:
     covered = intersection(boxes[:, None], found.boxes).max(axis=1, initial=0) / areas(boxes)
     on_one_frame = np.where(covered > HIDDEN_SHARE, MISSED_IF_HIDDEN, MISSED_IF_OPEN)
     chances: Floats = on_one_frame ** min(elapsed / INDEPENDENT_SECONDS, 1)

@@ -80,7 +80,7 @@ def _from_format_1(folder: Path) -> dict[str, bytes | None]:
     if (path := folder / layout.HISTORY).exists():  # a format 1 backup was copied over a migrated folder
         steps = joined(steps, from_lines(path.read_bytes(), path))
 
-    record = _read(folder / layout.LINK, Json)
+    record = _read(folder / layout.PROJECT_RECORD, Json)
     if record is not None:
         record["annotations"] = {
             annotation: {"label": new.key, "tracklet": new.tracklet, "answer": new.answer, "version": old.time}
@@ -89,7 +89,9 @@ def _from_format_1(folder: Path) -> dict[str, bytes | None]:
         }
     return {
         layout.HISTORY: to_lines(steps),
-        layout.LINK: json.dumps(record).encode() if record and record.get("match") == manifest.get("id") else None,
+        layout.PROJECT_RECORD: json.dumps(record).encode()
+        if record and record.get("match") == manifest.get("id")
+        else None,
         layout.NAMING: _naming(folder / layout.NAMING, labels, roster),
         layout.MANIFEST: json.dumps(_manifest(manifest, folder), indent=1).encode(),
     }

@@ -17,7 +17,7 @@ from teamsheet.ml_backend.project.record import FormerTasks, Seen
 from teamsheet.ml_backend.project.tasks import Project
 
 _CLOCKS_DIFFER_SECONDS = 5
-"""What is allowed between this machine's clock and the server's."""
+"""The difference that is allowed between this machine's clock and the server's. Set by hand."""
 
 log = logging.getLogger(__name__)
 Assess = Callable[[Sequence[Label], Sequence[Label]], list[Label]]
@@ -25,12 +25,12 @@ Assess = Callable[[Sequence[Label], Sequence[Label]], list[Label]]
 
 
 @dataclass(frozen=True)
-class _Click:
+class _BulkAccept:
     """The latest bulk accept, of which more may be reported."""
 
     step: str | None
     time: float
-    """Its labels share this, so that the surer wins where two conflict."""
+    """All its labels get this time, so that the surer one wins where two of them conflict."""
     since: float
     until: float
     """Its annotations were made between these."""
@@ -45,12 +45,14 @@ class LabelStore:
         """By annotation, a time after it was made. Label Studio can give its id out again, but only later."""
         self._former: FormerTasks | None = None
         self._is_saved = True
-        self._click = _Click(None, 0, 0, 0)
+        self._accept_under_way = _BulkAccept(None, 0, 0, 0)
         self._deletion: str | None = None
         """The step of a mass deletion, while more of it is yet to be reported."""
         for id, seen in list(self.seen.items()):
             is_lost = seen.label is not None and seen.label not in self.work.history.labels_ever
-            if is_lost or (seen.label is None and seen.tracklet is not None):  # worth another look
+            if is_lost or (
+                seen.label is None and seen.tracklet is not None
+            ):  # so that the next fetch takes it in again
                 del self.seen[id]
 
     @property
@@ -123,7 +125,7 @@ class LabelStore:
         return places
 
     def end_deletion(self) -> None:
-        """The project is known to have no annotation fewer than the ledger, so a mass deletion is complete."""
+        """The project has every annotation that is recorded here, so no more of a mass deletion is to come."""
         if self._deletion:
             self.remove(())
 
@@ -154,7 +156,7 @@ class LabelStore:
         if seen and place and seen.answer == label.answer and (is_renamed or not annotation.was_edited):
             self._note(annotation, place, label.tracklet)
             return
-        if label.key not in history.labels_ever:  # it is there if the link was not saved after the step
+        if label.key not in history.labels_ever:  # it is there if the project record was not saved after the step
             old = history.labels.get(place[0]) if place else None
             is_disputed = old is not None and _disputes(label, old, annotation.author)
             self.work.change("label", [label], [place] if place and not is_disputed else [])
@@ -162,20 +164,20 @@ class LabelStore:
         self._note(annotation, (label.key, label.tracklet), label.tracklet, editor)
 
     def _accept(self, accepted: list[tuple[Annotation, Label]], accepted_at: datetime | None) -> None:
-        """Empties the list."""
+        """Make a step of each bulk accept among these. It empties the list."""
         annotations = defaultdict(list)
         for annotation, label in accepted:
             annotations[label.key].append(annotation)
         for group in accepted_together(label for _, label in accepted):
-            first, last, click = group[0].time, group[-1].time, self._click
-            if first > click.until or last < click.since - ACCEPT_GAP_SECONDS:
-                click = _Click(None, last, first, last)
-            labels = [replace(label, time=click.time) for label in group]
+            first, last, accept = group[0].time, group[-1].time, self._accept_under_way
+            if first > accept.until or last < accept.since - ACCEPT_GAP_SECONDS:
+                accept = _BulkAccept(None, last, first, last)
+            labels = [replace(label, time=accept.time) for label in group]
             if self._assess:
-                labels = self._assess([x for x in self.work.labels if x.time != click.time], labels)
-            step = self.work.change("accept", dict.fromkeys(labels), continues=click.step)
-            until = accepted_at.timestamp() if accepted_at else max(click.until, last + ACCEPT_GAP_SECONDS)
-            self._click = _Click(step, click.time, min(click.since, first), until)
+                labels = self._assess([x for x in self.work.labels if x.time != accept.time], labels)
+            step = self.work.change("accept", dict.fromkeys(labels), continues=accept.step)
+            until = accepted_at.timestamp() if accepted_at else max(accept.until, last + ACCEPT_GAP_SECONDS)
+            self._accept_under_way = _BulkAccept(step, accept.time, min(accept.since, first), until)
             for original, label in zip(group, labels, strict=True):
                 for annotation in annotations[original.key]:
                     self._note(annotation, (label.key, label.tracklet), label.tracklet)
@@ -203,7 +205,7 @@ class LabelStore:
 
 
 def _shown_by(annotation: Annotation, waiting: list[tuple[Place, Label]]) -> Place | None:
-    """Takes the label that this annotation was made from out of the list. Nobody spent time on our own uploads."""
+    """If we uploaded this annotation for one of the waiting labels, take that out. Our uploads have no lead time."""
     for place, label in waiting if annotation.lead_time is None and not annotation.was_edited else ():
         if label.origin == "bulk" or not annotation.is_bulk_accept:
             waiting.remove((place, label))

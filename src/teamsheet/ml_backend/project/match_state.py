@@ -1,7 +1,7 @@
 """A match's history and project, whether its folder has been moved, copied or put back from a backup.
 
-TEAMSHEET_HOME keeps a second copy of the history and the link of each match that it has served, and the link says
-which folder the project belongs to. So an older folder catches up, and a copy is told from a move.
+TEAMSHEET_HOME keeps a second copy of the history and the project record of each match that it has served. The record
+says which folder the project belongs to. So an older folder can catch up, and a copy can be told from a move.
 """
 
 import logging
@@ -29,9 +29,9 @@ class MatchState:
     record: ProjectRecord
     work: Work
     recovered: int = 0
-    """How many of the steps the folder itself lacks."""
+    """How many steps came from TEAMSHEET_HOME's copy, because the folder itself lacks them."""
     parted: str | None = None
-    """Why the project that the folder's link names is not this folder's. `link` is then a new one."""
+    """Why the project that the folder's record names is not this folder's. `record` is then a new one."""
 
     @classmethod
     def read(cls, match: Match) -> "MatchState":
@@ -82,7 +82,7 @@ class MatchState:
         self.record.revision += 1
         text = self.record.model_dump_json()
         for file in self.work.history.files:
-            write_text(file.with_name(layout.LINK), text)
+            write_text(file.with_name(layout.PROJECT_RECORD), text)
 
 
 def _home_copy(match: Match, record: ProjectRecord) -> Path:
@@ -90,7 +90,7 @@ def _home_copy(match: Match, record: ProjectRecord) -> Path:
 
 
 def _newest_record(match: Match) -> ProjectRecord | None:
-    """The folder's own link or home's copy of it. A backup from before the first `serve` is known by its place."""
+    """The folder's own record, or TEAMSHEET_HOME's copy. A backup that has none is recognised by its path."""
     own = ProjectRecord.read(match.folder)
     copies = [
         record

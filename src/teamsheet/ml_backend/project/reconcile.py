@@ -19,7 +19,7 @@ YIELD_SECONDS = 0.001
 _QUICK_TRIES = 3
 """Annotators at work can make the counts differ for a moment, and listing every annotation is slow."""
 _ONE_BY_ONE = 10
-"""Annotations written in one go, each with its own request. So few that a label never waits long."""
+"""How many annotations one step writes, each with its own request. A label has to wait for the step under way."""
 _TASKS_CLEARED_AT_ONCE = 200
 
 
@@ -112,7 +112,8 @@ class Reconciler:
             with self.lock:
                 self.store.take_in([each for task in tasks for each in task.annotations], self.project)
                 count = len(self.store.seen)
-                self.store.state.record.fetched_to = before.latest
+                if tasks or heard:  # an empty reply may be a fault, and asking again from the same time costs no more
+                    self.store.state.record.fetched_to = before.latest
                 self.store.save()
                 self._heard = [each for each in self._heard if before.latest is None or each[0] > before.latest.time]
             if before.annotations <= count <= self.project.summary().annotations:
