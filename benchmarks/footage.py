@@ -1,11 +1,13 @@
 """The labelled clips, and what the benchmarks keep of them between runs."""
 
 import os
+import pickle
 import shutil
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from teamsheet import Match, Roster, Settings
 from teamsheet.detection import load_detector
 from teamsheet.evaluation.truth import Truth
 from teamsheet.preprocess import preprocess
+from teamsheet.preprocess.chunk.frame_pass import observe_chunk
 from teamsheet.preprocess.plan import plan_chunks
 from teamsheet.video import Footage, to_picture
 from tests.support.simulated_match import SimulatedMatch
@@ -65,13 +68,44 @@ class Clip:
     def match(self, variant="default", settings=None, detections=None) -> Match:
         return preprocess([self.video], self.work / variant, settings, detections)
 
+    def observations(self):
+        """What the frame pass finds in each chunk. It is kept, so that the tracker can run again without it."""
+        path = self.work / "observations.pickle"
+        if not path.exists():
+            found = []
+
+            def observe(footage, chunk, models, copy, tick):
+                found.append(observe_chunk(footage, chunk, models, copy, tick))
+                shutil.copy(copy, self.work / f"{chunk.name}.mp4")
+                return found[-1]
+
+            self._preprocess_with(observe)
+            path.write_bytes(pickle.dumps(sorted(found, key=lambda seen: seen.first)))
+        return pickle.loads(path.read_bytes())
+
+    def tracked_again(self) -> Match:
+        """From the kept observations, with the tracker as it is now."""
+        found = {seen.first: seen for seen in self.observations()}
+
+        def observe(footage, chunk, models, copy, tick):
+            shutil.copy(self.work / f"{chunk.name}.mp4", copy)
+            return found[chunk.first]
+
+        with mock.patch("teamsheet.preprocess.models.load_detector"):
+            return self._preprocess_with(observe, Settings(tiles="1x1"))
+
+    def _preprocess_with(self, observe, settings=None):
+        shutil.rmtree(self.work / "tracked-again", ignore_errors=True)
+        with mock.patch("teamsheet.preprocess.chunk.job.observe_chunk", observe):
+            return self.match("tracked-again", settings)
+
 
 BROADCAST, RETOUCHED, BASKETBALL = CLIPS = tuple(map(Clip, ("soccer-broadcast", "soccer-retouched", "basketball-4k")))
 
 
 def simulated_match(minutes=90, seed=0):
     """The synthetic whole match. It is generated once, and starts with no labels."""
-    folder = WORK / f"stand-in-{minutes}-{seed}"
+    folder = WORK / f"simulated-{minutes}-{seed}"
     if not (folder / "people.npy").exists():
         shutil.rmtree(folder, ignore_errors=True)
         np.save(folder / "people.npy", SimulatedMatch.generate(folder, minutes, seed).people)

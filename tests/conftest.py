@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 from teamsheet import Loop, Match, Roster
 from teamsheet.evaluation.annotator import Annotator
@@ -15,7 +15,13 @@ from teamsheet.preprocess import preprocess
 from tests.support import NAMES
 
 settings.register_profile(
-    "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=list(HealthCheck),
+    phases=[Phase.explicit, Phase.generate],  # shrinking a failure of the state machine takes minutes
 )
 settings.load_profile("seeded")
 

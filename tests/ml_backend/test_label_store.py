@@ -181,7 +181,8 @@ def test_every_answer_can_be_had_back_and_never_names_somebody_else(original, ro
 
         @rule()
         def fetch_with_an_empty_reply(self):
-            before = {seen.label for id, seen in self.store.seen.items() if id in self.project.stored}
+            unedited = {(id, annotation.version) for id, annotation in self.project.stored.items()}
+            before = {seen.label for id, seen in self.store.seen.items() if (id, seen.version) in unedited}
             before &= self.work.history.labels.keys()
             self.project.lists_nothing = True
             with suppress(TeamsheetError):
@@ -234,3 +235,14 @@ def test_every_answer_can_be_had_back_and_never_names_somebody_else(original, ro
                 self.answers_are_kept_and_name_who_was_meant()
 
     run_state_machine_as_test(Work, settings=settings(max_examples=40, stateful_step_count=30))
+
+
+def test_an_edit_whose_webhook_is_lost_outlasts_an_empty_reply(match, roster):
+    match.adopt_roster(roster)
+    state, project = MatchState.read(match), ProjectInMemory(match.tracklets.ids.tolist(), itertools.count(1000, 10))
+    reconciler, made = Reconciler(project, LabelStore(state)), project.submit(1, "1", user=1)
+    reconciler.fetch()
+    project.update(made.id, "2", user=1)
+    for project.lists_nothing in (True, False):
+        reconciler.fetch()
+    assert [label.answer for label in state.work.labels] == ["2"]
