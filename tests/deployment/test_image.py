@@ -21,7 +21,8 @@ def needs(*programs):
 
 @needs("hadolint")
 def test_hadolint_finds_nothing():
-    assert subprocess.run(["hadolint", ROOT / "Dockerfile"], capture_output=True, text=True).stdout == ""
+    done = subprocess.run(["hadolint", ROOT / "Dockerfile"], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, ""), done.stderr
 
 
 def output(*command):

@@ -1,8 +1,12 @@
+import os
+import socket
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from multiprocessing.pool import ThreadPool
+from types import ModuleType
 
 import cv2
+import huggingface_hub
 import numpy as np
 import pytest
 import torch
@@ -16,9 +20,11 @@ from teamsheet.detection.crowds import CloserLook
 from teamsheet.detection.hub_model import HubModel
 from teamsheet.detection.hub_module import load_module
 from teamsheet.detection.mot_file import MotFile
+from teamsheet.detection.student.network import Network
 from teamsheet.detection.tiles import Tiled, choose_grid
 from teamsheet.runtime import inference
 from teamsheet.video import Footage, to_picture
+from tests.support.commands import wait_until
 
 
 def test_detr_finds_the_same_people_through_openvino_and_torch(short):
@@ -31,18 +37,71 @@ def test_detr_finds_the_same_people_through_openvino_and_torch(short):
     assert iou(sure[:, None], found.boxes).max(axis=1).min() > 0.8
 
 
-def test_openvino_s_telemetry_is_never_loaded():
-    script = "import sys, teamsheet.preprocess; print([m for m in sys.modules if 'openvino_telemetry.' in m])"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
+IMPORT_OPENVINO = """
+import sys
+
+def refuse(event, arguments):
+    if event.startswith("socket."):
+        raise OSError("This test sends nothing, even if it fails.")
+
+sys.addaudithook(refuse)
+import teamsheet.runtime.inference
+import openvino
+print([name for name, module in sys.modules.items() if module and name.startswith("openvino_telemetry")])
+"""
+
+
+def test_openvino_s_telemetry_is_never_loaded(tmp_path):
+    env = os.environ | {"HOME": str(tmp_path)}  # where the telemetry would keep its files
+    assert subprocess.check_output([sys.executable, "-c", IMPORT_OPENVINO], text=True, env=env).strip() == "[]"
+
+
+def test_cached_models_load_with_no_connection_and_without_setting_the_hub_offline(monkeypatch):
+    """That setting is for the whole process, so it would stop another thread's download."""
+    attempts, assigned = [], []
+
+    def load():
+        load_module(Settings().detector, (64, 64))
+        Network(2, pretrained=True)
+
+    def refuse(*address, **_):
+        attempts.append(address)  # in case another thread makes the attempt
+        pytest.fail(f"A connection was tried: {address}")
+
+    class Watched(ModuleType):
+        def __setattr__(self, name, value):
+            assigned.append(name)
+            super().__setattr__(name, value)
+
+    load()  # so that both are in the cache
+    huggingface_hub.close_session()  # a download leaves its connection open
+    monkeypatch.setattr(socket, "getaddrinfo", refuse)
+    monkeypatch.setattr(socket.socket, "connect", refuse)
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", False)
+    monkeypatch.setattr(huggingface_hub.constants, "__class__", Watched)
+    load()
+    assert attempts == []
+    assert "HF_HUB_OFFLINE" not in assigned
+
+
+def test_a_model_s_centres_and_shares_become_boxes_in_the_picture_s_pixels():
+    scores, boxes = np.eye(3)[None], np.array([[[0.5, 0.5, 0.1, 0.2], [0.25, 0.75, 0.02, 0.04], [0.8, 0.2, 0.2, 0.2]]])
+    model = HubModel(lambda _: [scores, boxes], [8, 8], ["person", "sports ball", "car"], scores_alone=False)
+    found = model(np.zeros((100, 200, 3), np.uint8), 1)
+    assert found.boxes == pytest.approx(np.array([[90, 40, 20, 20]]))
+    assert found.balls == pytest.approx(np.array([[48, 73, 4, 4, 1]]))
 
 
 def test_faster_rcnn_loads_from_a_checkpoint(tmp_path):
     weights = detection.fasterrcnn_resnet50_fpn(weights_backbone=None).state_dict()
     weights["roi_heads.box_predictor.cls_score.bias"][1] = 50  # everything is a person
     torch.save({"model": weights}, tmp_path / "frcnn.pth")
-    found = load_detector(str(tmp_path / "frcnn.pth"), (480, 60))(np.zeros((60, 480, 3), np.uint8), 1)
+    detector, corners = load_detector(str(tmp_path / "frcnn.pth"), (480, 60)), []
+    detector._model.register_forward_hook(lambda module, inputs, output: corners.extend(output[0]["boxes"].tolist()))
+    found = detector(np.zeros((60, 480, 3), np.uint8), 1)
     assert len(found.boxes) > 0
-    assert (found.boxes[:, :2] + found.boxes[:, 2:] <= (480.01, 60.01)).all()
+    for left, top, width, height in found.boxes:
+        assert pytest.approx([left, top, left + width, top + height], abs=0.01) in corners
 
 
 def test_a_folder_without_a_model_is_named_in_the_error(tmp_path):
@@ -86,19 +145,37 @@ def test_other_transformers_detectors_load_from_a_folder(kind, tmp_path, monkeyp
     assert (detector.size, detector.scores_alone, len(found.balls)) == ([128, 128], True, 0)
     assert len(found.boxes) > 0
     assert found.scores.min() > 0.99
-    assert (found.boxes[:, :2] + found.boxes[:, 2:] <= (640.01, 360.01)).all()
+
+
+class Double(torch.nn.Module):
+    def forward(self, numbers):
+        self.batch = len(numbers)
+        return (2 * numbers,)
+
+
+def call_while_busy(network, arrays):
+    """Make a call for each array, so that all are waiting when the network becomes free. Return the finished calls."""
+    with ThreadPool(len(arrays)) as pool:  # unlike an executor, it does not wait for a call that hangs
+        with network._busy:
+            calls = [pool.apply_async(network, ([array],)) for array in arrays]
+            wait_until(lambda: len(network._waiting) == len(arrays))
+        wait_until(lambda: all(call.ready() for call in calls), seconds=10)
+    return calls
 
 
 def test_calls_from_several_threads_get_their_own_part_of_a_batch():
-    class Double(torch.nn.Module):
-        def forward(self, numbers):
-            return (2 * numbers,)
+    network = inference.OnTorch(module := Double(), "cpu")
+    calls = call_while_busy(network, [np.full((1, 2), n, np.float32) for n in range(8)])
+    assert [call.get()[0].tolist() for call in calls] == [[[2 * n, 2 * n]] for n in range(8)]
+    assert module.batch == 8
 
+
+def test_if_calls_cannot_be_batched_each_gets_the_error_and_the_next_works():
     network = inference.OnTorch(Double(), "cpu")
-    with ThreadPoolExecutor(8) as pool:
-        assert list(pool.map(lambda n: network([np.full((1, 2), n, np.float32)])[0][0, 0], range(200))) == list(
-            range(0, 400, 2)
-        )
+    for call in call_while_busy(network, [np.ones((1, width), np.float32) for width in (2, 2, 3)]):
+        with pytest.raises(ValueError, match="dimensions"):
+            call.get()
+    assert network([np.ones((1, 2), np.float32)])[0].tolist() == [[2, 2]]
 
 
 def blobs(picture, frame):

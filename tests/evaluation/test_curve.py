@@ -1,6 +1,7 @@
 import json
 
 import cv2
+import numpy as np
 import pytest
 
 from benchmarks.footage import BASKETBALL, BROADCAST, RETOUCHED
@@ -20,16 +21,20 @@ def test_evaluate_prints_the_curve_and_leaves_the_labels_alone(synthetic, match,
     for point in result["curve"]:
         assert point["right"] + point["wrong"] + point["unnamed"] == pytest.approx(100, abs=0.01)
         assert point["estimate"] == pytest.approx(point["right"], abs=10)
-    assert cv2.imread(str(tmp_path / "a.png")).std() > 10
+    coloured = np.ptp(cv2.imread(str(tmp_path / "a.png")), axis=2) > 40  # axes and text are grey
+    assert coloured.mean() > 0.15  # mostly the area of what is named right
     assert match.read_labels() == []
 
 
 def test_a_human_annotator_slips_within_the_team_and_skips_the_small(original, truth, annotator):
     tracklet = int(original.tracklets.ids[original.tracklets.lengths.argmax()])
-    right, wrong = annotator.answer(tracklet), Annotator(original, truth, slips=1).answer(tracklet)
-    assert right != wrong
-    assert (int(right) > 6) == (int(wrong) > 6)
-    assert Annotator(original, truth, min_height=0.5).answer(tracklet) == "skipped"
+    right, careless = annotator.answer(tracklet), Annotator(original, truth, slips=1)
+    team = {player.id for player in truth.roster if player.team == truth.roster.find(right).team}
+    assert {careless.answer(tracklet) for _ in range(100)} == team - {right}
+
+    tallest = original.boxes(tracklet)[:, 4].max() / original.manifest.height
+    answers = [Annotator(original, truth, min_height=share * tallest).answer(tracklet) for share in (0.99, 1.01)]
+    assert answers == [right, "skipped"]
 
 
 @pytest.mark.slow

@@ -40,7 +40,8 @@ def test_csv_has_the_loop_s_tracks_in_frame_order(labelled, tmp_path):
         assert np.array(own, float) == pytest.approx(track, abs=0.051)
 
 
-def test_mot_keeps_numeric_ids_and_says_who_they_are(labelled, tmp_path):
+def test_mot_keeps_numeric_ids_and_says_who_they_are(labelled, roster, tmp_path):
+    labelled.adopt_roster(Roster.of(list(roster)[::-1]))  # so that no id is also its place in the roster
     result, path = export(labelled, "mot", tmp_path / "tracks.txt")
     boxes = read_mot(path, labelled.manifest.frames)
     assert boxes.boxes[boxes.ids == 7] == pytest.approx(result.tracks["7"].boxes, abs=0.051)
@@ -64,8 +65,11 @@ def test_parquet_has_the_csv_s_rows_with_names_as_they_are(awkward, tmp_path):
     table = pyarrow.parquet.read_table(export(awkward, "parquet", tmp_path / "a.parquet")[1]).to_pydict()
     expected = rows(export(awkward, "csv", tmp_path / "a.csv")[1])
     assert list(table) == list(expected[0])
-    assert table["player"] == [row["player"] for row in expected]
-    assert table["left"] == pytest.approx([float(row["left"]) for row in expected], abs=0.051)
+    for column in ("player", "source", "number", "team"):
+        assert table[column] == [row[column] for row in expected]
+    for columns, rounding in (("frame time confidence", 0.00051), ("left top width height", 0.051)):
+        for column in columns.split():
+            assert np.allclose(table[column], [float(row[column]) for row in expected], rtol=0, atol=rounding), column
     assert set(table["name"]) == set(NAMES)
 
 
@@ -97,9 +101,11 @@ def test_cvat_counts_from_zero_and_ends_each_span_outside(awkward, tmp_path):
 def test_sportscode_has_a_row_a_player_even_for_namesakes(awkward, tmp_path):
     result, path = export(awkward, "sportscode", tmp_path / "a.xml")
     root = ElementTree.parse(path).getroot()
-    assert len({row.findtext("code") for row in root.iter("row")}) == 12
-    seconds = sum(float(each.findtext("end")) - float(each.findtext("start")) for each in root.iter("instance"))
-    assert seconds == pytest.approx(sum(len(track.frames) for track in result.tracks.values()) / 25)
+    seconds = {row.findtext("code"): 0 for row in root.iter("row")}
+    assert len(seconds) == 12
+    for each in root.iter("instance"):
+        seconds[each.findtext("code")] += float(each.findtext("end")) - float(each.findtext("start"))
+    assert list(seconds.values()) == pytest.approx([len(track.frames) / 25 for track in result.tracks.values()])
 
 
 @pytest.mark.parametrize("format", FORMATS)

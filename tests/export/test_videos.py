@@ -5,6 +5,7 @@ import av
 import cv2
 import numpy as np
 import pytest
+from matplotlib import font_manager
 
 from teamsheet import Loop, Roster
 from teamsheet.export.lettering import draw_tag
@@ -66,7 +67,8 @@ def test_the_video_has_the_chosen_frames_a_name_and_the_sound_in_step(match, tmp
     path = export(match, "video", tmp_path / "named.mp4", ExportOptions(Selection(ranges=[(0, 0.4), (1.6, 3.6)])))[1]
     shown = pictures(path)
     assert [numbered.read_number(picture) for picture in shown] == [*range(1, 11), *range(41, 91)]
-    assert np.abs(shown[0][45:65].astype(int) - numbered.draw(1, (320, 192))[45:65]).max() > 100  # the tag
+    above_the_box, name = shown[0][45:70].min(axis=2), draw_tag("Player 1", (0, 0, 0), 14)[..., 0].copy()
+    assert cv2.matchTemplate(above_the_box, name, cv2.TM_CCOEFF_NORMED).max() > 0.8
     assert tone(path) == pytest.approx([0.8, 1.8], abs=0.03)
 
 
@@ -109,8 +111,8 @@ def test_the_label_studio_task_s_boxes_lie_on_its_clip(match, tmp_path):
         assert shown == pytest.approx(numbered.find_box(clip[box["frame"] - 1]), abs=2.5)
 
 
-def test_letters_that_the_first_font_lacks_come_from_another(caplog):
-    one, two = draw_tag("山田", (0, 0, 0), 30), draw_tag("田山", (0, 0, 0), 30)
-    if "No installed font" in caplog.text:
+def test_letters_that_the_first_font_lacks_come_from_another():
+    usable = {font.fname for font in font_manager.fontManager.ttflist} & set(font_manager.findSystemFonts())
+    if not any(font_manager.get_font(path).get_char_index(ord("山")) for path in usable):
         pytest.skip("no font with Japanese letters is installed")
-    assert not np.array_equal(one, two)
+    assert not np.array_equal(draw_tag("山田", (0, 0, 0), 30), draw_tag("田山", (0, 0, 0), 30))

@@ -117,12 +117,19 @@ def test_a_label_that_looks_wrong_is_honoured_and_put_up_for_review(loop, origin
 
 
 def test_a_substitute_is_named_only_while_the_roster_has_him_on(original, roster, annotator):
-    loop = Loop(original, Roster.of([replace(player, on=20.0) for player in roster]))
-    ask(loop, annotator, 12)
-    early = original.tracklets.ids[(original.tracklets.first + original.tracklets.last) / 2 < 19 * 25]
-    unlabelled = set(early.tolist()) - {label.tracklet for label in loop.labels}
-    assert len(unlabelled) > 3
-    assert {loop.prediction(tracklet).name for tracklet in unlabelled} <= {None, OTHER}
+    taught, tracklets = annotator.in_rounds()[:12], original.tracklets
+    asked = (tracklets.lengths > 50) & ~np.isin(tracklets.ids, taught)
+    middles = (tracklets.first + tracklets.last)[asked] / 2 / 25
+
+    def named(on, off):
+        loop = Loop(original, Roster.of([replace(player, on=on, off=off) for player in roster]))
+        for tracklet in taught:
+            loop.label(tracklet, annotator.true_answer(tracklet))
+        return np.array([loop.prediction(t).name in roster.ids for t in tracklets.ids[asked]])
+
+    assert middles.min() < 8 < 20 < middles.max()
+    assert named(0.1, 30).all()
+    assert not named(8, 20)[(middles < 8) | (middles > 20)].any()
 
 
 def test_unknown_tracklets_and_players_are_refused(loop):

@@ -67,12 +67,12 @@ def test_iterative_association_gives_a_taken_player_s_rival_his_second_choice(or
 
 
 @pytest.mark.parametrize("association", ["iterative", "rnmf"])
-def test_the_paper_s_classifier_learns_two_kits(original, roster, annotator, association):
+def test_the_paper_s_classifier_tells_team_mates_apart(original, roster, annotator, association):
     loop = Loop(original, roster, Settings().changed("paper", {"association": association, "epochs": 25}))
-    blue = {int(t): int(annotator.true_answer(t)) > 6 for t in original.tracklets.ids if len(original.boxes(t)) > 25}
     taught = annotator.in_rounds()[:12]
     for tracklet in taught:
         loop.label(tracklet, annotator.true_answer(tracklet))
-    named = {t: name for t in blue if t not in taught and (name := loop.prediction(t).name)}
-    assert len(named) >= 5
-    assert np.mean([(int(name) > 6) == blue[t] for t, name in named.items()]) >= 0.8
+    rest = [t for t in original.tracklets.ids if t not in taught and len(original.boxes(t)) > 25]
+    assert len(rest) >= 10
+    right = np.mean([loop.prediction(tracklet).name == annotator.true_answer(tracklet) for tracklet in rest])
+    assert right >= 0.75  # the kit alone would give one in six

@@ -28,6 +28,7 @@ def test_mixed_splits_a_tracklet_where_the_person_changes(loop, swapped, truth):
 def test_deleting_mixed_undoes_the_split(loop, swapped):
     before = loop.suggest(1000)
     loop.label(swapped.tracklet, MIXED)
+    assert len(loop.match.parts) == 2
     loop.unlabel(swapped.tracklet)
     assert loop.suggest(1000) == before
 

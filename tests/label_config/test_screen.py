@@ -1,3 +1,4 @@
+import html
 from xml.etree import ElementTree
 
 from label_studio_sdk.label_interface import LabelInterface
@@ -29,3 +30,4 @@ def test_a_name_is_neither_markup_nor_a_variable():
     shown = choices(Roster.of([Player("1", name='<b>"$name"</b>')]))[0].get("html")
     assert "<b>" not in shown
     assert "$" not in shown
+    assert '<b>"$name"</b>' in html.unescape(shown)

@@ -16,7 +16,10 @@ from teamsheet.workflows.status import status
 
 
 def test_a_match_folder_holds_no_pickle(labelled):
-    archives = list(labelled.folder.rglob("*.npz"))
+    files = [path for path in labelled.folder.rglob("*") if path.is_file() and path.name != ".lock"]
+    assert {path.suffix for path in files} <= {".json", ".jsonl", ".jpg", ".mp4", ".safetensors", ".npy", ".npz"}
+    assert np.load(labelled.folder / "features.npy", allow_pickle=False).dtype != object
+    archives = [path for path in files if path.suffix == ".npz"]
     assert len(archives) >= 4
     for path in archives:
         with np.load(path, allow_pickle=False) as arrays:

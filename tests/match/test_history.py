@@ -41,8 +41,9 @@ def test_a_step_that_cannot_be_taken_back_says_why(labelled, step, cause):
 
 def test_a_roster_change_can_be_undone(labelled, roster):
     labelled.adopt_roster(Roster.of([*(replace(p, name=f"Name {p.id}") for p in roster), Player("13", name="Jo")]))
+    assert len(labelled.read_roster()) == 13
     undo(labelled)
-    assert labelled.read_roster() == roster
+    assert (labelled.read_roster(), len(labelled.read_labels())) == (roster, 12)
 
 
 def test_a_write_that_was_cut_short_loses_no_earlier_step_and_damage_is_named(labelled):

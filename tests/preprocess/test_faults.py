@@ -1,4 +1,5 @@
 import random
+import re
 import resource
 import subprocess
 import time
@@ -39,7 +40,7 @@ def test_out_of_room_it_says_so_and_the_next_run_gives_the_same_result(synthetic
         text=True,
     )
     assert (done.returncode, "Traceback" in done.stderr) == (1, False)
-    assert done.stderr.splitlines()[-1].startswith("Error: ")
+    assert re.fullmatch(r"Error: (.*: )?File too large\.", done.stderr.splitlines()[-1])
     teamsheet(*arguments(synthetic, tmp_path))
     assert contents(Match.open(tmp_path)) == contents(original)
 

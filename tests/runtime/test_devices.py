@@ -111,7 +111,8 @@ def test_the_student_is_rounded_to_integers_except_on_arm(machine, tmp_path, mon
 def test_on_windows_a_child_gets_its_own_group_and_a_path_can_cross_drives(monkeypatch):
     monkeypatch.setattr(processes, "sys", SimpleNamespace(platform="win32"))
     monkeypatch.setattr(processes, "subprocess", SimpleNamespace(Popen=lambda _, **o: o, CREATE_NEW_PROCESS_GROUP=512))
-    assert processes.start_child(["python"]).keys() == {"env", "creationflags"}
+    options = processes.start_child(["python"])
+    assert (options.keys(), options["creationflags"]) == ({"env", "creationflags"}, 512)
 
     folder, video = (SimpleNamespace(resolve=partial(PureWindowsPath, at)) for at in ("C:/final", "E:/DCIM/a.mp4"))
     monkeypatch.setattr(manifest, "Path", PureWindowsPath)
@@ -122,10 +123,11 @@ def test_a_converted_model_is_cached_by_its_revision(monkeypatch):
     keys = []
     facts = {"size": [8, 8], "classes": [], "scores_alone": False}
     monkeypatch.setattr(inference, "load_network", lambda key, build: keys.append(key) or (None, facts))
-    hub_model.HubModel.load(Settings().detector, (1280, 720))
+    for _ in range(2):
+        hub_model.HubModel.load(Settings().detector, (1280, 720))
     monkeypatch.setitem(hub.REVISIONS, Settings().detector, "0" * 40)
     hub_model.HubModel.load(Settings().detector, (1280, 720))
-    assert keys[0] != keys[1]
+    assert keys[0] == keys[1] != keys[2]
 
 
 def test_a_model_that_teaching_needs_is_missed_before_the_teacher_is_asked(short, tmp_path):
@@ -136,7 +138,7 @@ def test_a_model_that_teaching_needs_is_missed_before_the_teacher_is_asked(short
     assert "Asking the teacher" not in done.stderr
 
 
-def test_converting_a_network_uses_nothing_deprecated(tmp_path, monkeypatch):
+def test_a_network_is_converted_once_for_each_key_and_with_nothing_deprecated(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     monkeypatch.setenv(device.VARIABLE, "cpu")
     monkeypatch.delattr(torch.jit, "trace")
@@ -145,3 +147,10 @@ def test_converting_a_network_uses_nothing_deprecated(tmp_path, monkeypatch):
         network, _ = inference.load_network("relu", lambda: (torch.nn.ReLU(), example, {}))
     assert network(example)[0].tolist() == [[0, 2]]
     assert [str(each.message) for each in caught if "torch.jit.trace" in str(each.message)] == []
+
+    def build_again():
+        raise LookupError("not cached")
+
+    assert inference.load_network("relu", build_again)[0](example)[0].tolist() == [[0, 2]]
+    with pytest.raises(LookupError, match="not cached"):
+        inference.load_network("another", build_again)

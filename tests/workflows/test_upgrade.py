@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import json
 import shutil
 import subprocess
 import tarfile
@@ -76,6 +77,20 @@ def test_a_folder_and_home_go_on_in_the_same_project(old, tmp_path):
 def test_stored_names_stay_where_they_were_right(old, tmp_path):
     folder = shutil.copytree(old.plain, tmp_path / "plain")
     assert Match.open(folder).read_naming().summary.estimate > 0
+
+
+def test_the_counts_of_searched_frames_are_kept_and_leftover_chunks_are_removed(old, tmp_path):
+    folder = shutil.copytree(old.plain, tmp_path / "plain")
+    stored = json.loads((folder / "match.json").read_bytes())
+    stored["teacher_looks"] -= 7  # with a box file the two are equal
+    assert stored["looks"] > stored["teacher_looks"] > 0
+    (folder / "match.json").write_text(json.dumps(stored))
+    (folder / "chunks" / "0").mkdir(parents=True)
+    (folder / "chunks" / "0" / "tracklets.npz").touch()
+
+    manifest = Match.open(folder).manifest
+    assert (manifest.detection_frames, manifest.teacher_frames) == (stored["looks"], stored["teacher_looks"])
+    assert not (folder / "chunks").exists()
 
 
 def test_a_folder_that_cannot_be_changed_is_read_as_it_is(old, tmp_path, monkeypatch):

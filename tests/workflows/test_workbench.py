@@ -76,6 +76,7 @@ def test_mixed_makes_tasks_of_the_parts_and_the_roster_can_change(browser, swapp
             "(v => !v.paused && v.currentTime < v.src.split(',').at(-1) - 0.3)(document.querySelector('video'))"
         )
         expect(screen.page.locator(".ts-mark")).to_be_visible()
+        expect(screen.page.locator(".ts-mark")).to_have_css("outline-style", "solid")  # it draws nothing else
 
         second = screen.tracklet
         screen.page.keyboard.press(screen.keys[screen.selected[0]])  # a slip, which unselects
