@@ -31,24 +31,29 @@ LINKING = (
 CONTINUITY = (
     *("VIEW_AREA", "MOMENTUM_SECONDS", "DEPTH_FACTOR", "PLACE_SPREAD", "PLACE_SPREAD_SPEED"),
     *("PLACE_SPREAD_ACCELERATION", "HEIGHT_SPREAD", "HEIGHT_SPREAD_SPEED", "PLACE_TAILS", "HEIGHT_TAILS"),
-    *("BRIEF_ODDS", "BRIEF_SECONDS", "OVERLAP_ODDS"),
+    "OVERLAP_ODDS",
 )
 SWITCHED_OFF = {
-    link_odds: {"MAX_JUMP": np.inf, "HEIGHT_JITTER": np.inf, "COLOUR_PENALTY": 0, "SCORE_POWER": 0},
+    link_odds: {"HEIGHT_JITTER": np.inf, "COLOUR_PENALTY": 0, "SCORE_POWER": 0},
     linking: {"DISPUTED_CHANCE": np.inf, "HIDDEN_SHARE": np.inf, "NEW_COLOUR_WEIGHT": 1e6, "MAX_UNSEEN_SECONDS": 1e-3},
-    continuity: {"DEPTH_FACTOR": 1, "BRIEF_ODDS": 0, "OVERLAP_ODDS": 0, "OVERLAP_REACH": np.inf},
+    continuity: {
+        "DEPTH_FACTOR": 1,
+        "OVERLAP_ODDS": 0,
+    },
     kits: {"SCORE_POWER": 0, "SPARE_PLACES": np.inf, "NEW_KIT_CHANCE": kits.NEW_KIT_CHANCE_WHILE_MISSING},
     joint: {
         "SEED_SCORE_POWER": 0,
         "CLASSIFIER_SHARE": 0,
         "HALF_LABEL_SECONDS": 0,
-        "GLIMPSE_NOBODY_ODDS": 0,
         "GLIMPSE_EVIDENCE": 1,
         "HALF_PATH_WEIGHT": 0,
         "MIN_EXISTENCE_ODDS": 1,
         "OTHER_LABEL_TRUST": 0,
     },
-    confidence: {"DOUBT": 0, "DOUBT_IF_UNLIKE": 0, "EXPECTED_COSINE_POWER": 0, "DOUBT_FACTOR_ONCE_ALL_FOUND": 1},
+    confidence: {
+        "DOUBT": 0,
+        "DOUBT_IF_UNLIKE": 0,
+    },
 }
 """For each term, the value with which it has no effect."""
 

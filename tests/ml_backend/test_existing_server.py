@@ -91,7 +91,7 @@ def test_sync_replaces_in_batches_until_imports_prove_slow(serve, api_of, labell
         api, naming = api_of(labelled), labelled.read_naming()
     for name, value in existing.items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setattr(predictions, "BATCH", 4)
+    monkeypatch.setattr(predictions, "_REPLACE_BATCH", 4)
     monkeypatch.setattr(predictions, "IN_PLACE_BACKLOG", 4)
     for limit in (60, 0):
         wrong = [{"task": task["id"], "result": result("mixed"), "score": 0.5} for task in api.tasks()]

@@ -1,7 +1,7 @@
 """Which tracklet could follow which, judged by place, speed and size alone.
 
-Distances are in body heights, in the stabilised picture. `python -m benchmarks.fit continuity` fits the constants of
-the odds to the labelled clips.
+Distances are in body heights, in the stabilised picture. The constants were set by hand on the labelled clips.
+`python -m benchmarks.fit continuity` finds the most likely ones, which name no better.
 """
 
 from dataclasses import dataclass
@@ -12,7 +12,6 @@ from teamsheet.base.arrays import Floats, Ints, ranges, student_t
 from teamsheet.base.boxes import centres
 from teamsheet.match import Match
 
-# These are limits, set by hand.
 HORIZON_SECONDS = 3.0
 """After a longer absence a person could be anywhere."""
 MAX_OVERLAP_SECONDS = 0.7
@@ -32,14 +31,12 @@ DEPTH_FACTOR = 1.5
 """A vertical distance in the picture is this many times as far on the ground as a horizontal one."""
 PLACE_SPREAD, PLACE_SPREAD_SPEED, PLACE_SPREAD_ACCELERATION = 0.15, 0.5, 0.25
 """The spread around the expected place: at once, for each second, and for each second squared."""
-HEIGHT_SPREAD, HEIGHT_SPREAD_SPEED = 0.15 * 3**0.5, 0.05 * 3**0.5
+HEIGHT_SPREAD, HEIGHT_SPREAD_SPEED = 0.26, 0.087
 """The spread of the log of the ratio of the heights: at once, and for each second."""
 PLACE_TAILS, HEIGHT_TAILS = 4.0, 1.0
 """The degrees of freedom of the t distributions of place and height. Fewer allow for more outliers."""
-BRIEF_ODDS, BRIEF_SECONDS = 10.0, 0.7
-"""Most breaks are brief. One of no length has the first as extra odds, which fade with the second."""
-OVERLAP_ODDS, OVERLAP_REACH = 0.05, 2.5
-"""The factor on the odds of two tracklets that overlap in time, if they are within this many spreads."""
+OVERLAP_ODDS = 0.05
+"""The factor on the odds of two tracklets that overlap in time."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,8 +105,7 @@ class Breaks:
         misses = np.linalg.norm((self.moves - expected) * (1, DEPTH_FACTOR), axis=1) / spread
         place = VIEW_AREA / (2 * np.pi * spread**2) * student_t(misses, PLACE_TAILS, dimensions=2)
         size = student_t(self.growth / (HEIGHT_SPREAD + HEIGHT_SPREAD_SPEED * seconds), HEIGHT_TAILS, dimensions=1)
-        timing = 1 + BRIEF_ODDS * np.exp(-seconds / BRIEF_SECONDS)
-        odds: Floats = place * size * timing * np.where(self.gaps > 0, 1, OVERLAP_ODDS * (misses < OVERLAP_REACH))
+        odds: Floats = place * size * np.where(self.gaps > 0, 1, OVERLAP_ODDS)
         return odds
 
 

@@ -18,10 +18,8 @@ HIDDEN_CROP_WEIGHT = 0.1
 """What a crop of a fully hidden person still counts for. A clear one counts for 1 more."""
 HALF_WEIGHT_VIEWS = 3
 """A tracklet with this many clear crops has a weight of one half."""
-GLIMPSE_VIEWS = 2
-"""What holds for a mere glimpse of somebody fades by a factor of e with every so many clear crops."""
-_GLIMPSE_ILLEGIBILITY = 0.6
-"""A glimpse is less legible by this share than its best crop would suggest."""
+_GLIMPSE_ILLEGIBILITY, _GLIMPSE_VIEWS = 0.6, 2
+"""A glimpse is less legible than its best crop by the first share, which fades with the second number of crops."""
 _PAIR_SAMPLES, _PAIR_NEIGHBOURS = 300, 12
 """Pairs of different people are found by comparing this many tracklets with as many that start next."""
 
@@ -75,11 +73,6 @@ class TrackletFeatures:
         return self.views / (self.views + HALF_WEIGHT_VIEWS)
 
     @cached_property
-    def glimpses(self) -> Floats:
-        """1 for a tracklet with no clear crop, falling quickly to 0 with more."""
-        return np.exp(-self.views / GLIMPSE_VIEWS)
-
-    @cached_property
     def means(self) -> Floats:
         """The weighted mean of the crops' features, scaled to length one. Team-mates have similar means."""
         if self.whole is not None:
@@ -97,7 +90,7 @@ class TrackletFeatures:
         """The chance that an annotator can tell who it is. It goes by the clearest crop, and more crops help."""
         crops = self.match.crops
         clearest: Floats = np.maximum.reduceat(crops.legibility, crops.offsets[:-1])
-        return clearest * (1 - _GLIMPSE_ILLEGIBILITY * self.glimpses)
+        return clearest * (1 - _GLIMPSE_ILLEGIBILITY * np.exp(-self.views / _GLIMPSE_VIEWS))
 
     @cached_property
     def detection_scores(self) -> Floats:

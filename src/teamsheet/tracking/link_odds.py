@@ -1,6 +1,7 @@
 """How likely a detection is to continue a tracklet, judged by place, size and colours.
 
-Distances are in body heights. `python -m benchmarks.fit linking` fits the constants to the labelled clips.
+Distances are in body heights. The constants were set by hand on the labelled clips. `python -m benchmarks.fit linking`
+finds the most likely ones, which allow for more odd boxes, and so link more and name worse.
 """
 
 from dataclasses import dataclass
@@ -27,8 +28,6 @@ COLOUR_PENALTY = 15.0
 """The log odds that a link loses for each unit of overlap below that."""
 SCORE_POWER = 4.0
 """A detection's score to this power is the chance that it shows a person of its own."""
-MAX_JUMP, MAX_DRIFT = 0.5, 4.0
-"""No link reaches further than the first, plus the second for each second."""
 
 # MV-Soccer gives the form of Motion IoU and no values, so these are set by hand.
 ALIGNMENT_SPEED = 3.0
@@ -65,10 +64,9 @@ class LinkCues:
         """How much likelier each detection is to continue each tracklet than to be somebody new."""
         spread = np.hypot(DETECTOR_JITTER, VECTOR_DRIFT * self.seconds)
         place = NEWCOMER_AREA / (2 * np.pi * spread**2) * student_t(self.distances / spread, PLACE_TAILS, dimensions=2)
-        in_reach = self.distances < MAX_JUMP + MAX_DRIFT * self.seconds
         size = student_t(self.growth / HEIGHT_JITTER, HEIGHT_TAILS, dimensions=1)
         colour = np.exp(-COLOUR_PENALTY * np.maximum(SAME_COLOURS - self.colour_overlaps, 0))
-        odds: Floats = place * in_reach * size * colour * chance_of_person(self.scores)
+        odds: Floats = place * size * colour * chance_of_person(self.scores)
         return odds
 
 

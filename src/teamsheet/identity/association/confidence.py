@@ -19,10 +19,6 @@ DOUBT = 0.05
 """The share of its chance that a run without a label loses."""
 DOUBT_IF_UNLIKE, ALIKE_COSINE = 0.3, 0.6
 """It loses up to the first as well, as its cosine with the player's labelled tracklets falls from the second to 0."""
-EXPECTED_COSINE_POWER = 0.5
-"""A glimpse is noisy, so its cosine is judged against its weight to this power."""
-DOUBT_FACTOR_ONCE_ALL_FOUND = 0.5
-"""Once every player has a label, a run cannot be that of an unlabelled one, so doubt is multiplied by this."""
 CONTRADICTED_CHANCE, CONTRADICTED_SECONDS = 0.2, 1
 """A label is listed for review if its chance is below the first, and its tracklet lasts at least the second."""
 
@@ -33,9 +29,9 @@ def add_doubt(features: TrackletFeatures, examples: Examples, chances: Floats, s
     rows, classes = examples.training_set
     class_means = unit(np.eye(examples.players + 1)[classes].T @ (features.means[rows] * weights[rows, None]))
     cosines = (features.means @ class_means.T.astype(np.float32))[np.arange(len(features)), best]
-    run_cosines = np.bincount(runs, cosines * weights) / np.bincount(runs, weights ** (1 + EXPECTED_COSINE_POWER))
+    run_cosines = np.bincount(runs, cosines * weights) / np.bincount(runs, weights)
     unlike = np.clip(1 - run_cosines / ALIKE_COSINE, 0, 1) * np.minimum(np.bincount(runs, weights), 1)
-    doubt = (DOUBT + DOUBT_IF_UNLIKE * unlike) * (1 if examples.missing else DOUBT_FACTOR_ONCE_ALL_FOUND)
+    doubt = DOUBT + DOUBT_IF_UNLIKE * unlike
     doubt[runs[examples.rows[examples.by_hand]]] = 0
 
     is_unlikely = chances[examples.rows, examples.classes] < CONTRADICTED_CHANCE

@@ -30,8 +30,8 @@ LABEL_ODDS, ACCEPTED_ODDS = 1e4, 10
 """What a person's label and a bulk accept count for. They are not proof here, so that a slip does not spread."""
 HALF_LABEL_SECONDS = 1
 """A label on a tracklet this long has half its log odds. A short one is often a second box on somebody."""
-NOBODY_ODDS, GLIMPSE_NOBODY_ODDS = 0.15, 0.5
-"""The odds that a tracklet is none of the people, and what is added to them for a mere glimpse."""
+NOBODY_ODDS = 0.15
+"""The odds that a tracklet is none of the people."""
 GLIMPSE_EVIDENCE = 0.5
 """The share of its log odds that a mere glimpse keeps."""
 HALF_PATH_WEIGHT = 0.2
@@ -85,7 +85,7 @@ def _find_paths(
     labelled, person = examples.rows[is_player], np.searchsorted(found, examples.classes[is_player])
     seconds = features.seconds[examples.rows]
     label_odds = np.where(examples.by_hand, LABEL_ODDS, ACCEPTED_ODDS) ** (seconds / (seconds + HALF_LABEL_SECONDS))
-    nobody = NOBODY_ODDS + GLIMPSE_NOBODY_ODDS * features.glimpses
+    nobody = np.full(len(features), NOBODY_ODDS)
     weights = features.weights.copy()
     weights[examples.mixed] = 0
 

@@ -71,7 +71,9 @@ class ProjectRecord(BaseModel):
         try:
             return None if stored is None else cls.model_validate_json(stored)
         except ValidationError as error:
-            raise TeamsheetError(f"{folder / layout.PROJECT_RECORD} is damaged. Delete it: it holds no labels.") from error
+            raise TeamsheetError(
+                f"{folder / layout.PROJECT_RECORD} is damaged. Delete it: it holds no labels."
+            ) from error
 
     def forget_project(self) -> None:
         """Forget the project and its annotations, so that a new one can be created.
