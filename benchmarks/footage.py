@@ -15,7 +15,7 @@ from teamsheet import Match, Roster, Settings
 from teamsheet.detection import load_detector
 from teamsheet.evaluation.truth import Truth
 from teamsheet.preprocess import preprocess
-from teamsheet.preprocess.chunk.frame_pass import observe_chunk
+from teamsheet.preprocess.chunk.frame_pass import FramePass
 from teamsheet.preprocess.plan import plan_chunks
 from teamsheet.video import Footage, to_picture
 from tests.support.simulated_match import SimulatedMatch
@@ -72,10 +72,10 @@ class Clip:
         """What the frame pass finds in each chunk. It is kept, so that the tracker can run again without it."""
         path = self.work / "observations.pickle"
         if not path.exists():
-            found = []
+            found, run = [], FramePass.run
 
-            def observe(footage, chunk, models, copy, tick):
-                found.append(observe_chunk(footage, chunk, models, copy, tick))
+            def observe(frame_pass, chunk, copy, tick):
+                found.append(run(frame_pass, chunk, copy, tick))
                 shutil.copy(copy, self.work / f"{chunk.name}.mp4")
                 return found[-1]
 
@@ -87,16 +87,19 @@ class Clip:
         """From the kept observations, with the tracker as it is now."""
         found = {seen.first: seen for seen in self.observations()}
 
-        def observe(footage, chunk, models, copy, tick):
+        def observe(frame_pass, chunk, copy, tick):
             shutil.copy(self.work / f"{chunk.name}.mp4", copy)
             return found[chunk.first]
 
-        with mock.patch("teamsheet.preprocess.models.load_detector"):
+        with (
+            mock.patch("teamsheet.preprocess.models.load_detector"),
+            mock.patch("teamsheet.preprocess.pipeline._find_graphics"),
+        ):
             return self._preprocess_with(observe, Settings(tiles="1x1"))
 
     def _preprocess_with(self, observe, settings=None):
         shutil.rmtree(self.work / "tracked-again", ignore_errors=True)
-        with mock.patch("teamsheet.preprocess.chunk.job.observe_chunk", observe):
+        with mock.patch.object(FramePass, "run", observe):
             return self.match("tracked-again", settings)
 
 

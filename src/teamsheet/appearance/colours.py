@@ -22,23 +22,38 @@ _ROWS = _SIZE[1] + 2 * _MARGIN[1]
 _CENTRE_SPREAD = 0.7
 """Standard deviation of the Gaussian that favours the middle columns of a box, in half-widths. Set by hand."""
 _CENTRE = np.exp(-0.5 * (np.linspace(-1, 1, _SIZE[0]) / _CENTRE_SPREAD) ** 2).astype(np.float32)
+_GRAPHIC_WEIGHT = 1e-6
+"""Pixels under a score graphic count only if a stripe has nothing else."""
 # Stripes overlap, so that a box that sits a little high or low gives nearly the same features.
 _BAND_SHARES = np.exp(
     -2 * ((np.arange(_BANDS) + 0.5) * STRIPES / _BANDS - (np.arange(STRIPES) + 0.5)[:, None]) ** 2
 ).astype(np.float32)
 
 
-def describe_colours(cutouts: Sequence[Cutout]) -> Floats:
-    """Return a unit vector for each cutout. The dot product of two is their histograms' Bhattacharyya coefficient."""
+def describe_colours(cutouts: Sequence[Cutout], extents: Floats | None = None) -> Floats:
+    """Return a unit vector for each cutout. The dot product of two is their histograms' Bhattacharyya coefficient.
+
+    The stripes divide each box. With `extents`, from `body_extents`, they divide the body, and those that the box does
+    not show are NaN.
+    """
     if not cutouts:
         return np.empty((0, STRIPES * COLOURS), np.float32)
+    top, bottom = (np.tile([0.0, 1.0], (len(cutouts), 1)) if extents is None else extents).T[..., None]
     windows = np.stack([cutout.stretched(_SIZE, _MARGIN) for cutout in cutouts])
     inside = np.ascontiguousarray(windows[:, :, _MARGIN[0] : -_MARGIN[0]])
     hsv: Picture = cv2.cvtColor(inside.reshape(-1, _SIZE[0], 3), cv2.COLOR_RGB2HSV_FULL).reshape(inside.shape)
     colour = (hsv[..., 0] & 0xF0) | (hsv[..., 1] >> 6 << 2) | (hsv[..., 2] >> 6)
-    band = np.arange(len(cutouts))[:, None] * _BANDS + np.arange(_ROWS) * _BANDS // _ROWS
-    counts = _count(band[..., None] * COLOURS + colour, _foreground(windows), len(cutouts) * _BANDS * COLOURS)
+    own_band = ((top * _ROWS + (bottom - top) * np.arange(_ROWS)) * _BANDS // _ROWS).astype(np.intp)
+    band = np.arange(len(cutouts))[:, None] * _BANDS + own_band
+    weights = _foreground(windows)
+    for cutout, own in zip(cutouts, weights, strict=True):
+        for low, high in cutout.graphics:
+            left, upper, right, lower = np.clip(np.r_[low, high] * np.tile((_SIZE[0], _ROWS), 2), 0, None).astype(int)
+            own[upper:lower, left:right] *= _GRAPHIC_WEIGHT
+    counts = _count(band[..., None] * COLOURS + colour, weights, len(cutouts) * _BANDS * COLOURS)
     stripes = _BAND_SHARES @ counts.reshape(len(cutouts), _BANDS, COLOURS)
+    middles = (np.arange(STRIPES) + 1 / 2) / STRIPES
+    stripes[(middles < top) | (middles > bottom)] = np.nan
     shares: Floats = stripes / (STRIPES * stripes.sum(axis=2, keepdims=True))
     return np.sqrt(shares).reshape(len(cutouts), -1)
 

@@ -21,14 +21,17 @@ _POWER_ITERATIONS = 3
 
 @dataclass(frozen=True, eq=False)
 class Whitening:
+    """A feature that is NaN, for a part of the body that is out of view, is taken to be the mean."""
+
     mean: Floats
     matrix: Floats
 
     @classmethod
     def fit(cls, features: Floats, people: Ints, shrinkage: float = SHRINKAGE) -> "Whitening":
         """Rows with the same number in `people` are known to show one person."""
-        mean = features.mean(axis=0, dtype=np.float32)
-        centred = features - mean
+        known = np.maximum(np.isfinite(features).sum(axis=0, dtype=np.float32), 1)
+        mean = np.nansum(features, axis=0, dtype=np.float32) / known
+        centred = np.nan_to_num(features - mean)
         axes = _principal_axes(centred)
         points = centred @ axes
         _, groups, counts = np.unique(people, return_inverse=True, return_counts=True)
@@ -41,7 +44,7 @@ class Whitening:
         return cls(mean, matrix.astype(np.float32))
 
     def __call__(self, features: Floats) -> Floats:
-        return (features - self.mean) @ self.matrix
+        return np.nan_to_num(features - self.mean) @ self.matrix
 
 
 def _principal_axes(centred: Floats) -> Floats:

@@ -1,45 +1,69 @@
-"""Searching a crowded part of the picture a second time, at twice the magnification."""
+"""Searching a part of the picture a second time, magnified, where the first search is likely to have missed people."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
 
 import numpy as np
 
-from teamsheet.base.arrays import Picture
+from teamsheet.base.arrays import Floats, Ints, Picture
 from teamsheet.base.boxes import centres, iou
-from teamsheet.detection.detections import SURE_SCORE, Detections, Detector
+from teamsheet.detection.detections import SURE_SCORE, Detections
+from teamsheet.detection.surface import Surface
 
+# These were set by hand on the benchmark clips.
 CROWD, CROWD_IOU = 4, 0.2
-"""A crowd is at least this many people whose boxes each overlap another box by more than this IoU."""
-_MAX_HEIGHT = 0.14
-"""A crowd whose median height is above this share of the picture's gains nothing from a second search."""
+"""A crowd is at least this many people on the field whose boxes each overlap another by more than this IoU."""
+_MAX_CROWD_HEIGHT, _CROWD_WINDOW = 0.14, 1 / 2
+"""A crowd of people who are at most this share of the picture's height is searched in a window of the second share."""
+_FULL_STAND = 8
+"""With this many spectators found, a stand is using up the queries of a detector such as DETR, which has only 100."""
+_MAX_STAND_HEIGHT, _STAND_WINDOW = 0.33, 2 / 3
+"""The players are then searched in a window that leaves most of the stand out, unless they are taller than this."""
 _EDGE_MARGIN = 0.7
-"""The second search is not used within this many body heights of its edge, which may cut people off. Set by hand."""
+"""The second search is not used within this many body heights of its edge, which may cut people off."""
+
+SearchPart = Callable[[Picture], Detections]
 
 
-@dataclass(frozen=True, eq=False)
-class CloserLook:
-    detector: Detector
+def look_closer(found: Detections, picture: Picture, search: SearchPart) -> Detections:
+    """In the middle of the window, the boxes of the second search replace those of the first."""
+    window = choose_window(found, picture)
+    if window is None:
+        return found
+    (left, top, width, height), margin = window
+    near = search(picture[top : top + height, left : left + width])
+    closer = near.boxes + np.r_[left, top, 0, 0]
+    low, high, size = np.array([left, top]), np.array([left + width, top + height]), picture.shape[1::-1]
+    low, high = np.where(low > 0, low + margin, 0), np.where(high < size, high - margin, size)
+    old, new = (((centres(boxes) > low) & (centres(boxes) < high)).all(axis=1) for boxes in (found.boxes, closer))
+    return Detections.tidy(
+        np.concatenate([found.boxes[~old], closer[new]]),
+        np.concatenate([found.scores[~old], near.scores[new]]),
+        picture,
+        np.concatenate([found.roles[~old], near.roles[new]]),
+        found.balls,
+    )
 
-    def __call__(self, picture: Picture, frame: int) -> Detections:
-        """Detect people, then search the quarter of the picture around any crowd again.
 
-        In the middle of that quarter, the boxes of the second search replace those of the first.
-        """
-        found, size = self.detector(picture, frame), np.array(picture.shape[1::-1])
-        boxes = found.boxes[found.scores > SURE_SCORE]
-        crowd = boxes[(iou(boxes[:, None], boxes) > CROWD_IOU).sum(axis=1) > 1]
-        if len(crowd) < CROWD or (height := np.median(crowd[:, 3])) > _MAX_HEIGHT * size[1]:
-            return found
-        half = size // 2
-        left, top = corner = np.clip(np.median(centres(crowd), axis=0) - half / 2, 0, size - half).astype(int)
-        near = self.detector(picture[top : top + half[1], left : left + half[0]], frame)
-        closer = near.boxes + np.r_[corner, 0, 0]
-        middle, reach = corner + half / 2, half / 2 - _EDGE_MARGIN * height
-        old, new = ((np.abs(centres(boxes) - middle) < reach).all(axis=1) for boxes in (found.boxes, closer))
-        return Detections.tidy(
-            np.concatenate([found.boxes[~old], closer[new]]),
-            np.concatenate([found.scores[~old], near.scores[new]]),
-            picture,
-            np.concatenate([found.roles[~old], near.roles[new]]),
-            found.balls,
-        )
+def choose_window(found: Detections, picture: Picture) -> tuple[Ints, float] | None:
+    """The box to search again, and the margin along its edge in pixels. None if a second search would not help."""
+    if len(found.boxes) < CROWD:
+        return None
+    off_field, size = Surface.find(picture, found).off_field, np.array(picture.shape[1::-1])
+    players = found.boxes[(found.scores > SURE_SCORE) & ~off_field]
+    crowd = players[(iou(players[:, None], players) > CROWD_IOU).sum(axis=1) > 1]
+    if len(crowd) >= CROWD and np.median(crowd[:, 3]) <= _MAX_CROWD_HEIGHT * size[1]:
+        return _window_around(crowd, size, _CROWD_WINDOW)
+    if (
+        off_field.sum() >= _FULL_STAND
+        and len(players)
+        and players[:, 3].max() <= _MAX_STAND_HEIGHT * size[1] * 1.5
+        and np.median(players[:, 3]) <= _MAX_STAND_HEIGHT * size[1]
+    ):
+        return _window_around(players, size, _STAND_WINDOW)
+    return None
+
+
+def _window_around(people: Floats, size: Ints, share: float) -> tuple[Ints, float]:
+    sides = (size * share).astype(int)
+    corner = np.clip(np.median(centres(people), axis=0) - sides / 2, 0, size - sides).astype(int)
+    return np.r_[corner, sides], _EDGE_MARGIN * float(np.median(people[:, 3]))

@@ -6,7 +6,7 @@ from typing import Protocol
 import cv2
 import numpy as np
 
-from teamsheet.base.arrays import Floats, Ints, Picture
+from teamsheet.base.arrays import Bools, Floats, Ints, Picture
 from teamsheet.base.boxes import clip
 
 WEAKEST_SCORE = 0.6
@@ -44,6 +44,9 @@ class Detections:
         kept = usable[np.array(best, dtype=np.intp)]
         roles = np.zeros(len(kept), np.int8) if roles is None else roles[kept].astype(np.int8)
         return cls(boxes[kept], scores[kept].astype(np.float64), roles, np.empty((0, 5)) if balls is None else balls)
+
+    def take(self, rows: Ints | Bools) -> "Detections":
+        return Detections(self.boxes[rows], self.scores[rows], self.roles[rows], self.balls)
 
 
 class Detector(Protocol):

@@ -1,11 +1,13 @@
 """Detecting with the student for as long as the teacher's spot checks agree with it."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from teamsheet.base.arrays import Floats, Picture
 from teamsheet.base.boxes import SAME_BOX_IOU, iou
+from teamsheet.detection.crowds import SearchPart, look_closer
 from teamsheet.detection.detections import SURE_SCORE, Detections, Detector
 from teamsheet.detection.student.inference import Student
 from teamsheet.video import Motion
@@ -27,6 +29,7 @@ class SpotCheckedDetector:
 
     teacher: Detector | None
     student: Student | None
+    looks_closer: bool = False
     teacher_frames: list[int] = field(default_factory=list)
     """The frames on which the teacher ran."""
     _agreement: float | None = None
@@ -39,10 +42,15 @@ class SpotCheckedDetector:
 
     def __call__(self, picture: Picture, frame: int, motion: Motion) -> Detections:
         """The teacher checks a shot's first frame, and any on which the light or the number of people has jumped."""
+        found, search_part = self._first_search(picture, frame, motion)
+        return look_closer(found, picture, search_part) if self.looks_closer else found
+
+    def _first_search(self, picture: Picture, frame: int, motion: Motion) -> tuple[Detections, SearchPart]:
+        """What the detector in charge finds, and the way to search a part of the picture with that detector."""
         own = self.student.detect(picture, motion) if self.student else None
         light = picture[::_LIGHT_STRIDE, ::_LIGHT_STRIDE].mean(axis=(0, 1))
-        if own and (self.teacher is None or self._is_trusted(own, light)):
-            return own
+        if self.student and own and (self.teacher is None or self._is_trusted(own, light)):
+            return own, partial(self.student.detect, motion=None)
         assert self.teacher is not None
         found = self.teacher(picture, frame)
         self.teacher_frames.append(frame)
@@ -50,7 +58,7 @@ class SpotCheckedDetector:
             now = _agreement(own, found)
             self._agreement = now if self._agreement is None else (self._agreement + now) / 2
             self._light, self._count = light, len(own.boxes)
-        return found
+        return found, partial(self.teacher, frame=frame)
 
     def _is_trusted(self, own: Detections, light: Floats) -> bool:
         return (

@@ -70,7 +70,7 @@ def evaluate(
         points = _run(match, truth, settings.changed(None, {"seed": seed}), trial.budgets, annotator, progress)
         curves.append([astuple(point) for point in points])
     curve = [Point(*point) for point in np.mean(curves, axis=0).round(3).tolist()]
-    return Evaluation(round(_ceiling(match, truth, annotator, settings), 3), curve)
+    return Evaluation(round(ceiling(match, truth, annotator, settings), 3), curve)
 
 
 def _run(
@@ -97,7 +97,7 @@ def _run(
     return curve
 
 
-def _ceiling(match: Match, truth: Truth, annotator: Annotator, settings: Settings) -> float:
+def ceiling(match: Match, truth: Truth, annotator: Annotator, settings: Settings) -> float:
     tally = annotator.tally
     summary = Summary(digest="", estimate=1, player_estimates={}, conflicts=[])
     guesses, everyone = np.array(truth.answers)[tally.argmax(axis=1)], np.ones(len(tally), bool)

@@ -12,6 +12,7 @@ from teamsheet.base.arrays import Floats, Ints, spread
 from teamsheet.base.errors import TeamsheetError
 from teamsheet.match import layout
 from teamsheet.match.computed.ball import Ball
+from teamsheet.match.computed.shots import Shots
 from teamsheet.match.computed.splits import Reordered, Splitter
 from teamsheet.match.computed.timeline import Timeline
 from teamsheet.match.computed.tracklets import Crops, Tracklets
@@ -19,7 +20,7 @@ from teamsheet.match.naming import Naming
 from teamsheet.match.settings import NamingSettings, Settings
 from teamsheet.match.storage.locking import FolderBusyError, locked
 from teamsheet.match.storage.manifest import Manifest
-from teamsheet.match.storage.migration import is_outdated, read_stored
+from teamsheet.match.storage.migration import is_outdated, open_stored, read_stored
 from teamsheet.match.work.current import Work
 from teamsheet.match.work.history import History, from_lines
 from teamsheet.match.work.labels import Anchor, Label, digest
@@ -60,12 +61,17 @@ class Match:
         return Timeline.load(self.folder / layout.TIMELINE)
 
     @cached_property
+    def shots(self) -> Shots:
+        """With the user's corrections."""
+        return Shots.load(open_stored(self.folder, layout.SHOTS)).corrected(read_history(self.folder).shots)
+
+    @cached_property
     def tracklets(self) -> Tracklets:
         return Tracklets.load(self.folder / layout.TRACKLETS)
 
     @cached_property
     def crops(self) -> Crops:
-        return Crops.load(self.folder / layout.CROPS)
+        return Crops.load(open_stored(self.folder, layout.CROPS))
 
     @cached_property
     def features(self) -> Floats | Reordered:

@@ -5,6 +5,7 @@ from typing import Final
 MANIFEST: Final = "match.json"
 HISTORY: Final = "history.jsonl"
 TIMELINE: Final = "timeline.npz"
+SHOTS: Final = "shots.npz"
 TRACKLETS: Final = "tracklets.npz"
 CROPS: Final = "crops.npz"
 FEATURES: Final = "features.npy"
@@ -22,7 +23,7 @@ DETECTOR: Final = "detector"
 CHUNKS: Final = "chunks"
 OWN_NAMES: Final = frozenset(
     (
-        *(MANIFEST, HISTORY, TIMELINE, TRACKLETS, CROPS, FEATURES, MASKS, BALL, NAMING),
+        *(MANIFEST, HISTORY, TIMELINE, SHOTS, TRACKLETS, CROPS, FEATURES, MASKS, BALL, NAMING),
         *(PROJECT_RECORD, TASKS, FORMER_TASKS, SERVING, LOCK, MEDIA, CACHE, DETECTOR, CHUNKS),
     )
 )

@@ -43,6 +43,8 @@ class PreprocessSettings(BaseModel, frozen=True, extra="forbid", ser_json_inf_na
     """Keep people who stand still outside the playing surface. They are rarely wanted, and each adds a task."""
     min_score: float = Field(default=0.85, ge=0, le=1)
     """A tracklet is kept if one of its detections has this score. Lower finds fainter people and more false ones."""
+    weak_boxes: bool = True
+    """Keep tracklets below `min_score` if they are on the field. It finds more people in rucks, and adds tasks."""
     linker: Literal["vectors", "motion-iou", "iou", "sort"] = "vectors"
     """How detections are linked into tracklets. `vectors` moves boxes along the motion vectors and compares colours,
     `motion-iou` is MV-Soccer's Motion IoU, `iou` is the same without motion vectors, and `sort` is the paper's SORT."""
@@ -92,6 +94,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "teach": "never",
         "closer_look": False,
         "spectators": True,
+        "weak_boxes": False,
         "linker": "sort",
         "cut_iou": 0.5,
         "min_frames": 10,

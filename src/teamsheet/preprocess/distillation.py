@@ -87,6 +87,8 @@ class Distillation:
             motion=settings.motion_input,
             masks=any(sample.masked_crops for sample in samples.values()),
             taught_frames=list(samples),
+            teacher=settings.detector,
+            tiles=self.grid,
         )
         save(network, info, self.folder)
 

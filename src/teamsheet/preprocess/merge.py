@@ -14,10 +14,12 @@ from teamsheet.base.progress import Progress
 from teamsheet.match import Crops, Timeline, Tracklets, layout
 from teamsheet.match.computed.timeline import close_gaps
 from teamsheet.match.storage.manifest import Manifest
-from teamsheet.preprocess.chunk.files import CROP_CONTENTS, SUMMARY, ChunkSummary, CropContents
+from teamsheet.preprocess.chunk.files import CROP_CONTENTS, SUMMARY, TRAITS, ChunkSummary, CropContents
+from teamsheet.preprocess.shots import FrameTraits, describe_shots
 from teamsheet.preprocess.stitching import stitch
 from teamsheet.preprocess.task_pictures import TaskPictures
 from teamsheet.tracking.ball import track_ball
+from teamsheet.video.shot_changes import TRANSITIONS, ShotChange
 
 WHITENING_CROPS = 8000
 """The whitening is fitted on about this many crops, which bounds its time and memory on a whole match."""
@@ -46,15 +48,20 @@ def merge_chunks(
 ) -> list[ChunkSummary]:
     """Write the match's arrays and pictures into `folder`."""
     summaries = [ChunkSummary.load(chunk / SUMMARY) for chunk in chunks]
-    timeline = _merge_timelines(summaries, times, manifest.fps)
+    changes = _merge_shot_changes(summaries)
+    cuts = np.array([change.frame for change in changes], np.int64)
+    timeline = _merge_timelines(summaries, cuts, times, manifest.fps)
     timeline.save(folder / layout.TIMELINE)
+    traits = FrameTraits.join([FrameTraits.load(chunk / TRAITS) for chunk in chunks])
+    wipes = cuts[[change.transition == "wipe" for change in changes]]
+    describe_shots(timeline, traits, wipes).save(folder / layout.SHOTS)
     if manifest.settings.ball:
         balls = np.concatenate([summary.balls for summary in summaries])
         track_ball(balls[:, 0].astype(np.int64), balls[:, 1:], timeline).save(folder / layout.BALL)
 
     with_people = [chunk for chunk, summary in zip(chunks, summaries, strict=True) if summary.fragments]
     fragments = [Tracklets.load(chunk / layout.TRACKLETS) for chunk in with_people]
-    tracklets, rows = stitch(summaries, fragments, manifest)
+    tracklets, rows = stitch(summaries, fragments, cuts, manifest)
     if not len(tracklets):
         raise TeamsheetError(
             f"Nobody was found in {manifest.name}. If it does show people, try --set min_score=0.6, "
@@ -74,7 +81,27 @@ def merge_chunks(
     return summaries
 
 
-def _merge_timelines(summaries: list[ChunkSummary], times: Floats, fps: float) -> Timeline:
+def _merge_shot_changes(summaries: list[ChunkSummary]) -> list[ShotChange]:
+    """Two chunks can both see a transition on their boundary. It is placed where the chunk that has its middle put it.
+
+    If only the earlier chunk saw it, the new shot starts with the later chunk, so that no tracklet crosses it.
+    """
+    inside, beyond = list[ShotChange](), list[ShotChange]()
+    for summary in summaries:
+        for frame, start, stop, kind in summary.shot_changes.tolist():
+            change = ShotChange(min(frame, int(summary.frames[-1])), TRANSITIONS[kind], start, stop)
+            (inside if change.frame == frame else beyond).append(change)
+    merged: list[ShotChange] = []
+    for change in (*inside, *beyond):
+        same = next((place for place, other in enumerate(merged) if change.overlaps(other)), None)
+        if same is None:
+            merged.append(change)
+        elif change.transition == "wipe":
+            merged[same] = merged[same]._replace(transition="wipe")
+    return sorted(merged)
+
+
+def _merge_timelines(summaries: list[ChunkSummary], cuts: Ints, times: Floats, fps: float) -> Timeline:
     """The frames that are left out between two ranges count as a shot of their own."""
     steps, copy_times = np.tile([1.0, 0, 0], (len(times), 1)), np.full(len(times), np.nan)
     for summary in summaries:
@@ -82,8 +109,7 @@ def _merge_timelines(summaries: list[ChunkSummary], times: Floats, fps: float) -
     frames = np.unique(np.concatenate([summary.frames for summary in summaries]))
     copy_times[frames - 1] = close_gaps(times, frames, fps)
     range_edges = 1 + np.flatnonzero(np.diff(np.isnan(copy_times)))
-    cuts = np.union1d(range_edges, np.concatenate([summary.cuts for summary in summaries]) - 1)
-    return Timeline.from_steps(times, steps, cuts, copy_times)
+    return Timeline.from_steps(times, steps, np.union1d(range_edges, cuts - 1), copy_times)
 
 
 def _merge_crops(sources: list[_Source]) -> tuple[Crops, list[Ints]]:
@@ -106,7 +132,7 @@ def _write_features(sources: list[_Source], places: list[Ints], total: int, adap
     with row_writer(path, total) as write:
         for source, to in zip(sources, places, strict=True):
             features = source.read_contents().features
-            features = (whitening(features) if whitening else features).astype(np.float16)
+            features = (whitening(features) if whitening else np.nan_to_num(features)).astype(np.float16)
             for fragment in source.kept:
                 low, high = source.crops.offsets[fragment : fragment + 2]
                 write(to[low], features[low:high])
@@ -130,8 +156,9 @@ def _write_masks(sources: list[_Source], tracklets: Tracklets, path: Path) -> No
         for source in sources:
             masks, own = np.load(source.folder / layout.MASKS, allow_pickle=False), source.fragments
             for fragment in source.kept:
-                low, high = own.offsets[fragment : fragment + 2]
-                write(int(tracklets.box_index(source.rows[fragment], own.first[fragment])), masks[low:high])
+                row, first, low = source.rows[fragment], own.first[fragment], own.offsets[fragment]
+                count = min(own.last[fragment], tracklets.last[row]) + 1 - first
+                write(int(tracklets.box_index(row, first)), masks[low : low + count])
 
 
 def _write_pictures(sources: list[_Source], tracklets: Tracklets, media: Path, progress: Progress) -> None:

@@ -11,7 +11,6 @@ from teamsheet.base.errors import TeamsheetError
 from teamsheet.base.files import write_text
 from teamsheet.base.progress import Progress, stage
 from teamsheet.detection import Detector, Grid, load_detector
-from teamsheet.detection.crowds import CloserLook
 from teamsheet.detection.detections import is_ball
 from teamsheet.detection.student.inference import Segmenter, Student
 from teamsheet.detection.student.model_info import MODEL_INFO, ModelInfo
@@ -21,7 +20,7 @@ from teamsheet.preprocess.distillation import Distillation
 from teamsheet.preprocess.executors.child import run_in_child
 from teamsheet.preprocess.executors.executor import Executor
 from teamsheet.preprocess.inputs import Inputs
-from teamsheet.preprocess.sampling import choose_frames, read_frames
+from teamsheet.preprocess.sampling import choose_frames, read_pictures
 from teamsheet.runtime.device import has_cuda
 from teamsheet.runtime.hub import MASK_TEACHER, STUDENT_TRUNK, download
 
@@ -38,6 +37,8 @@ class Models:
     teacher: Detector | None
     """It finds the people or, if there is a student, checks on that."""
     student: Student | None
+    looks_closer: bool
+    """Whether crowds are searched again. Tiles have magnified them already."""
     ball_detector: Student | None
     segmenter: Segmenter | None
     describe: Describe | None
@@ -62,11 +63,10 @@ class ModelChoice:
         teacher: Detector | None = self.inputs.box_file
         if self.teacher:
             teacher = load_detector(self.teacher, footage.size, self.grid)
-            if settings.closer_look and self.grid == (1, 1) and not self.student_finds_people:
-                teacher = CloserLook(teacher)
         return Models(
             teacher=teacher,
             student=student if self.student_finds_people else None,
+            looks_closer=settings.closer_look and self.grid == (1, 1) and self.inputs.box_file is None,
             ball_detector=student if settings.ball else None,
             segmenter=Segmenter.load(taught) if taught and settings.masks else None,
             describe=_load_backbone(settings.appearance),
@@ -82,7 +82,7 @@ def choose_models(inputs: Inputs, detection_frames: int, executor: Executor, pro
     if taught:
         info = ModelInfo.read(taught)
         _check_outputs(info, settings)
-        uses_student, teacher = not has_boxes, Settings().detector if info.taught_frames else None
+        uses_student, teacher, grid = not has_boxes, info.teacher if info.taught_frames else None, info.tiles
     else:
         teacher = settings.detector
         if not has_boxes:
@@ -144,7 +144,7 @@ def _choose_tiles(inputs: Inputs) -> Grid:
         text = stored.read_text()
     else:
         runs = choose_frames(footage, _TILING_FRAMES, inputs.frames)
-        pictures = [frame.picture for run in runs for frame in read_frames(footage, run)]
+        pictures = [picture for run in runs for picture in read_pictures(footage, run)]
         grid = choose_grid(pictures, lambda grid: load_detector(settings.detector, footage.size, grid))
         write_text(stored, text := "{}x{}".format(*grid))
     columns, rows = map(int, text.split("x"))

@@ -10,8 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
+from teamsheet.base.arrays import Floats, Ints
 from teamsheet.base.files import atomic
-from teamsheet.base.progress import Progress, silently, stage, ticker
+from teamsheet.base.progress import Progress, Tick, silently, stage, ticker
 from teamsheet.base.times import clock
 from teamsheet.detection.mot_file import MotFile
 from teamsheet.detection.student.model_info import MODEL_INFO, ModelInfo
@@ -26,9 +27,14 @@ from teamsheet.preprocess.inputs import Inputs
 from teamsheet.preprocess.merge import merge_chunks
 from teamsheet.preprocess.models import check_models, choose_models
 from teamsheet.preprocess.plan import Chunk, plan_chunks
+from teamsheet.preprocess.sampling import choose_frames, read_pictures
 from teamsheet.runtime.device import on_any_device
 from teamsheet.video import Footage, join_copies
+from teamsheet.video.graphics import Graphic, edges_of, find_graphics
 from teamsheet.video.playback import Playback
+
+_GRAPHIC_SAMPLES = 32
+"""Score graphics are looked for on this many frames. Set by hand."""
 
 log = logging.getLogger(__name__)
 
@@ -89,10 +95,22 @@ def _work_on_missing_chunks(chunks: list[Chunk], inputs: Inputs, manifest: Manif
         if executor.is_local:
             with stage(progress, "Loading models"):
                 models()
+        graphics = _find_graphics(inputs, executor, progress)
         done = total - sum(map(len, missing))
         progress("Finding players", done, total)
-        job = ChunkJob(inputs.footage, inputs.settings, models, place)
+        job = ChunkJob(inputs.footage, inputs.settings, models, graphics, place)
         executor.map(job, missing, ticker(progress, "Finding players", total, done))
+
+
+def _find_graphics(inputs: Inputs, executor: Executor, progress: Progress) -> list[Graphic]:
+    runs = choose_frames(inputs.footage, _GRAPHIC_SAMPLES, inputs.frames)
+    with stage(progress, "Looking for score graphics"):
+        samples = executor.map(partial(_read_edges, inputs.footage), runs, lambda: None)
+    return find_graphics([edges for run in samples for edges in run], inputs.footage.size)
+
+
+def _read_edges(footage: Footage, run: Ints, tick: Tick) -> list[Floats]:
+    return list(map(edges_of, read_pictures(footage, run)))
 
 
 def _finish(chunks: list[Chunk], inputs: Inputs, manifest: Manifest, progress: Progress) -> None:

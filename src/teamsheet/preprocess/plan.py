@@ -27,6 +27,8 @@ class Chunk:
     first: int
     last: int
     detection_frames: Ints
+    is_continued: bool
+    """False for the last chunk of the footage, or of a range."""
 
     def __len__(self) -> int:
         return self.last - self.first + 1
@@ -68,5 +70,5 @@ def _plan(footage: Footage, start: int, end: int, detections_per_second: float, 
             searched: Ints = np.linspace(first, last, steps + 1).round().astype(np.int64)
         else:
             searched = given[(given >= first) & (given <= last)]
-        chunks.append(Chunk(first, last, searched))
+        chunks.append(Chunk(first, last, searched, is_continued=last < end))
     return chunks

@@ -38,6 +38,13 @@ def choose_frames(footage: Footage, count: int, allowed: Ints) -> list[Ints]:
     return np.split(wanted, 1 + np.flatnonzero(np.diff(np.searchsorted(keys, wanted, side="right"))))
 
 
+def read_pictures(footage: Footage, run: Ints) -> Iterator[Picture]:
+    """The same as `read_frames`, for a caller that needs no motion."""
+    for number, (frame, lost) in enumerate(footage.frames(int(run[0]), int(run[-1])), int(run[0])):
+        if number in run and not lost:
+            yield to_picture(frame, footage.size)
+
+
 def read_frames(footage: Footage, run: Ints) -> Iterator[SampledFrame]:
     """The frames of one run, except any that are damaged."""
     first = max(1, int(run[0]) - _LEAD)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from teamsheet.base.arrays import Floats, Ints
+from teamsheet.base.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,5 +14,7 @@ class FrameDetections:
     boxes: Floats
     scores: Floats
     roles: Ints
+    off_field: Bools
+    """Whether the person stands beside the playing surface, or in the background of a close-up."""
     colours: Floats
     """Colour histograms of length one, whose dot product is their overlap."""

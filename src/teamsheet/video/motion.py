@@ -1,4 +1,4 @@
-"""What motion vectors say about the camera, the people and the cuts."""
+"""What motion vectors say about the camera and the people."""
 
 from dataclasses import dataclass
 
@@ -49,11 +49,6 @@ class Motion:
                 shift = fit[:, :2] @ middle + fit[:, 2] - fit[0, 0] * middle
                 camera = np.array([fit[0, 0], *(shift * scale)])
         return cls(field * np.float32(scale), BLOCK * scale, camera)
-
-    @property
-    def novelty(self) -> float:
-        """The share of blocks for which the encoder found no match in the previous frame. It is high at a cut."""
-        return float(np.isnan(self.field[..., 0]).mean())
 
     def without_camera(self) -> Floats:
         """The motion field with the camera's motion subtracted."""

@@ -60,7 +60,9 @@ class Student:
         return boxes * np.tile(np.divide(self.source, self.size), 2), scores, kinds
 
     def detect(self, picture: Picture, motion: Motion | None) -> Detections:
+        """The people, in the pixels of `picture`, which may be a part of a frame."""
         boxes, scores, kinds = self.search(picture, motion)
+        boxes = boxes * np.tile(np.divide(picture.shape[1::-1], self.source), 2)
         names, people = [name.casefold() for name in self.info.classes], ~self._are_balls(kinds)
         roles = np.array([ROLES.index(name) if name in ROLES else 0 for name in names])[kinds]
         return Detections.tidy(boxes[people], on_detr_s_scale(scores[people], _SCORE_ANCHORS), picture, roles[people])

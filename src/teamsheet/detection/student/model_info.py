@@ -24,6 +24,9 @@ class ModelInfo(BaseModel, frozen=True):
     masks: bool
     taught_frames: list[int] = []
     """The frames that a teacher labelled. Empty if it learnt from a data set."""
+    teacher: str = "facebook/detr-resnet-50"
+    tiles: tuple[int, int] = (1, 1)
+    """The detector that labelled them, and its columns and rows of tiles. It makes the spot checks in the same way."""
 
     @classmethod
     def read(cls, folder: Path) -> "ModelInfo":

@@ -45,6 +45,12 @@ class Timeline(Arrays):
     def frames_in(self, periods: Sequence[Range]) -> Ints:
         return frames_in(self.times, periods)
 
+    def shot_spans(self) -> tuple[Ints, Ints]:
+        """The first and the last frame of each shot that was preprocessed."""
+        edges = np.flatnonzero(np.diff(self.shots, prepend=-1, append=-1))
+        is_preprocessed = ~np.isnan(self.copy_times[edges[:-1]])
+        return edges[:-1][is_preprocessed] + 1, edges[1:][is_preprocessed]
+
     def to_stabilised(self, frames: Ints, boxes: Floats) -> Floats:
         """Boxes as a camera that never moved would see them."""
         camera = self.camera[frames - 1]

@@ -14,6 +14,8 @@ from teamsheet.base.files import Arrays
 _HALF_LEGIBLE_HEIGHT, _HEIGHT_STEEPNESS = 0.065, 6
 """A person whose height is this share of the picture's has a legibility of one half. The odds of being legible grow
 with this power of the height."""
+_SPECTATOR_SHARE = 0.75
+"""A tracklet is a spectator's if this share of its crops are off the field."""
 _HIDDEN_LEGIBILITY, _BLURRED_LEGIBILITY = 0.3, 0.5
 """The share of its legibility that a crop keeps if it is wholly covered, or wholly blurred."""
 
@@ -83,6 +85,8 @@ class Crops(Arrays):
     """The detector's confidence."""
     roles: Ints
     """The detector's class, as an index into ROLES."""
+    off_field: Bools
+    """Whether the person stands beside the playing surface, or in the background of a close-up."""
 
     @cached_property
     def offsets(self) -> Ints:
@@ -92,6 +96,11 @@ class Crops(Arrays):
     def rows(self) -> Ints:
         """The tracklet row of each crop."""
         return np.repeat(np.arange(len(self.counts)), self.counts)
+
+    @cached_property
+    def spectators(self) -> Bools:
+        """For each tracklet, whether it seems to be a spectator's. It is then not asked about or exported unnamed."""
+        return np.bincount(self.rows, self.off_field) >= _SPECTATOR_SHARE * self.counts
 
     @cached_property
     def legibility(self) -> Floats:

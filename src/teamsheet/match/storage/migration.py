@@ -7,7 +7,7 @@ import shutil
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
-from typing import Any, Final
+from typing import Any, BinaryIO, Final
 
 import numpy as np
 from pydantic import TypeAdapter
@@ -16,6 +16,8 @@ from teamsheet.base.errors import TeamsheetError
 from teamsheet.base.files import write_bytes
 from teamsheet.match import layout
 from teamsheet.match.computed.ids import TrackletIds
+from teamsheet.match.computed.shots import Shots
+from teamsheet.match.computed.timeline import Timeline
 from teamsheet.match.work.answers import MIXED
 from teamsheet.match.work.history import Step, from_lines, joined, to_lines
 from teamsheet.match.work.labels import Label, accepted_together, digest
@@ -31,6 +33,11 @@ def read_stored(folder: Path, name: str) -> bytes | None:
     if is_outdated(folder) and name in (files := _from_format_1(folder)):
         return files[name]
     return (folder / name).read_bytes() if (folder / name).is_file() else None
+
+
+def open_stored(folder: Path, name: str) -> Path | BinaryIO:
+    """The same for a file of arrays, which must exist."""
+    return io.BytesIO(read_stored(folder, name) or b"") if is_outdated(folder) else folder / name
 
 
 def is_outdated(folder: Path) -> bool:
@@ -93,6 +100,7 @@ def _from_format_1(folder: Path) -> dict[str, bytes | None]:
         if record and record.get("match") == manifest.get("id")
         else None,
         layout.NAMING: _naming(folder / layout.NAMING, labels, roster),
+        **(_crops_and_shots(folder) if manifest.get("complete") else {}),
         layout.MANIFEST: json.dumps(_manifest(manifest, folder), indent=1).encode(),
     }
 
@@ -122,6 +130,21 @@ def _manifest(old: Json, folder: Path) -> Json:
     return old | {"format": 2, "origin": old.get("id"), "tracklet_ids": vars(ids)}
 
 
+def _crops_and_shots(folder: Path) -> dict[str, bytes]:
+    """Format 1 dropped spectators, and knew of a shot only where it starts. Each is taken for live and wide."""
+    with np.load(folder / layout.CROPS, allow_pickle=False) as stored:
+        crops = dict(stored) | {"off_field": np.zeros(len(stored["frames"]), bool)}
+    first, last = Timeline.load(folder / layout.TIMELINE).shot_spans()
+    shots = Shots(first, last, np.full(len(first), "wide"), np.zeros(len(first), bool), 1 + np.arange(len(first)))
+    return {layout.CROPS: _as_npz(crops), layout.SHOTS: _as_npz(vars(shots))}
+
+
+def _as_npz(arrays: Json) -> bytes:
+    file = io.BytesIO()
+    np.savez(file, **arrays)
+    return file.getvalue()
+
+
 def _steps(labels: list[Label], roster: Roster | None) -> list[Step]:
     """Build a history from labels and a roster. Step ids are content hashes, so copies of a folder get the same ids."""
     labels = sorted(labels, key=lambda label: label.time)
@@ -149,7 +172,4 @@ def _naming(path: Path, labels: list[Label], roster: Roster | None) -> bytes | N
     if summary["digest"] not in (old_digest, digest(labels, roster)):
         return None
     arrays["summary"] = json.dumps(summary | {"digest": digest(labels, roster)})
-    arrays.pop("accepted", None)  # it is there if an earlier migration was killed
-    file = io.BytesIO()
-    np.savez(file, accepted=np.zeros(len(arrays["ids"]), bool), **arrays)
-    return file.getvalue()
+    return _as_npz(arrays | {"accepted": np.zeros(len(arrays["ids"]), bool)})

@@ -10,10 +10,11 @@ from pydantic import BaseModel, Field, ValidationError
 
 from teamsheet.base.errors import TeamsheetError
 from teamsheet.base.files import new_token
+from teamsheet.match.computed.shots import Shot
 from teamsheet.match.work.labels import Label, LabelKey
 from teamsheet.match.work.roster import Player, Roster
 
-StepKind = Literal["label", "accept", "delete", "roster", "undo"]
+StepKind = Literal["label", "accept", "delete", "roster", "shots", "undo"]
 
 
 class Step(BaseModel, frozen=True):
@@ -28,6 +29,8 @@ class Step(BaseModel, frozen=True):
     added: tuple[Label, ...] = ()
     roster: Roster | None = None
     """The whole roster from here on, if the step changed it."""
+    shots: tuple[Shot, ...] | None = None
+    """All of the user's corrections to the shots from here on, if the step changed them."""
     undoes: str | None = None
     """The id of the step that this one takes back."""
     continues: str | None = None
@@ -46,6 +49,8 @@ class History:
         """The steps as the user sees them: each line that continues a step is merged into that step."""
         self.labels: dict[LabelKey, Label] = {}
         self.roster: Roster | None = None
+        self.shots: tuple[Shot, ...] = ()
+        """The corrections to the shots. A later one overrides an earlier one on the frames that they share."""
         self.labels_ever: dict[LabelKey, Label] = {}
         """Every label that was ever added, including deleted ones."""
         self.players_ever: dict[str, Player] = {}
@@ -88,6 +93,8 @@ class History:
             self.labels.pop(label.key, None)
         for label in step.added:
             self.labels[label.key] = self.labels_ever[label.key] = label
+        if step.shots is not None:
+            self.shots = step.shots
         if step.roster is not None:
             self.roster = step.roster
             self.players_ever |= {player.id: player for player in step.roster}

@@ -4,9 +4,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from teamsheet.appearance import describe_colours
 from teamsheet.base.arrays import Floats, Ints, spread
 from teamsheet.base.boxes import areas, intersection
-from teamsheet.match import Crops
+from teamsheet.match import Crops, Settings
 from teamsheet.preprocess.chunk.files import CropContents
 from teamsheet.preprocess.chunk.fragments import Fragments
 from teamsheet.preprocess.chunk.frame_pass import ChunkObservations
@@ -19,32 +20,37 @@ _VISIBLE_AT_EDGE = 0.6
 """The share of such a person that is taken to be in view. Set by hand."""
 
 
-def sample_crops(fragments: Fragments, seen: ChunkObservations, most: int) -> tuple[Crops, Ints]:
-    """Up to `most` detections of each fragment, evenly spaced. Also returns their rows among the chunk's."""
+def sample_crops(fragments: Fragments, seen: ChunkObservations, settings: Settings) -> tuple[Crops, Ints]:
+    """Some of each fragment's detections, evenly spaced. Also returns their rows among the chunk's."""
     # The chunk's last frame is also the next one's first, which will have a crop of it.
     members = [
         own[:-1] if len(own) > 1 and seen.indices[own[-1]] == seen.last_index else own for own in fragments.members
     ]
-    samples = [own[np.unique(spread(len(own), most))] for own in members]
+    samples = [own[np.unique(spread(len(own), settings.crops_per_tracklet))] for own in members]
     rows = np.concatenate(samples)
+    counts = np.array([len(sample) for sample in samples])
     crops = Crops(
-        counts=np.array([len(sample) for sample in samples]),
+        counts=counts,
         frames=seen.first + seen.indices[rows],
         heights=seen.boxes[rows, 3] / seen.size[1],
         visibility=np.concatenate([_visibility(found.boxes, seen.size) for found in seen.detections])[rows],
         sharpness=np.array([seen.cutouts[row].sharpness() for row in rows]),
         scores=seen.scores[rows],
         roles=np.concatenate([found.roles for found in seen.detections])[rows],
+        off_field=np.repeat(fragments.off_field & (not settings.spectators), counts),
     )
     return crops, rows
 
 
 def describe_and_draw(crops: Crops, rows: Ints, seen: ChunkObservations, describe: Describe | None) -> CropContents:
-    """Without `describe`, the features are the colour histograms that linking used."""
+    """Without `describe`, the features are colour histograms. Linking's will do for a box that shows a whole body."""
     if describe:
         features = describe([seen.cutouts[row] for row in rows])
     else:
         features = np.concatenate([found.colours for found in seen.detections])[rows]
+        extents = np.concatenate(seen.extents)[rows]
+        partial = np.flatnonzero(np.diff(extents) < 1)
+        features[partial] = describe_colours([seen.cutouts[row] for row in rows[partial]], extents[partial])
     views = [
         View(seen.cutouts[row], seen.scenes[int(seen.indices[row])], seen.boxes[row], seen.size[0]) for row in rows
     ]

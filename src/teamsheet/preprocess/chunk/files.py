@@ -13,6 +13,7 @@ from teamsheet.base.arrays import Bools, Floats, Ints, offsets_of
 from teamsheet.base.files import Arrays
 
 SUMMARY: Final = "summary.npz"
+TRAITS: Final = "traits.npz"
 CROP_CONTENTS: Final = "crop-contents.npz"
 """Its fragments, crops, masks and video have the names that they have in a match folder."""
 
@@ -24,7 +25,8 @@ class ChunkSummary(Arrays):
     frames: Ints
     camera_steps: Floats
     """For each of those frames, the scale, x and y that take its pixels to those of the frame before."""
-    cuts: Ints
+    shot_changes: Ints
+    """Rows of the frame, the start and the stop of a `ShotChange`, and its place in TRANSITIONS."""
     lost: Ints
     """The frames that could not be decoded."""
     detection_frames: Ints
@@ -37,7 +39,8 @@ class ChunkSummary(Arrays):
     """The same on its last frame."""
     scores: Floats
     """Each fragment's highest detection score."""
-    spectators: Bools
+    off_field: Bools
+    """Whether each fragment is off the field for most of its time."""
 
     @property
     def fragments(self) -> int:

@@ -12,7 +12,7 @@ from teamsheet.preprocess.chunk.frame_pass import ChunkObservations
 from teamsheet.tracking.linking import link
 from teamsheet.tracking.smoothing import LinkedDetections, fit_boxes
 from teamsheet.tracking.sort import cut_overlaps, link_by_sort
-from teamsheet.tracking.spectators import are_spectators
+from teamsheet.tracking.spectators import stays_off_field
 
 MAX_CARRY_SECONDS = 0.2
 """How far a box is carried beyond its tracklet's first or last detection: the default time between detections."""
@@ -28,11 +28,12 @@ class Fragments:
     """The index of its first and last frame."""
     scores: Floats
     """Its highest detection score."""
-    spectators: Bools
+    off_field: Bools
 
 
-def is_worth_keeping(lengths: Ints, scores: Floats, settings: Settings) -> Bools:
-    return (lengths >= settings.min_frames) & (scores >= settings.min_score)
+def is_worth_keeping(lengths: Ints, scores: Floats, off_field: Bools, settings: Settings) -> Bools:
+    """People in a ruck get low scores, and so do spectators. Only on the field is that no reason to drop somebody."""
+    return (lengths >= settings.min_frames) & ((scores >= settings.min_score) | (settings.weak_boxes & ~off_field))
 
 
 def find_fragments(seen: ChunkObservations, settings: Settings) -> Fragments:
@@ -40,13 +41,13 @@ def find_fragments(seen: ChunkObservations, settings: Settings) -> Fragments:
     members = _link_each_shot(seen, settings)
     spans = _spans([seen.indices[own] for own in members], seen)
     scores = np.array([seen.scores[own].max() for own in members])
-    timeline = Timeline.from_steps(seen.times, seen.camera_steps, np.array(seen.cuts, np.int64))
-    stabilised = timeline.to_stabilised(seen.indices + 1, seen.boxes)
-    spectators = are_spectators(members, stabilised, seen.cutouts) & (not settings.spectators)
+    stabilised = Timeline.from_steps(seen.times, seen.camera_steps, seen.cuts).to_stabilised(
+        seen.indices + 1, seen.boxes
+    )
+    off_field = np.array([stays_off_field(seen.off_field[own], stabilised[own]) for own in members], bool)
     on_boundary = (spans[:, 0] == 0) | (spans[:, 1] == seen.last_index)
-    lengths = spans[:, 1] - spans[:, 0] + 1
-    kept = np.flatnonzero(on_boundary | (is_worth_keeping(lengths, scores, settings) & ~spectators))
-    return Fragments([members[row] for row in kept], spans[kept], scores[kept], spectators[kept])
+    kept = np.flatnonzero(on_boundary | is_worth_keeping(spans[:, 1] - spans[:, 0] + 1, scores, off_field, settings))
+    return Fragments([members[row] for row in kept], spans[kept], scores[kept], off_field[kept])
 
 
 def boxes_on_every_frame(fragments: Fragments, seen: ChunkObservations, smooth: bool) -> Tracklets:

@@ -10,14 +10,17 @@ from teamsheet.base.files import PARTIAL_PREFIX, atomic, new_token
 from teamsheet.base.progress import Tick
 from teamsheet.match import Settings, layout
 from teamsheet.preprocess.chunk.crops import describe_and_draw, sample_crops
-from teamsheet.preprocess.chunk.files import CROP_CONTENTS, SUMMARY, ChunkSummary
+from teamsheet.preprocess.chunk.files import CROP_CONTENTS, SUMMARY, TRAITS, ChunkSummary
 from teamsheet.preprocess.chunk.fragments import Fragments, boxes_on_every_frame, find_fragments
-from teamsheet.preprocess.chunk.frame_pass import ChunkObservations, observe_chunk
+from teamsheet.preprocess.chunk.frame_pass import ChunkObservations, FramePass
 from teamsheet.preprocess.chunk.segmentation import segment
 from teamsheet.preprocess.executors.executor import Lazy
 from teamsheet.preprocess.models import Models
 from teamsheet.preprocess.plan import Chunk
+from teamsheet.preprocess.shots import FrameTraits
 from teamsheet.video import Footage
+from teamsheet.video.graphics import Graphic
+from teamsheet.video.shot_changes import TRANSITIONS
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +30,7 @@ class ChunkJob:
     footage: Footage
     settings: Settings
     models: Lazy[Models]
+    graphics: list[Graphic]
     chunks: Path
     """Each chunk gets a folder in here, which appears only when it is complete."""
 
@@ -42,9 +46,10 @@ class ChunkJob:
     def _write(self, chunk: Chunk, folder: Path, tick: Tick) -> None:
         settings, models = self.settings, self.models()
         with atomic(folder / layout.VIDEO) as copy:
-            seen = observe_chunk(self.footage, chunk, models, copy, tick)
+            seen = FramePass(self.footage, models, self.graphics).run(chunk, copy, tick)
         fragments = find_fragments(seen, settings)
         _summarise(seen, fragments).save(folder / SUMMARY)
+        FrameTraits.join(seen.traits).save(folder / TRAITS)
         if not fragments.members:
             return
         tracklets = boxes_on_every_frame(fragments, seen, settings.smooth_boxes)
@@ -52,17 +57,18 @@ class ChunkJob:
         if models.segmenter:
             with atomic(folder / layout.MASKS) as scratch:
                 np.save(scratch, segment(tracklets, chunk.first, folder / layout.VIDEO, seen.size, models.segmenter))
-        crops, rows = sample_crops(fragments, seen, settings.crops_per_tracklet)
+        crops, rows = sample_crops(fragments, seen, settings)
         crops.save(folder / layout.CROPS)
         describe_and_draw(crops, rows, seen, models.describe).save(folder / CROP_CONTENTS)
 
 
 def _summarise(seen: ChunkObservations, fragments: Fragments) -> ChunkSummary:
     firsts, lasts = np.array([(own[0], own[-1]) for own in fragments.members], np.int64).reshape(-1, 2).T
+    changes = [(each.frame, each.start, each.stop, TRANSITIONS.index(each.transition)) for each in seen.shot_changes]
     return ChunkSummary(
         frames=seen.first + np.arange(len(seen.times)),
         camera_steps=seen.camera_steps,
-        cuts=seen.first + np.array(seen.cuts, np.int64),
+        shot_changes=np.array(changes, np.int64).reshape(-1, 4) + np.array([seen.first] * 3 + [0]),
         lost=seen.first + np.array(seen.lost, np.int64),
         detection_frames=seen.first + np.array([found.index for found in seen.detections], np.int64),
         teacher_frames=np.array(seen.teacher_frames, np.int64),
@@ -70,5 +76,5 @@ def _summarise(seen: ChunkObservations, fragments: Fragments) -> ChunkSummary:
         entries=seen.boxes[firsts] * (seen.indices[firsts, None] == 0),
         exits=seen.boxes[lasts] * (seen.indices[lasts, None] == seen.last_index),
         scores=fragments.scores,
-        spectators=fragments.spectators,
+        off_field=fragments.off_field,
     )
