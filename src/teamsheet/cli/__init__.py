@@ -24,6 +24,7 @@ for command in (
     *(history.history, history.undo, preparing.train_detector),
 ):
     app.command()(with_groups_expanded(command))
+app.command("import")(history.import_corrections)
 
 
 def main() -> None:

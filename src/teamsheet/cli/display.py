@@ -91,6 +91,8 @@ def show_serving(serving: "Serving") -> None:
 
 def show_status(status: dict[str, Any], folder: Path) -> None:
     say(f"{status['name']}: {clock(status['frames'] / status['fps'])} long, {status['tracklets']} tracklets")
+    if status["shots"] > 1:
+        say(f"Shots: {status['shots']}, of which replays: {status['replays']}. Replays do not count as time on screen.")
     accepted = f" ({status['accepted']} accepted in bulk)" if status["accepted"] else ""
     say(f"Labels: {status['labels']}{accepted}, skipped: {status['skipped']}")
     if status["set_aside"]:

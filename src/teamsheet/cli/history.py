@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -25,6 +26,18 @@ def history(folder: opt.Folder, as_json: opt.AsJson = False) -> None:
         say(json.dumps(list(map(asdict, entries)), indent=1))
     else:
         display.show_history(entries) if entries else say("Nothing has been done yet.")
+
+
+def import_corrections(
+    folder: opt.Folder,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="From `export --format shots`, after editing.")],
+) -> None:
+    """Take in your corrections to the shots, as one step of the history."""
+    from teamsheet.workflows.importing import import_shots
+
+    with showing_progress() as progress:
+        changed = import_shots(Match.open(folder), file, progress)
+    say("\n".join(f"Now {shot}." for shot in changed) or f"{file} has the shots as they are. Nothing was changed.")
 
 
 def undo(

@@ -65,6 +65,9 @@ def export(
     wanted = exporting.ExportOptions(selection, options.video or (), options.force)
     with showing_progress() as progress:
         result, path = exporting.export(match, format.lower(), out, wanted, progress)
+    if format.lower() == "shots":
+        say(f"{path}: to correct a shot, edit this file and give it to `teamsheet import`.")
+        return
     say(f"{path}: {sum(len(t.frames) for t in result.tracks.values())} named boxes of {len(result.tracks)} players.")
 
 

@@ -37,6 +37,7 @@ FORMATS = {
     "cvat": Format("cvat", ".xml"),
     "label-studio": Format("label_studio", ".json"),
     "sportscode": Format("sportscode", ".xml"),
+    "shots": Format("shots", ".csv", needs_names=False),
     "video": Format("video", ".mp4"),
     "reel": Format("reel", ""),
 }

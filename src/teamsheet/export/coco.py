@@ -23,13 +23,16 @@ _DISC = np.hypot(*np.meshgrid(*(np.linspace(-1, 1, side) for side in MASK_SHAPE[
 def write(result: Result, path: Path) -> None:
     manifest, times = result.match.manifest, result.match.timeline.times
     size = {"width": manifest.width, "height": manifest.height}
+    replays = result.match.shots.replays.tolist()
     head = {
         "info": {"description": manifest.name, "fps": manifest.fps},
         "licenses": [],
         "categories": [{"id": id, "name": name} for id, name in enumerate(CATEGORIES, 1)],
         "images": [
-            {"id": frame, "frame": frame, "time": round(times[frame - 1], 3), "file_name": f"{frame:06}.jpg"} | size
-            for frame in result.frames.tolist()
+            {"id": frame, "frame": frame, "time": round(times[frame - 1], 3), "file_name": f"{frame:06}.jpg"}
+            | size
+            | {"shot": shot + 1, "replay": replays[shot]}
+            for frame, shot in zip(result.frames.tolist(), result.match.shots.at(result.frames).tolist(), strict=True)
         ],
     }
     with atomic(path) as scratch, scratch.open("w", encoding="ascii") as file:

@@ -8,7 +8,7 @@ from pathlib import Path
 from teamsheet.base.files import atomic
 from teamsheet.export.result import SOURCES, Result
 
-COLUMNS = "frame,time,player,left,top,width,height,source,confidence,number,name,team"
+COLUMNS = "frame,time,player,left,top,width,height,source,confidence,number,name,team,shot,replay"
 
 
 def csv_cells(texts: Iterable[str]) -> str:
@@ -22,15 +22,17 @@ def csv_cells(texts: Iterable[str]) -> str:
 def write(result: Result, path: Path) -> None:
     ids = list(result.tracks)
     people = [csv_cells([player.number, player.name, player.team]) for player in result.players]
+    shot_cells = [f"{number},{replay:d}" for number, replay in enumerate(result.match.shots.replays.tolist(), 1)]
     with atomic(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         file.write(COLUMNS + "\n")
         for _, owners, rows in result.batches():
             times = result.match.timeline.times[rows.frames - 1]
-            columns = (rows.frames, times, owners, *rows.boxes.T, rows.sources, rows.confidences)
+            shots = result.match.shots.at(rows.frames)
+            columns = (rows.frames, times, owners, *rows.boxes.T, rows.sources, rows.confidences, shots)
             file.writelines(
                 f"{frame},{time:.3f},{ids[owner]},{left:.1f},{top:.1f},{width:.1f},{height:.1f},"
-                f"{SOURCES[source]},{sure:.3f},{people[owner]}\n"
-                for frame, time, owner, left, top, width, height, source, sure in zip(
+                f"{SOURCES[source]},{sure:.3f},{people[owner]},{shot_cells[shot]}\n"
+                for frame, time, owner, left, top, width, height, source, sure, shot in zip(
                     *(column.tolist() for column in columns), strict=True
                 )
             )

@@ -10,7 +10,7 @@ from teamsheet.export.elements import add
 from teamsheet.export.result import SOURCES, Result
 from teamsheet.match.work.roster import ROLES
 
-_ATTRIBUTES = {"player": False, "name": False, "team": False, "source": True, "confidence": True}
+_ATTRIBUTES = {"player": False, "name": False, "team": False, "source": True, "confidence": True, "replay": True}
 """The attributes of a box, and whether each may change along a track."""
 
 
@@ -26,13 +26,16 @@ def write(result: Result, path: Path) -> None:
                 rows: list[tuple[Any, ...]] = [
                     (*row, 0) for row in zip(*(column.tolist() for column in columns), strict=True)
                 ]
-                if span.frames[-1] < result.match.manifest.frames:  # CVAT ends a span with an `outside` box
+                replay = _attribute("replay", str(result.match.shots.is_replay(span.frames[0])).lower())
+                if (
+                    span.frames[-1] < result.match.manifest.frames and track.index(span.frames[-1] + 1) is None
+                ):  # CVAT ends a span with an `outside` box
                     rows.append((rows[-1][0] + 1, *rows[-1][1:-1], 1))
                 file.writelines(
                     f'<box frame="{frame}" keyframe="1" outside="{outside}" occluded="0" xtl="{left:.1f}" '
                     f'ytl="{top:.1f}" xbr="{left + width:.1f}" ybr="{top + height:.1f}" z_order="0">{who}'
                     f'<attribute name="source">{SOURCES[source]}</attribute>'
-                    f'<attribute name="confidence">{sure:.3f}</attribute></box>\n'
+                    f'<attribute name="confidence">{sure:.3f}</attribute>{replay}</box>\n'
                     for frame, (left, top, width, height), source, sure, outside in rows
                 )
             file.write("</track>\n")

@@ -37,9 +37,10 @@ def write(result: Result, path: Path) -> None:
     regions, titles, colours = [], result.roster.titles, team_colours(result.roster)
     for player, track in result.tracks.items():
         shares = track.boxes / np.tile([manifest.width, manifest.height], 2)
+        replays = result.match.shots.is_replay(track.frames).tolist()
         notes = [
-            {"source": SOURCES[s], "score": round(c, 3)}
-            for s, c in zip(track.sources, track.confidences.tolist(), strict=True)
+            {"source": SOURCES[s], "score": round(c, 3), "replay": replay}
+            for s, c, replay in zip(track.sources, track.confidences.tolist(), replays, strict=True)
         ]
         regions.append(video_region(titles[player], 1 + np.searchsorted(frames, track.frames), shares, notes))
     # The served clip is named by its fingerprint, so that a later export cannot replace an imported task's footage.

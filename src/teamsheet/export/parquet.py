@@ -10,6 +10,7 @@ from teamsheet.export.csv_table import COLUMNS
 from teamsheet.export.result import SOURCES, Result
 
 _TYPES = [pa.int32(), pa.float64(), pa.string(), *[pa.float32()] * 4, pa.string(), pa.float32(), *[pa.string()] * 3]
+_TYPES += [pa.int32(), pa.bool_()]
 
 
 def write(result: Result, path: Path) -> None:
@@ -21,4 +22,6 @@ def write(result: Result, path: Path) -> None:
         for _, owners, rows in result.batches():
             times, sources = result.match.timeline.times[rows.frames - 1], pa.array(SOURCES).take(rows.sources)
             columns = [rows.frames, times, ids.take(owners), *rows.boxes.T, sources, rows.confidences]
-            file.write_table(pa.table([*columns, *(text.take(owners) for text in about)], schema=schema))
+            shots = result.match.shots.at(rows.frames)
+            columns += [*(text.take(owners) for text in about), shots + 1, result.match.shots.replays[shots]]
+            file.write_table(pa.table(columns, schema=schema))

@@ -14,7 +14,6 @@ from scipy.ndimage import gaussian_filter1d
 from teamsheet.base.arrays import Floats, Picture
 from teamsheet.base.boxes import centres
 from teamsheet.base.files import atomic
-from teamsheet.base.times import clock
 from teamsheet.export.colours import team_colours
 from teamsheet.export.lettering import draw_tag, stamp
 from teamsheet.export.result import Result
@@ -74,7 +73,7 @@ def write(result: Result, folder: Path) -> None:
         busy = np.unique(np.concatenate([result.frames[:0], *(track.frames for track in result.tracks.values())]))
         pool = stack.enter_context(ThreadPoolExecutor(cores()))
         for frame, picture in pictures(replace(result, frames=busy), playback, size):
-            list(pool.map(partial(_Reel.add, frame=frame, picture=picture, time=clock(times[frame - 1])), reels))
+            list(pool.map(partial(_Reel.add, frame=frame, picture=picture, time=result.clock_text(frame)), reels))
 
 
 def _views(span: Track, scale: Floats, size: tuple[int, int], fps: float) -> Floats:

@@ -28,7 +28,7 @@ def write_report(result: Result, naming: Naming, task_url: Callable[[int], str |
     media = way.as_uri() if way.is_absolute() else quote(way.as_posix())
     times = match.timeline.times
     edges = np.append(times, times[-1] + 1 / match.manifest.fps)
-    sources = naming.sources
+    sources, live_frames = naming.sources, (~match.shots.is_replay(result.frames)).sum()
 
     def column(title: str, chosen: Bools) -> dict[str, Any]:
         rows = np.flatnonzero(chosen)
@@ -50,17 +50,20 @@ def write_report(result: Result, naming: Naming, task_url: Callable[[int], str |
 
     def player(id: str) -> dict[str, Any]:
         frames = result.tracks[id].frames if id in result.tracks else result.frames[:0]
+        frames = frames[~match.shots.is_replay(frames)]
         return {
             "title": titles[id],
             "colour": "rgb({}, {}, {})".format(*colours[id]),
             "spells": _spells(frames, match.manifest.frames),
             "time": clock(len(frames) / match.manifest.fps),
-            "share": f"{len(frames) / len(result.frames):.0%}",
+            "share": f"{len(frames) / max(live_frames, 1):.0%}",
             "estimate": f"{naming.summary.player_estimates[id]:.0%}",
         }
 
     board = [column(titles[id], naming.named & (naming.guesses == id)) for id in result.roster.ids]
-    board += [column("No name", ~naming.named), column("Other", naming.named & np.isin(naming.guesses, [OTHER, MIXED]))]
+    is_other, hidden = naming.named & np.isin(naming.guesses, [OTHER, MIXED]), naming.hidden(match.crops)
+    board += [column("No name", ~naming.named & ~hidden), column("Other", is_other & ~hidden)]
+    board += [column("Spectators", hidden)] * bool(hidden.any())
     pages = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True)
     page = pages.get_template("report.html").render(
         name=match.manifest.name,
@@ -69,6 +72,7 @@ def write_report(result: Result, naming: Naming, task_url: Callable[[int], str |
         accepted=int(naming.accepted.sum()),
         conflicts=[(str(conflict), task_url(conflict.tracklet)) for conflict in naming.summary.conflicts[:CELLS]],
         players=[player(id) for id in result.roster.ids],
+        has_replays=match.shots.replays.any(),
         ticks=[clock(edges[len(times) * part // 4]) for part in range(5)],
         bins=_BINS,
         board=board,

@@ -9,6 +9,7 @@ import numpy as np
 
 from teamsheet.base.arrays import Ints
 from teamsheet.base.progress import Progress, silently
+from teamsheet.base.times import clock
 from teamsheet.match import Match, Player, Roster, Track
 from teamsheet.match.naming import Source
 
@@ -29,7 +30,7 @@ class Result:
     frames: Ints
     """The chosen frames."""
     nameless: Ints
-    """The rows of the tracklets that are not named as a player of the roster. Empty if players were chosen."""
+    """The rows of the tracklets that are not named as a player, less spectators. Empty if players were chosen."""
     videos: Sequence[Path] = ()
     """Where the source videos are, if they have moved."""
     served_folder: Path | None = None
@@ -53,6 +54,11 @@ class Result:
         )
         return {player: int(player) if plain else place for place, player in enumerate(ids, 1)}
 
+    def clock_text(self, frame: int) -> str:
+        """What a video shows in its corner: the time that `find` takes, and whether this is a replay."""
+        is_replay = self.match.shots.is_replay(np.array(frame))
+        return clock(self.match.timeline.times[frame - 1]) + " Replay" * bool(is_replay)
+
     def batches(self) -> Iterator[tuple[Ints, Ints, Track]]:
         """Yield the boxes in batches of frames, in order of frame.
 
@@ -70,6 +76,7 @@ class Result:
             self.progress("Exporting", start + len(frames), len(self.frames))
 
     def spans(self, track: Track) -> list[Track]:
-        """The track, cut wherever a frame is missing."""
-        starts = [0, *(1 + np.flatnonzero(np.diff(track.frames) > 1)).tolist()]
+        """The track, cut wherever a frame is missing, and where a replay starts or ends."""
+        breaks = (np.diff(track.frames) > 1) | np.diff(self.match.shots.is_replay(track.frames))
+        starts = [0, *(1 + np.flatnonzero(breaks)).tolist()]
         return [track.take(slice(start, stop)) for start, stop in zip(starts, [*starts[1:], None], strict=True)]

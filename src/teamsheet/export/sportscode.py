@@ -33,6 +33,7 @@ def write(result: Result, path: Path) -> None:
             "Team": player.team,
             "Source": source,
             "Confidence": f"{np.mean(span.confidences):.2f}",
+            "Footage": "Replay" if result.match.shots.is_replay(span.frames[0]) else "",
         }
         for group, text in about.items():
             if text:

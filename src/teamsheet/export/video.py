@@ -10,7 +10,6 @@ import numpy as np
 
 from teamsheet.base.arrays import Picture
 from teamsheet.base.files import atomic
-from teamsheet.base.times import clock
 from teamsheet.export.colours import team_colours
 from teamsheet.export.lettering import draw_tag, stamp
 from teamsheet.export.result import DOUBTFUL_CONFIDENCE, Result
@@ -54,7 +53,7 @@ def write(result: Result, path: Path) -> None:
                     if (key := f"{player.id} {text}") not in tags:
                         tags[key] = draw_tag(text, colours[player.id], height)
                     stamp(picture, tags[key], left + width / 2, top - 2)
-            stamp(picture, clock_tag(clock(times[frame - 1])), 0, size[1])
+            stamp(picture, clock_tag(result.clock_text(frame)), 0, size[1])
             encoder.write(picture, start)
             sound.add(times[frame - 1], until=end)
         sound.finish()

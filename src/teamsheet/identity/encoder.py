@@ -135,7 +135,7 @@ def _train(network: _Encoder, features: TrackletFeatures, random: np.random.Gene
     crops = features.match.crops
     network.start_from(torch.from_numpy(_sample_for_axes(features)))
     optimiser = torch.optim.AdamW(network.parameters(), _LEARNING_RATE, fused=True)
-    usable = np.flatnonzero(crops.counts >= 2)
+    usable = np.flatnonzero((crops.counts >= 2) & ~features.spectators)
     steps = int(np.clip(len(usable) // _TRACKLETS_A_STEP, *_STEPS)) if len(usable) > 1 else 0
     cosines = features.cosines_of_different_people(features.means)
     team_mates = float(np.quantile(cosines, _TEAM_MATE_QUANTILE)) if len(cosines) else -1

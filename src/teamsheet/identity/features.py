@@ -90,12 +90,17 @@ class TrackletFeatures:
         """The chance that an annotator can tell who it is. It goes by the clearest crop, and more crops help."""
         crops = self.match.crops
         clearest: Floats = np.maximum.reduceat(crops.legibility, crops.offsets[:-1])
-        return clearest * (1 - _GLIMPSE_ILLEGIBILITY * np.exp(-self.views / _GLIMPSE_VIEWS))
+        several: Floats = 1 - _GLIMPSE_ILLEGIBILITY * np.exp(-self.views / _GLIMPSE_VIEWS)
+        return clearest * several
 
     @cached_property
     def detection_scores(self) -> Floats:
         """The detector's mean score, which is lower for spectators and for things that are not people."""
         return np.bincount(self.match.crops.rows, self.match.crops.scores) / self.match.crops.counts
+
+    @property
+    def spectators(self) -> Bools:
+        return self.match.crops.spectators
 
     @cached_property
     def continuity(self) -> Continuity:
@@ -112,11 +117,16 @@ class TrackletFeatures:
         return cosines
 
     def off_the_pitch(self, roster: Roster) -> Bools:
-        """(tracklet, player): whether the roster's `on` and `off` rule him out at the middle of the tracklet."""
-        tracklets = self.match.tracklets
-        middles = self.match.timeline.times[(tracklets.first + tracklets.last) // 2 - 1, None]
+        """(tracklet, player): whether the roster's `on` and `off` rule him out at the middle of the tracklet.
+
+        A replay shows another time than the video's, so it rules nobody out.
+        """
+        if not roster.has_times:
+            return np.zeros((len(self), len(roster)), bool)
+        middles = (self.match.tracklets.first + self.match.tracklets.last) // 2
+        times = self.match.timeline.times[middles - 1, None]
         on, off = np.array([(p.on or 0, np.inf if p.off is None else p.off) for p in roster]).T
-        absent: Bools = (middles < on) | (middles > off)
+        absent: Bools = ((times < on) | (times > off)) & ~self.match.shots.is_replay(middles)[:, None]
         return absent
 
     def sampled_crops(self, rows: Ints, count: int) -> Ints:

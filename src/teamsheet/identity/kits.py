@@ -15,6 +15,8 @@ NEW_KIT_CHANCE_WHILE_MISSING, NEW_KIT_CHANCE = 0.7, 0.1
 """That somebody in a kit that no label has is on the roster, as a keeper is: while players lack a label, and after."""
 SCORE_POWER = 6
 """That chance is multiplied by the detector's score to this power, since spectators get lower scores."""
+SPECTATOR_SHARE = 0.05
+"""The share of his chance that somebody keeps who stays off the field. Fans wear the kit too."""
 PRIOR_VOTES = 0.5
 """It counts as much as this many labelled tracklets in the same kit."""
 SPARE_PLACES = 0.2
@@ -38,7 +40,7 @@ def chance_of_roster(features: TrackletFeatures, examples: Examples) -> Floats:
         NEW_KIT_CHANCE_WHILE_MISSING if examples.missing else NEW_KIT_CHANCE
     ) * features.detection_scores**SCORE_POWER
     chance: Floats = (PRIOR_VOTES * prior + votes[:, :-1].sum(axis=1)) / (PRIOR_VOTES + votes.sum(axis=1))
-    return chance
+    return np.where(features.spectators, SPECTATOR_SHARE * chance, chance)
 
 
 def fit_to_roster(chances: Floats, sizes: Floats, missing: int) -> Callable[[Floats], Floats]:

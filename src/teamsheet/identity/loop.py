@@ -16,7 +16,7 @@ from teamsheet.identity.features import TrackletFeatures
 from teamsheet.identity.questions import choose_questions
 from teamsheet.match import OTHER, SKIPPED, Conflict, Label, Match, Naming, Prediction, Roster, Settings, build_tracks
 from teamsheet.match.work.answers import NOT_PLAYERS
-from teamsheet.match.work.labels import SettledLabels, digest, parts_called_for, settle
+from teamsheet.match.work.labels import SettledLabels, parts_called_for, settle
 from teamsheet.runtime.threads import on_one_thread
 
 
@@ -176,5 +176,5 @@ class Loop:
         evidence = self._classify(self._features, examples)
         evidence.scores[:, :-1][self._off_the_pitch] = -np.inf
         belief = ASSOCIATIONS[self.settings.association](self._features, evidence, examples)
-        settled = SettledLabels(held, conflicts, self.roster, digest(self._labels, self.roster))
+        settled = SettledLabels(held, conflicts, self.roster, self.match.digest(self._labels, self.roster))
         return _Outcome(belief, assign_names(self._features, belief, examples, settled, self.settings.min_confidence))

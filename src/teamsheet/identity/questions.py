@@ -21,7 +21,17 @@ _RUN_LEFT_OVER = 0.1
 def choose_questions(
     features: TrackletFeatures, belief: Belief, askable: Bools, count: int, settings: Settings
 ) -> Ints:
-    """The rows to ask about, best first. Each is chosen as if those before it had been answered."""
+    """The rows to ask about, best first. Spectators come only when nobody else is left."""
+    rows = _best_first(features, belief, askable & ~features.spectators, count, settings)
+    if len(rows) == count:
+        return rows
+    return np.r_[
+        rows, _best_first(features, belief, askable & features.spectators, count - len(rows), settings)
+    ].astype(np.int64)
+
+
+def _best_first(features: TrackletFeatures, belief: Belief, askable: Bools, count: int, settings: Settings) -> Ints:
+    """Each is chosen as if those before it had been answered."""
     if settings.questions != "gain":
         random = np.random.default_rng(settings.seed)
         worth = features.seconds if settings.questions == "longest" else random.random(len(features))

@@ -114,6 +114,7 @@ class Match:
             masks=Reordered(masks, box_rows) if isinstance(masks, np.ndarray) else None,
             splitter=self.splitter,
             timeline=self.timeline,
+            shots=self.shots,
         )
         return split
 
@@ -160,13 +161,18 @@ class Match:
             history.set_roster(roster := revise(roster, history))
         return roster
 
+    def digest(self, labels: Iterable[Label], roster: Roster) -> str:
+        """A hash of all that the names depend on. Replays matter only to a roster that says who is on or off."""
+        shots = self.shots.rows() if roster.has_times else []
+        return digest(labels, roster, [(shot.first, shot.last) for shot in shots if shot.replay])
+
     def read_naming(self, work: Work | None = None) -> Naming | None:
         """The stored naming, unless the labels or the roster have changed since."""
         work, stored = work or self.read_work(), read_stored(self.folder, layout.NAMING)
         if work.roster is None or stored is None:
             return None
         naming = Naming.load(stored)
-        return naming if naming.summary.digest == digest(work.labels, work.roster) else None
+        return naming if naming.summary.digest == self.digest(work.labels, work.roster) else None
 
     def write_naming(self, naming: Naming) -> None:
         naming.save(self.folder / layout.NAMING)

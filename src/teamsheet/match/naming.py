@@ -11,6 +11,8 @@ from pydantic import BaseModel
 
 from teamsheet.base.arrays import Bools, Floats, Ints, Strings
 from teamsheet.base.files import atomic
+from teamsheet.match.computed.tracklets import Crops
+from teamsheet.match.work.answers import NOT_PLAYERS
 from teamsheet.match.work.labels import Conflict
 
 
@@ -63,6 +65,12 @@ class Naming:
     @property
     def sources(self) -> Ints:
         return np.select([self.accepted, self.ranks > 0], [Source.ACCEPTED, Source.LABELLED], Source.PREDICTED)
+
+    def hidden(self, crops: Crops) -> Bools:
+        """The spectators: those who stay off the field, unless a label or the model names them as a player."""
+        is_player = self.named & ~np.isin(self.guesses, NOT_PLAYERS)
+        hidden: Bools = crops.spectators & ~is_player
+        return hidden
 
     def save(self, path: Path) -> None:
         arrays: dict[str, Any] = vars(self) | {"summary": self.summary.model_dump_json()}

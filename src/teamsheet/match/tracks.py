@@ -80,6 +80,7 @@ def _fill_gaps(track: Track, match: Match, max_gap_seconds: float) -> Track:
         (np.diff(frames) > 1)
         & (seconds <= max_gap_seconds)
         & (np.diff(timeline.shots[frames - 1]) == 0)
+        & (np.diff(match.shots.at(frames)) == 0)  # which has any cut that the user added
         & (distances <= _BOX_ERROR + TOP_SPEED * seconds)
     )
     before, new_frames, whole = timeline.interpolate(frames, track.boxes, gaps)

@@ -111,7 +111,7 @@ class ShotFinder:
 def _detail(picture: Picture) -> tuple[Picture, float]:
     """The picture's detail as bytes around 128, with the same contrast everywhere, and its mean contrast before."""
     grey = cv2.GaussianBlur(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY).astype(np.float32), (0, 0), _NOISE_BLUR)
-    detail = grey - cv2.GaussianBlur(grey, (0, 0), _DETAIL_BLUR)
+    detail = cv2.subtract(grey, cv2.GaussianBlur(grey, (0, 0), _DETAIL_BLUR))
     contrast = np.sqrt(cv2.blur(cv2.multiply(detail, detail), (_CONTRAST_WINDOW, _CONTRAST_WINDOW)) + _FLAT_CONTRAST**2)
     return np.clip(128 + _DETAIL_GAIN * detail / contrast, 0, 255).astype(np.uint8), float(detail.std())
 

@@ -58,11 +58,11 @@ def export(
     if path.is_file() and not chosen.suffix:
         raise TeamsheetError(f"{path} is a file. For {format}, give --out the name of a folder.")
     state = up_to_date(match, progress)
-    if chosen.needs_names or selection.players or state.work.roster:
+    if chosen.needs_names or selection.players or (state.work.roster and format != "shots"):
         result = gather(Named.of(match, state.work), selection)
     else:
         frames = match.timeline.frames_in(selection.ranges or match.manifest.settings.ranges)
-        result = Result(match, Roster(()), {}, frames, np.arange(len(match.tracklets)))
+        result = Result(match, Roster(()), {}, frames, np.flatnonzero(~match.crops.spectators))
     result = replace(
         result,
         videos=videos,
@@ -95,5 +95,6 @@ def gather(named: Named, selection: Selection = EVERYTHING) -> Result:
         id: every[id].take(np.isin(every[id].frames, frames)) for id in roster.ids if id in every and id in wanted
     }
     is_nameless = (~naming.named | np.isin(naming.guesses, NOT_PLAYERS)) & ~np.isin(naming.ids, match.split)
+    is_nameless &= ~naming.hidden(match.crops)
     tracks = {id: track for id, track in tracks.items() if len(track.frames)}
     return Result(match, roster, tracks, frames, np.flatnonzero(is_nameless & (not selection.players)))

@@ -26,7 +26,7 @@ def describe_history(match: Match, history: History) -> Iterator[Entry]:
     """An entry for each step. Players appear under the names that they had at that step."""
     past = History()
     for number, step in enumerate(history.steps, 1):
-        roster = past.roster
+        roster, shots = past.roster, past.shots
         past.append(step)
         describer = _Describer(match, {id: player.title for id, player in past.players_ever.items()})
         parts = describer.labels(step)
@@ -34,6 +34,9 @@ def describe_history(match: Match, history: History) -> Iterator[Entry]:
             changes = describe_changes(roster, step.roster)
             more = len(changes) - _ROSTER_CHANGES_SHOWN
             parts.append("Roster: " + "; ".join(changes[:_ROSTER_CHANGES_SHOWN] + [f"{more} more"] * (more > 0)))
+        if step.kind == "shots":
+            corrected = [shot for shot in step.shots or () if shot not in shots] or past.shots[-1:]
+            parts.append(f"Shots: {corrected[0]}" + f"; {len(corrected) - 1} more" * (len(corrected) > 1))
         undone = [f"Undid step {history.number_of(step.undoes)}"] if step.undoes else []
         text = ". ".join(undone + parts)
         yield Entry(number, step.time, step.by, step.kind, len(step.added), len(step.removed), text)

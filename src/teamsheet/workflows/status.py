@@ -20,7 +20,7 @@ def status(match: Match) -> dict[str, Any]:
     labels, roster, naming = work.labels, work.roster, match.read_naming(work)
     tracklets, last = match.with_parts(work.parts).tracklets, work.history.steps[-1:]
     answers = Counter(label.answer for label in labels)
-    seconds = tracklets.lengths / manifest.fps
+    seconds = match.shots.live_frames(tracklets.first, tracklets.last) / manifest.fps
     busy = is_locked(match.folder)
     serving = Serving.read(match.folder) if busy else None
     reachable = serving or not (busy or record.embedded)  # an existing server stays up between commands
@@ -30,6 +30,8 @@ def status(match: Match) -> dict[str, Any]:
         "fps": manifest.fps,
         "width": manifest.width,
         "height": manifest.height,
+        "shots": len(match.shots),
+        "replays": int(match.shots.replays.sum()),
         "tracklets": len(tracklets),
         "labels": len(labels) - answers[SKIPPED],
         "accepted": sum(label.origin == "bulk" for label in labels),

@@ -1,7 +1,7 @@
 """Synchronising a match folder with its Label Studio project, whether or not a backend is serving it."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING
 
@@ -10,6 +10,7 @@ import httpx
 from teamsheet.base.errors import TeamsheetError, explain
 from teamsheet.base.progress import Progress, silently, stage
 from teamsheet.match import Match
+from teamsheet.match.computed.shots import Shot
 from teamsheet.match.storage.locking import FolderBusyError, locked
 from teamsheet.match.work.undoing import undoing
 from teamsheet.ml_backend.embedded.database import database_path, may_have_news
@@ -73,11 +74,27 @@ def undo(match: Match, number: int | None = None, progress: Progress = silently)
             state.work.take(undoing(state.work.history, number))
             if reconciler:
                 _push(reconciler, progress)
-            if state.work.roster:
-                Named.of(match, state.work)  # stores the new naming
+            _store_naming(state)
     except FolderBusyError:
         with stage(progress, "Undoing"):
             _ask_backend(match, MatchState.read(match).record, "undo", step=number)
+
+
+def correct_shots(match: Match, corrections: Sequence[Shot], progress: Progress = silently) -> None:
+    """As one step of the history, whether or not the match is being served."""
+    try:
+        with _attached(match) as state:
+            state.work.take(state.work.history.correcting_shots(corrections))
+            _store_naming(state)
+    except FolderBusyError:
+        with stage(progress, "Correcting shots"):
+            _ask_backend(match, MatchState.read(match).record, "shots", shots=list(map(vars, corrections)))
+
+
+def _store_naming(state: MatchState) -> None:
+    """So that `status` has current figures. The match is opened again, since its shots may have changed."""
+    if state.work.roster:
+        Named.of(Match.open(state.match.folder), state.work)
 
 
 def before_preprocessing_again(match: Match) -> None:

@@ -30,8 +30,8 @@ LABEL_ODDS, ACCEPTED_ODDS = 1e4, 10
 """What a person's label and a bulk accept count for. They are not proof here, so that a slip does not spread."""
 HALF_LABEL_SECONDS = 1
 """A label on a tracklet this long has half its log odds. A short one is often a second box on somebody."""
-NOBODY_ODDS = 0.15
-"""The odds that a tracklet is none of the people."""
+NOBODY_ODDS, SPECTATOR_NOBODY_ODDS = 0.15, 10
+"""The odds that a tracklet is none of the people. A close resemblance can outweigh even those of a spectator's."""
 GLIMPSE_EVIDENCE = 0.5
 """The share of its log odds that a mere glimpse keeps."""
 HALF_PATH_WEIGHT = 0.2
@@ -61,7 +61,11 @@ def _seed_strangers(
     tracklets, embeddings = features.match.tracklets, evidence.embeddings
     explained = evidence.scores[:, :-1].max(axis=1) > EXPLAINED_LOG_ODDS
     explained[examples.rows[examples.classes < examples.players]] = explained[examples.mixed] = True
-    worth = np.where(explained | (features.views < 1), 0, features.views * features.detection_scores**SEED_SCORE_POWER)
+    worth = np.where(
+        explained | (features.views < 1) | features.spectators,
+        0,
+        features.views * features.detection_scores**SEED_SCORE_POWER,
+    )
     seeds: list[int] = []
     while worth.any() and len(seeds) < examples.missing + SPARE_STRANGERS:
         seed = int(worth.argmax())
@@ -85,7 +89,7 @@ def _find_paths(
     labelled, person = examples.rows[is_player], np.searchsorted(found, examples.classes[is_player])
     seconds = features.seconds[examples.rows]
     label_odds = np.where(examples.by_hand, LABEL_ODDS, ACCEPTED_ODDS) ** (seconds / (seconds + HALF_LABEL_SECONDS))
-    nobody = np.full(len(features), NOBODY_ODDS)
+    nobody = np.where(features.spectators, SPECTATOR_NOBODY_ODDS, NOBODY_ODDS)
     weights = features.weights.copy()
     weights[examples.mixed] = 0
 

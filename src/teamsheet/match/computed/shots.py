@@ -23,6 +23,10 @@ class Shot:
     camera: int
     """Shots with the same number look as if they are from one camera."""
 
+    def __str__(self) -> str:
+        footage = "a replay" if self.replay else "live"
+        return f"frames {self.first} to {self.last} are {self.kind}, {footage}, camera {self.camera}"
+
 
 @dataclass(frozen=True, eq=False)
 class Shots(Arrays):

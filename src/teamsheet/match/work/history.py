@@ -77,6 +77,11 @@ class History:
         if roster != self.roster:
             self.append(Step(kind="roster", roster=roster))
 
+    def correcting_shots(self, corrections: Iterable[Shot]) -> Step:
+        """The step that adds these corrections to the earlier ones."""
+        new = tuple(corrections)
+        return Step(kind="shots", shots=(*(shot for shot in self.shots if shot not in new), *new))
+
     def number_of(self, step_id: str | None) -> int | None:
         return self._numbers.get(step_id or "")
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -138,10 +138,10 @@ class SettledLabels:
     digest: str
 
 
-def digest(labels: Iterable[Label], roster: Roster) -> str:
+def digest(labels: Iterable[Label], roster: Roster, replays: Sequence[tuple[int, int]] = ()) -> str:
     """A hash of all that names depend on, to tell whether a stored naming is current."""
     answers = [
         (x.tracklet, x.answer, x.origin, x.confidence, x.outdated) for x in sorted(labels, key=lambda x: x.precedence)
     ]
     players = [(player.id, player.on, player.off) for player in roster]
-    return hashlib.sha256(repr((answers, players)).encode()).hexdigest()[:16]
+    return hashlib.sha256(repr((answers, players, *replays)).encode()).hexdigest()[:16]

@@ -106,6 +106,11 @@ class Roster:
         counts = Counter(player.title for player in self)
         return {p.id: p.title if counts[p.title] == 1 else f"{p.title} ({f'{p.team} {p.id}'.strip()})" for p in self}
 
+    @property
+    def has_times(self) -> bool:
+        """Whether it says when anybody comes on or goes off."""
+        return any(player.on is not None or player.off is not None for player in self)
+
     def find(self, wanted: str) -> Player:
         """Find a player by id, or else by name or title."""
         found = [p for p in self if p.id == wanted] or [

@@ -1,6 +1,7 @@
 """Undoing a step of the history. An undo is recorded as a new step."""
 
 from teamsheet.base.errors import TeamsheetError
+from teamsheet.match.computed.shots import Shot
 from teamsheet.match.work.history import History, Step
 from teamsheet.match.work.roster import Roster
 
@@ -22,11 +23,27 @@ def undoing(history: History, number: int | None = None) -> Step:
     leaving = {label.key for label in removed}
     answers = {label.answer for label in (*added, *(x for key, x in history.labels.items() if key not in leaving))}
     roster = _with_players(_roster_before(history, number), history, answers)
-    if not (added or removed) and roster == history.roster:
+    shots = _shots_without(history, number)
+    if not (added or removed) and roster == history.roster and shots == history.shots:
         raise TeamsheetError(_why_not(history, number))
     return Step(
-        kind="undo", undoes=step.id, removed=removed, added=added, roster=None if roster == history.roster else roster
+        kind="undo",
+        undoes=step.id,
+        removed=removed,
+        added=added,
+        roster=None if roster == history.roster else roster,
+        shots=None if shots == history.shots else shots,
     )
+
+
+def _shots_without(history: History, number: int) -> tuple[Shot, ...]:
+    """The corrections to the shots as they were before the step, and then those that later steps made."""
+    after = history.steps[number - 1].shots
+    if after is None:
+        return history.shots
+    before = History(history.steps[: number - 1]).shots
+    kept = tuple(shot for shot in before if shot in history.shots or shot not in after)
+    return (*kept, *(shot for shot in history.shots if shot not in after and shot not in kept))
 
 
 def _roster_before(history: History, number: int) -> Roster | None:

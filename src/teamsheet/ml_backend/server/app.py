@@ -1,4 +1,4 @@
-"""The ML backend protocol: /health, /setup, /predict and /webhook. /sync and /undo are teamsheet's own."""
+"""The ML backend protocol: /health, /setup, /predict and /webhook. /sync, /undo and /shots are teamsheet's own."""
 
 import hmac
 import logging
@@ -11,6 +11,8 @@ from werkzeug.exceptions import HTTPException
 
 from teamsheet.base.errors import TeamsheetError
 from teamsheet.label_config import Annotation, Task
+from teamsheet.match.computed.shots import Shot
+from teamsheet.match.work.undoing import undoing
 from teamsheet.ml_backend.server.served_match import ServedMatch
 
 MAX_REQUEST_BYTES = 128 << 20
@@ -43,6 +45,10 @@ class _Sync(_Call):
 
 class _Undo(_Call):
     step: int | None = None
+
+
+class _Shots(_Call):
+    shots: list[Shot]
 
 
 class _Webhook(BaseModel):
@@ -122,7 +128,13 @@ def create_app(matches: Sequence[ServedMatch], secret: str) -> Flask:
     @app.post("/undo")
     def undo() -> Json:
         body = _read(_Undo)
-        served(body.project).undo(body.step)
+        served(body.project).take_step(lambda history: undoing(history, body.step))
+        return {"status": "ok"}
+
+    @app.post("/shots")
+    def shots() -> Json:
+        body = _read(_Shots)
+        served(body.project).take_step(lambda history: history.correcting_shots(body.shots))
         return {"status": "ok"}
 
     @app.errorhandler(Exception)

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
@@ -13,8 +13,8 @@ from teamsheet.base.files import new_token
 from teamsheet.base.progress import Progress, silently
 from teamsheet.identity import Loop
 from teamsheet.label_config import Annotation, Task, to_result
-from teamsheet.match import Label, Naming, Tracklets, layout
-from teamsheet.match.work.undoing import undoing
+from teamsheet.match import Label, Match, Naming, Tracklets, layout
+from teamsheet.match.work.history import History, Step
 from teamsheet.ml_backend.project import provisioning
 from teamsheet.ml_backend.project.connection import Address, connect
 from teamsheet.ml_backend.project.label_store import LabelStore
@@ -140,14 +140,15 @@ class ServedMatch:
             self._store.delete(annotations, left)
             self._retrain_and_show()
 
-    def undo(self, number: int | None) -> None:
-        """Undo a step of the history, and return once Label Studio's annotations reflect that."""
+    def take_step(self, make_step: Callable[[History], Step]) -> None:
+        """Add a step that a command asks for, such as an undo. It returns once Label Studio reflects the step."""
         with self._syncing:
             self.fetch_labels()
             with self._labelling:
                 work = self._state.work
-                work.take(undoing(work.history, number))
-                if work.roster and work.roster != self._loop.roster:
+                work.take(step := make_step(work.history))
+                if work.roster and (work.roster != self._loop.roster or step.shots is not None):
+                    self.match = self._state.match = Match.open(self.match.folder)
                     self._set_serving(None)
                     self._loop, self._publisher = Loop(self.match, work.roster, self._loop.settings), None
                     self._trained = self._retrain()
