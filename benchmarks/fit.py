@@ -26,7 +26,7 @@ PRIOR_SPREAD = 1.0
 """Of the log of each constant around its present value. It holds those that the clips say little about."""
 LINKING = (
     *("DETECTOR_JITTER", "VECTOR_DRIFT", "HEIGHT_JITTER", "PLACE_TAILS", "HEIGHT_TAILS", "NEWCOMER_AREA"),
-    *("SAME_COLOURS", "COLOUR_PENALTY", "SCORE_POWER"),
+    *("SAME_COLOURS", "COLOUR_PENALTY"),
 )
 CONTINUITY = (
     *("VIEW_AREA", "MOMENTUM_SECONDS", "DEPTH_FACTOR", "PLACE_SPREAD", "PLACE_SPREAD_SPEED"),
@@ -34,8 +34,15 @@ CONTINUITY = (
     "OVERLAP_ODDS",
 )
 SWITCHED_OFF = {
-    link_odds: {"HEIGHT_JITTER": np.inf, "COLOUR_PENALTY": 0, "SCORE_POWER": 0},
-    linking: {"DISPUTED_CHANCE": np.inf, "HIDDEN_SHARE": np.inf, "NEW_COLOUR_WEIGHT": 1e6, "MAX_UNSEEN_SECONDS": 1e-3},
+    link_odds: {
+        "HEIGHT_JITTER": np.inf,
+        "COLOUR_PENALTY": 0,
+        "SCORE_POWER": 0,
+        "OVERLAPPED_CHANCE": 1,
+        "GROWTH_ALLOWANCE": 0,
+        "WIDTH_AS_HEIGHT": 0,
+    },
+    linking: {"DISPUTED_CHANCE": np.inf, "MAX_RISKED_SECONDS": 0, "NEW_COLOUR_WEIGHT": 1e6, "MAX_UNSEEN_SECONDS": 1e-3},
     continuity: {
         "DEPTH_FACTOR": 1,
         "OVERLAP_ODDS": 0,
@@ -130,20 +137,20 @@ def link_cues(seen, truth):
     people = [truth.behind(np.full(len(f.boxes), seen.first + f.index), f.boxes) for f in seen.detections]
     for at, found in enumerate(seen.detections):
         rows = np.flatnonzero(people[at] < len(truth.roster))
-        carried, priors, index = found.boxes[rows], np.ones(len(rows)), found.index
+        carried, priors, index = found.boxes[rows], link_odds.chance_of_person(found)[rows], found.index
         for later, their_people in zip(seen.detections[at + 1 :], people[at + 1 :], strict=True):
             if seen.times[index] - seen.times[found.index] >= linking.MAX_UNSEEN_SECONDS or not len(rows):
                 break
             for motion in seen.motions[index + 1 : later.index + 1]:
-                carried[:, :2] += motion.shifts(carried)
+                linking.carry(carried, motion)
             seconds = np.full(len(rows), seen.times[later.index] - seen.times[found.index])
             cues = link_odds.LinkCues.of(carried, found.colours[rows], seconds, later)
             same = people[at][rows, None] == their_people
             nearest = cues.distances == np.where(same, cues.distances, np.inf).min(
                 axis=1, keepdims=True, initial=np.inf
             )
-            yield [*vars(cues).values(), found.scores[rows, None], priors[:, None], same & nearest]
-            priors = priors * linking.chance_of_miss(carried, later, seen.times[later.index] - seen.times[index])
+            yield [*vars(cues).values(), priors[:, None] * link_odds.chance_of_person(later), same & nearest]
+            priors = priors * linking.chance_of_miss(seen.times[later.index] - seen.times[index])
             unseen, index = ~same.any(axis=1), later.index
             rows, carried, priors = rows[unseen], carried[unseen], priors[unseen]
 
@@ -156,15 +163,13 @@ def fit_linking():
         for seen in clip.observations()
         for table in link_cues(seen, truth)
     ]
-    *columns, scores, priors, is_true = (
-        np.concatenate([x.ravel() for x in column]) for column in zip(*tables, strict=True)
-    )
+    *columns, priors, is_true = (np.concatenate([x.ravel() for x in column]) for column in zip(*tables, strict=True))
     counts = np.concatenate([np.full(len(table[0]), table[0].shape[1]) for table in tables])
     cues, choosers = link_odds.LinkCues(*columns), np.repeat(np.arange(len(counts)), counts)
     fit(
         link_odds,
         LINKING,
-        lambda: choice_loss(cues.odds() * priors * link_odds.chance_of_person(scores), choosers, is_true),
+        lambda: choice_loss(cues.odds() * priors, choosers, is_true),
     )
 
 

@@ -6,6 +6,7 @@ import torch
 from teamsheet import TeamsheetError
 from teamsheet.appearance import Whitening, describe_colours
 from teamsheet.appearance.backbone import Backbone
+from teamsheet.appearance.extent import body_extents
 from teamsheet.base.arrays import unit
 from teamsheet.base.cutouts import Cutout
 from teamsheet.evaluation.drawing import draw_player
@@ -24,6 +25,27 @@ def test_colours_follow_the_player_and_not_the_background():
         [cutout(1, (60, 140, 60)), cutout(1, (90, 90, 200)), cutout(2, (60, 140, 60))]
     )
     assert on_grass @ on_boards > on_grass @ mate
+
+
+def test_a_box_that_the_picture_cuts_off_is_compared_with_the_same_part_of_a_whole_body():
+    picture = np.full((200, 200, 3), (60, 140, 60), np.uint8)
+    draw_player(picture, BOX, "Red", 1, stride=0)
+    half = np.array([60.0, 40, 42, 50])
+    extents = body_extents(np.array([half]), 90, np.empty((0, 4)))
+    (whole,), part = describe_colours([Cutout.of(picture, BOX)]), [Cutout.of(picture[:90], half)]
+    (as_part,), (as_whole,) = describe_colours(part, extents), describe_colours(part)
+    shown = np.isfinite(as_part)
+    assert shown.reshape(8, -1).all(axis=1).tolist() == [True] * 4 + [False] * 4
+    assert unit(as_part[shown]) @ unit(whole[shown]) > 0.9 > unit(as_whole[shown]) @ unit(whole[shown])
+
+
+def test_a_score_graphic_is_not_a_part_of_the_person_behind_it():
+    picture, graphic = np.full((200, 200, 3), (60, 140, 60), np.uint8), np.array([[0, 60, 80, 30]])
+    draw_player(picture, BOX, "Red", 1, stride=0)
+    clear = describe_colours([Cutout.of(picture, BOX)])[0]
+    picture[60:90, 62:80] = 255, 0, 255
+    known, unknown = describe_colours([Cutout.of(picture, BOX, graphic), Cutout.of(picture, BOX)])
+    assert known @ clear > 0.97 > unknown @ clear
 
 
 def test_whitening_brings_out_what_tells_people_apart():

@@ -3,7 +3,7 @@ import socket
 import subprocess
 import sys
 from multiprocessing.pool import ThreadPool
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 
 import cv2
 import huggingface_hub
@@ -16,10 +16,11 @@ from torchvision.models import detection
 from teamsheet import Settings, TeamsheetError
 from teamsheet.base.boxes import iou
 from teamsheet.detection import Detections, load_detector
-from teamsheet.detection.crowds import CloserLook
+from teamsheet.detection.detections import SURE_SCORE
 from teamsheet.detection.hub_model import HubModel
 from teamsheet.detection.hub_module import load_module
 from teamsheet.detection.mot_file import MotFile
+from teamsheet.detection.spot_checks import SpotCheckedDetector
 from teamsheet.detection.student.network import Network
 from teamsheet.detection.tiles import Tiled, choose_grid
 from teamsheet.runtime import inference
@@ -204,14 +205,18 @@ def test_large_people_need_no_tiles():
     assert choose_grid([with_people((3000, 1700), [[500, 500, 100, 300]])], lambda grid: Tiled(blobs, grid)) == (1, 1)
 
 
-def test_a_crowd_is_searched_again_and_the_rest_of_the_picture_is_not():
-    crowd, alone = np.array([[600.0 + 14 * n, 300, 30, 70] for n in range(4)]), [50.0, 50, 30, 70]
-    picture = with_people((1280, 720), [[640, 330, 6, 12]])
+@pytest.mark.parametrize("by_student", [False, True])
+def test_a_crowd_is_searched_again_and_the_rest_of_the_picture_is_not(by_student):
+    crowd, alone = [[600.0 + 14 * n, 300, 30, 70] for n in range(4)], [50.0, 50, 30, 70]
+    picture = with_people((1280, 720), [[640, 330, 6, 12], [100, 600, 6, 12]])
 
-    def detector(part, frame):
-        return Detections.tidy(np.vstack([crowd, alone]), np.ones(5), part) if part is picture else blobs(part, frame)
+    def detector(part, frame=None, motion=None):
+        return Detections.tidy(np.array([*crowd, alone]), np.ones(5), part) if part is picture else blobs(part, frame)
 
-    assert sorted(CloserLook(detector)(picture, 1).boxes.tolist()) == [alone, [640, 330, 6, 12]]
+    models = (None, SimpleNamespace(detect=detector)) if by_student else (detector, None)
+    found = SpotCheckedDetector(*models, looks_closer=True)(picture, 1, None)
+    assert sorted(found.boxes[found.scores > SURE_SCORE].tolist()) == [alone, [640, 330, 6, 12]]
+    assert sorted(found.boxes[found.scores <= SURE_SCORE].tolist()) == crowd
 
 
 @pytest.mark.parametrize("scores", [(0.99, 0.9, 0.4), (0.9, 0.5, 0.1), (90, 50, 10)], ids=["DETR", "YOLO", "per cent"])

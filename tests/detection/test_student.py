@@ -1,6 +1,7 @@
 """Teaching, on the drawn match. benchmarks/student.py measures it on real footage."""
 
 import json
+import shutil
 
 import cv2
 import numpy as np
@@ -10,17 +11,20 @@ from pycocotools.coco import COCO
 from benchmarks.footage import BROADCAST
 from benchmarks.student import ALONE, ball_scores
 from teamsheet import Settings, TeamsheetError
-from teamsheet.base.cutouts import Cutout
+from teamsheet.base.progress import silently
 from teamsheet.detection import Detections
 from teamsheet.detection.spot_checks import SpotCheckedDetector
 from teamsheet.detection.student.dataset import DataSet, Still
+from teamsheet.detection.student.model_info import MODEL_INFO
 from teamsheet.evaluation.curve import Trial, evaluate
 from teamsheet.evaluation.drawing import draw_pitch, draw_player
 from teamsheet.evaluation.truth import Truth
 from teamsheet.match import Timeline
 from teamsheet.preprocess import distillation, preprocess
+from teamsheet.preprocess.inputs import Inputs
+from teamsheet.preprocess.models import choose_models
 from teamsheet.tracking.ball import track_ball
-from teamsheet.tracking.spectators import are_spectators
+from teamsheet.video import Footage
 from teamsheet.workflows.exporting import export
 from tests.support.commands import teamsheet
 
@@ -101,6 +105,15 @@ def test_the_match_teaches_its_own_detector_and_sam_its_masks(short, tmp_path, m
     assert 0.2 < np.unpackbits(match.masks[:]).mean() < 0.8
 
 
+def test_a_reused_student_is_checked_by_the_detector_and_tiles_that_taught_it(trained, short, tmp_path):
+    folder = shutil.copytree(trained[0], tmp_path / "detector")
+    info = json.loads((folder / MODEL_INFO).read_text())
+    (folder / MODEL_INFO).write_text(json.dumps(info | {"teacher": "a/b", "tiles": [3, 2], "taught_frames": [1]}))
+    inputs = Inputs(Footage.open([short.video]), Settings(detector=str(folder)), None, tmp_path)
+    choice = choose_models(inputs, 10, None, silently)
+    assert (choice.teacher, choice.grid, choice.student_finds_people) == ("a/b", (3, 2), True)
+
+
 @pytest.mark.parametrize(
     ("row", "cause"), [("2 0.5 0.5 0.1 0.1", "line 2"), ("1 400 300 20 50", "shares"), ("1 0.5", "line 2")]
 )
@@ -143,16 +156,6 @@ def test_one_ball_is_followed_past_decoys_and_through_a_short_gap():
     assert track.frames.tolist() == [*range(1, 50), *range(120, 140)]
     assert track.boxes[:, 0] == pytest.approx(8 * track.frames)
     assert track.frames[~track.detected].tolist() == list(range(20, 26))
-
-
-def test_a_spectator_is_dropped_but_a_keeper_who_stands_still_is_not():
-    grass, stand = (
-        Cutout(np.full((90, 50, 3), c, np.uint8), np.array([10.0, 10, 30, 70])) for c in ((60, 140, 60), 40)
-    )
-    lefts = [0, 200] * 3 + [500, 500] * 2
-    boxes = np.array([[left, 100.0, 30, 70] for left in lefts])
-    found = are_spectators(list(np.arange(10).reshape(5, 2)), boxes, [grass] * 8 + [stand] * 2)
-    assert found.tolist() == [False] * 4 + [True]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 
 from teamsheet import Loop, Match, Settings, TeamsheetError
 from teamsheet.evaluation.synthetic import SyntheticMatch
-from teamsheet.preprocess import RunOptions, preprocess
+from teamsheet.preprocess import RunOptions, preprocess, stitching
 from teamsheet.video import Footage
 
 
@@ -97,3 +97,12 @@ def test_the_paper_preset_keeps_ten_resnet_crops_of_tracklets_of_ten_frames(shor
     match = preprocess([short.video], tmp_path, Settings().changed("paper"), short.detections)
     assert match.tracklets.lengths.min() >= 10
     assert match.features.shape == (10 * len(match.tracklets), 2048)
+
+
+def test_a_seam_that_fails_leaves_nobody_twice_on_its_frame(synthetic, tmp_path, monkeypatch):
+    monkeypatch.setattr(stitching, "_BOUNDARY_IOU", 2)
+    (tmp_path / "boxes.txt").write_text("".join(f"{frame},-1,400,200,40,90\n" for frame in range(1, 601)))
+    settings = Settings(ranges=((0, 16),))
+    tracklets = preprocess([synthetic.video], tmp_path / "match", settings, tmp_path / "boxes.txt").tracklets
+    assert len(tracklets) > 1
+    assert (tracklets.first[1:] > tracklets.last[:-1]).all()

@@ -17,6 +17,7 @@ from teamsheet.base.arrays import Floats, Ints, Strings, ranges, unit
 from teamsheet.base.files import new_token, row_writer
 from teamsheet.match import OTHER, Crops, Match, Naming, Player, Roster, Settings, Timeline, Tracklets, layout
 from teamsheet.match.computed.ids import TrackletIds
+from teamsheet.match.computed.shots import Shots
 from teamsheet.match.storage.manifest import Manifest
 from teamsheet.video import Encoder
 
@@ -49,7 +50,7 @@ class SimulatedMatch:
     @classmethod
     def generate(cls, folder: Path, minutes: float = 90, seed: int = 0) -> "SimulatedMatch":
         random, steps = np.random.default_rng(seed), round(minutes * 60 * FPS / _STEP)
-        shots, shown, boxes, in_view = _broadcast(steps, random)
+        shots, kinds, shown, boxes, in_view = _broadcast(steps, random)
         people, starts, stops = _cut_into_tracklets(in_view, shots, random)
         rows, frames = ranges(starts * _STEP, stops * _STEP)
         at, share = frames // _STEP, (frames % _STEP / _STEP)[:, None].astype(np.float32)
@@ -62,8 +63,12 @@ class SimulatedMatch:
         (folder / layout.MEDIA).mkdir(parents=True)
         tracklets.save(folder / layout.TRACKLETS)
         times = np.arange(steps * _STEP) / FPS
-        Timeline(times, np.repeat(shots, _STEP), np.tile([1.0, 0, 0], (len(times), 1)), times).save(
-            folder / layout.TIMELINE
+        timeline = Timeline(times, np.repeat(shots, _STEP), np.tile([1.0, 0, 0], (len(times), 1)), times)
+        timeline.save(folder / layout.TIMELINE)
+        first, last = timeline.shot_spans()
+        is_close = kinds[: len(first)] == "close-up"
+        Shots(first, last, np.where(is_close, "close", "wide"), kinds[: len(first)] == "replay", 1 + is_close).save(
+            folder / layout.SHOTS
         )
         _write_crops(folder, people, starts, stops, shown / steps, boxes, random)
         _write_placeholders(folder / layout.MEDIA, tracklets.ids)
@@ -91,8 +96,8 @@ def _smooth_noise(shape: tuple[int, ...], seconds: float, random: np.random.Gene
     return scaled
 
 
-def _broadcast(steps: int, random: np.random.Generator) -> tuple[Ints, Ints, Floats, Ints]:
-    """For each step: its shot, the step of play that it shows (earlier in a replay), all boxes, and who is in view."""
+def _broadcast(steps: int, random: np.random.Generator) -> tuple[Ints, Strings, Ints, Floats, Ints]:
+    """Each step's shot, each shot's kind, and for each step: the step of play shown, all boxes, and who is in view."""
     lengths = random.exponential(100, steps // 20 + 2).astype(int) + 15
     kinds = random.choice(["wide", "close-up", "replay"], len(lengths), p=[0.6, 0.25, 0.15])
     shots = np.repeat(np.arange(len(lengths)), np.where(kinds == "wide", lengths, 15 + lengths // 5))[:steps]
@@ -114,7 +119,7 @@ def _broadcast(steps: int, random: np.random.Generator) -> tuple[Ints, Ints, Flo
         changes = random.uniform(0.55, 0.9, SQUAD - PLAYING) * steps
         on[squad + PLAYING : squad + SQUAD] = off[squad + 1 : squad + 1 + SQUAD - PLAYING] = changes
     inside = ((boxes[..., :2] > 0) & (boxes[..., :2] + boxes[..., 2:] < SIZE)).all(axis=2)
-    return shots, shown, boxes, inside & (shown[:, None] >= on) & (shown[:, None] < off)
+    return shots, kinds, shown, boxes, inside & (shown[:, None] >= on) & (shown[:, None] < off)
 
 
 def _cut_into_tracklets(in_view: Ints, shots: Ints, random: np.random.Generator) -> tuple[Ints, Ints, Ints]:
@@ -146,9 +151,9 @@ def _write_crops(
     visibility = np.clip(random.normal(1.1 - 0.6 * np.exp(-counts[rows] / 3), 0.2), 0.05, 1)
     ones = np.ones(len(rows))
     heights = boxes[at, people[rows], 3] / SIZE[1]
-    Crops(counts, at * _STEP + 1, heights, visibility, 0.7 * ones, 0.99 * ones, np.zeros(len(rows), np.int8)).save(
-        folder / layout.CROPS
-    )
+    Crops(
+        counts, at * _STEP + 1, heights, visibility, 0.7 * ones, 0.99 * ones, np.zeros(len(rows), np.int8), ones < 0
+    ).save(folder / layout.CROPS)
 
     kits = np.arange(PEOPLE) // SQUAD
     kits[[0, SQUAD]] = 3, 4  # the keepers

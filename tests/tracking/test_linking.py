@@ -1,11 +1,14 @@
 import numpy as np
 import pytest
 
+from teamsheet.tracking.duplicates import are_duplicates
 from teamsheet.tracking.frame_detections import FrameDetections
 from teamsheet.tracking.link_odds import motion_iou
 from teamsheet.tracking.linking import link
+from teamsheet.tracking.occlusion import restore_sizes
 from teamsheet.tracking.smoothing import LinkedDetections, fit_boxes
 from teamsheet.tracking.sort import cut_overlaps, link_by_sort
+from teamsheet.tracking.spectators import stays_off_field
 from teamsheet.video import Motion
 
 RED, BLUE = np.eye(2)
@@ -19,6 +22,7 @@ def detections(*frames):
             np.array([[left, 100.0, 40, 100] for left, _ in people]).reshape(-1, 4),
             np.ones(len(people)),
             np.zeros(len(people), int),
+            np.zeros(len(people), bool),
             np.array([colours for _, colours in people]).reshape(-1, 2),
         )
         for index, people in enumerate(frames)
@@ -47,6 +51,33 @@ def test_team_mates_who_meet_are_cut_but_opponents_are_not():
 
     assert meeting(RED) == [0, 1, 2, 3]
     assert meeting(BLUE) == [0, 1, 0, 1]
+
+
+def test_a_doubtful_link_is_made_only_if_one_side_is_brief():
+    def jumping(after):
+        return set(linked(detections(*[[(100, RED)]] * 5, *[[(185, RED)]] * after, *[[]] * 4)))
+
+    assert (jumping(after=1), jumping(after=6)) == ({0}, {0, 1})
+
+
+def test_a_brief_second_box_is_a_duplicate_and_a_lasting_or_separate_one_is_not():
+    frames = detections([(100, RED), (105, RED), (300, RED), (303, RED), (500, RED)])
+    seconds = np.array([5, 0.4, 5, 2, 0.4])
+    assert are_duplicates(frames, np.arange(5), seconds).tolist() == [False, True, False, False, False]
+
+
+def test_a_box_grows_back_only_where_something_covers_it():
+    boxes = np.tile([100.0, 100, 40, 100], (7, 1))
+    boxes[[2, 4], 3] = 60
+    found = LinkedDetections(np.zeros(7, int), np.arange(7), boxes, np.array([[0, 6]]))
+    restored = restore_sizes(found, np.arange(7) == 2, np.ones(7), np.arange(7) / 5).boxes
+    assert restored[[2, 4]] == pytest.approx(np.array([[100, 100, 40, 100], [100, 100, 40, 60]]))
+
+
+def test_somebody_off_the_field_is_a_spectator_unless_he_runs():
+    still, running = (np.array([[100.0 + step * n, 100, 30, 70] for n in range(5)]) for step in (2, 50))
+    off = np.ones(5, bool)
+    assert [stays_off_field(*case) for case in ((off, still), (off, running), (~off, still))] == [True, False, False]
 
 
 def test_motion_iou_is_iou_for_the_same_motion_and_less_for_another():

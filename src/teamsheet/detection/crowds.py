@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from teamsheet.base.arrays import Floats, Ints, Picture
-from teamsheet.base.boxes import centres, iou
+from teamsheet.base.boxes import SAME_BOX_IOU, centres, iou
 from teamsheet.detection.detections import SURE_SCORE, Detections
 from teamsheet.detection.surface import Surface
 
@@ -16,10 +16,12 @@ _MAX_CROWD_HEIGHT, _CROWD_WINDOW = 0.14, 1 / 2
 """A crowd of people who are at most this share of the picture's height is searched in a window of the second share."""
 _FULL_STAND = 8
 """With this many spectators found, a stand is using up the queries of a detector such as DETR, which has only 100."""
-_MAX_STAND_HEIGHT, _STAND_WINDOW = 0.33, 2 / 3
-"""The players are then searched in a window that leaves most of the stand out, unless they are taller than this."""
+_MAX_STAND_HEIGHT, _STAND_WINDOW = 0.5, 2 / 3
+"""Unless a player is taller than the first share, a window of the second is then searched around the players."""
 _EDGE_MARGIN = 0.7
 """The second search is not used within this many body heights of its edge, which may cut people off."""
+_UNCONFIRMED_SCORE = 0.8
+"""The most that a box keeps of its score if the second search does not find it too."""
 
 SearchPart = Callable[[Picture], Detections]
 
@@ -35,11 +37,14 @@ def look_closer(found: Detections, picture: Picture, search: SearchPart) -> Dete
     low, high, size = np.array([left, top]), np.array([left + width, top + height]), picture.shape[1::-1]
     low, high = np.where(low > 0, low + margin, 0), np.where(high < size, high - margin, size)
     old, new = (((centres(boxes) > low) & (centres(boxes) < high)).all(axis=1) for boxes in (found.boxes, closer))
+    # Somebody whom only the first search found stays, as a weak detection.
+    is_missed = iou(found.boxes[:, None], closer[new]).max(axis=1, initial=0) < SAME_BOX_IOU
+    kept, scores = ~old | is_missed, np.where(old, np.minimum(found.scores, _UNCONFIRMED_SCORE), found.scores)
     return Detections.tidy(
-        np.concatenate([found.boxes[~old], closer[new]]),
-        np.concatenate([found.scores[~old], near.scores[new]]),
+        np.concatenate([found.boxes[kept], closer[new]]),
+        np.concatenate([scores[kept], near.scores[new]]),
         picture,
-        np.concatenate([found.roles[~old], near.roles[new]]),
+        np.concatenate([found.roles[kept], near.roles[new]]),
         found.balls,
     )
 
@@ -53,12 +58,7 @@ def choose_window(found: Detections, picture: Picture) -> tuple[Ints, float] | N
     crowd = players[(iou(players[:, None], players) > CROWD_IOU).sum(axis=1) > 1]
     if len(crowd) >= CROWD and np.median(crowd[:, 3]) <= _MAX_CROWD_HEIGHT * size[1]:
         return _window_around(crowd, size, _CROWD_WINDOW)
-    if (
-        off_field.sum() >= _FULL_STAND
-        and len(players)
-        and players[:, 3].max() <= _MAX_STAND_HEIGHT * size[1] * 1.5
-        and np.median(players[:, 3]) <= _MAX_STAND_HEIGHT * size[1]
-    ):
+    if off_field.sum() >= _FULL_STAND and len(players) and players[:, 3].max() <= _MAX_STAND_HEIGHT * size[1]:
         return _window_around(players, size, _STAND_WINDOW)
     return None
 

@@ -25,9 +25,8 @@ def choose_questions(
     rows = _best_first(features, belief, askable & ~features.spectators, count, settings)
     if len(rows) == count:
         return rows
-    return np.r_[
-        rows, _best_first(features, belief, askable & features.spectators, count - len(rows), settings)
-    ].astype(np.int64)
+    spectators = _best_first(features, belief, askable & features.spectators, count - len(rows), settings)
+    return np.concatenate([rows, spectators])
 
 
 def _best_first(features: TrackletFeatures, belief: Belief, askable: Bools, count: int, settings: Settings) -> Ints:

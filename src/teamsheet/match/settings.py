@@ -38,9 +38,10 @@ class PreprocessSettings(BaseModel, frozen=True, extra="forbid", ser_json_inf_na
     detections_per_second: float = Field(default=5.0, gt=0)
     """How often to run the detector. More often follows crowds better and takes longer. `inf` is every frame."""
     closer_look: bool = True
-    """Let the large detector search a crowd again at twice the size, which doubles its work on that frame."""
+    """Search again, magnified, where players crowd or a stand is full. That doubles the detector's work on that frame."""
     spectators: bool = False
-    """Keep people who stand still outside the playing surface. They are rarely wanted, and each adds a task."""
+    """Treat people who stay off the field like everybody else. By default they are asked about last, and left out of
+    the exports unless they get a name."""
     min_score: float = Field(default=0.85, ge=0, le=1)
     """A tracklet is kept if one of its detections has this score. Lower finds fainter people and more false ones."""
     weak_boxes: bool = True
@@ -49,8 +50,8 @@ class PreprocessSettings(BaseModel, frozen=True, extra="forbid", ser_json_inf_na
     """How detections are linked into tracklets. `vectors` moves boxes along the motion vectors and compares colours,
     `motion-iou` is MV-Soccer's Motion IoU, `iou` is the same without motion vectors, and `sort` is the paper's SORT."""
     link_certainty: float = Field(default=0.9, ge=0.5, lt=1)
-    """End a tracklet where the chance of a correct link is below this. Higher gives purer, shorter tracklets. `sort`
-    ignores it."""
+    """End a tracklet where the chance of a correct link is below this. Higher gives purer, shorter tracklets. A
+    piece of under half a second is joined on at a lower chance. `sort` ignores the setting."""
     cut_iou: float = Field(default=1.0, gt=0, le=1)
     """Also cut tracklets where their boxes overlap with an IoU above this. 1 turns it off."""
     min_frames: int = Field(default=1, ge=1)

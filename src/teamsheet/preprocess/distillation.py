@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
-from teamsheet.base.arrays import Ints, spread
+from teamsheet.base.arrays import Ints, Picture, spread
 from teamsheet.base.progress import Progress, Tick, ticker
 from teamsheet.detection import Detections, Detector, Grid, load_detector
+from teamsheet.detection.crowds import look_closer
 from teamsheet.detection.detections import SURE_SCORE
 from teamsheet.detection.mot_file import MotFile
 from teamsheet.detection.student.inference import Segmenter, Student
@@ -22,6 +23,7 @@ from teamsheet.preprocess.executors.child import run_in_child, run_in_child_with
 from teamsheet.preprocess.executors.executor import Executor, Lazy
 from teamsheet.preprocess.inputs import Inputs
 from teamsheet.preprocess.sampling import SampledFrame, choose_frames, read_frames
+from teamsheet.video import Motion
 
 if TYPE_CHECKING:
     from teamsheet.detection.student.sam import Sam
@@ -59,7 +61,7 @@ class Distillation:
         run_in_child_with_progress(partial(self._train, samples), progress)
         run_in_child(self._convert)
 
-    def _label_frames(self, executor: Executor, progress: Progress) -> dict[int, TrainingSample]:
+    def _label_frames(self, executor: Executor, progress: Progress) -> dict[int, list[TrainingSample]]:
         """The training samples, by frame."""
         allowed = self.inputs.frames
         if self._box_file:
@@ -71,21 +73,22 @@ class Distillation:
         job = partial(self._label_run, Lazy(self._load_teacher), Lazy(_load_sam), with_masks)
         labelled = executor.map(job, runs, ticker(progress, "Asking the teacher", len(frames)))
         progress("Asking the teacher", len(frames), len(frames))
-        return {frame: sample for run in labelled for frame, sample in run.items()}
+        return {frame: samples for run in labelled for frame, samples in run.items()}
 
-    def _train(self, samples: dict[int, TrainingSample], progress: Progress) -> None:
+    def _train(self, samples: dict[int, list[TrainingSample]], progress: Progress) -> None:
         from teamsheet.detection.student.training import TrainConfig, train
         from teamsheet.detection.student.weights import save
 
         settings = self.inputs.settings
         steps = settings.teaching_steps or int(np.clip(self.detection_frames // _DETECTION_FRAMES_A_STEP, *STEPS))
         config = TrainConfig(steps, _AUGMENTATION, tune_trunk=False)
-        network = train(list(samples.values()), len(CLASSES), config, progress)
+        every = [sample for own in samples.values() for sample in own]
+        network = train(every, len(CLASSES), config, progress)
         info = ModelInfo(
             classes=CLASSES,
             pixels=self._pixels,
             motion=settings.motion_input,
-            masks=any(sample.masked_crops for sample in samples.values()),
+            masks=any(sample.masked_crops for sample in every),
             taught_frames=list(samples),
             teacher=settings.detector,
             tiles=self.grid,
@@ -114,27 +117,38 @@ class Distillation:
 
     def _label_run(
         self, teacher: Lazy[Detector], sam: "Lazy[Sam]", with_masks: Ints, run: Ints, tick: Tick
-    ) -> dict[int, TrainingSample]:
+    ) -> dict[int, list[TrainingSample]]:
         samples = {}
         for frame in read_frames(self.inputs.footage, run):
-            found = teacher()(frame.picture, frame.number)
-            sample = self._sample(frame, found)
+            found, closer = self._ask(teacher(), frame)
+            sample = self._sample(frame.picture, frame.motion, found)
             if frame.number in with_masks and len(boxes := found.boxes[found.scores > SURE_SCORE]):
                 masked = zip(sam()(frame.picture, boxes), boxes, strict=True)
                 sample = replace(sample, masked_crops=[masked_crop(frame.picture, *both) for both in masked])
-            samples[frame.number] = sample
+            samples[frame.number] = [sample, *closer]
             tick()
         return samples
 
-    def _sample(self, frame: SampledFrame, found: Detections) -> TrainingSample:
+    def _ask(self, teacher: Detector, frame: SampledFrame) -> tuple[Detections, list[TrainingSample]]:
+        """The teacher's boxes. If it takes a closer look, that is a sample too, since the student will take one."""
+        found, closer = teacher(frame.picture, frame.number), list[TrainingSample]()
+
+        def search(part: Picture) -> Detections:
+            near = teacher(part, frame.number)
+            closer.append(self._sample(part, None, near))
+            return near
+
+        return look_closer(found, frame.picture, search) if self.inputs.looks_closer(self.grid) else found, closer
+
+    def _sample(self, picture: Picture, motion: Motion | None, found: Detections) -> TrainingSample:
         footage, with_motion = self.inputs.footage, self.inputs.settings.motion_input
         size = input_size(footage.size, self._pixels)
         balls = found.balls[np.argsort(-found.balls[:, 4])[:1]]  # a match has only one
         balls = balls[balls[:, 4] > _NO_BALL_SCORE]
         return TrainingSample(
-            jpeg=TrainingSample.compress(cv2.resize(frame.picture, size, interpolation=cv2.INTER_AREA)),
-            motion=motion_map(frame.motion, footage.size, size, footage.fps) if with_motion else None,
-            boxes=np.concatenate([found.boxes, balls[:, :4]]) * np.tile(np.divide(size, footage.size), 2),
+            jpeg=TrainingSample.compress(cv2.resize(picture, size, interpolation=cv2.INTER_AREA)),
+            motion=motion_map(motion, footage.size, size, footage.fps) if with_motion else None,
+            boxes=np.concatenate([found.boxes, balls[:, :4]]) * np.tile(np.divide(size, picture.shape[1::-1]), 2),
             classes=np.repeat([0, 1], [len(found.boxes), len(balls)]),
             sure=np.r_[found.scores > SURE_SCORE, balls[:, 4] > _SURE_BALL_SCORE],
         )

@@ -25,7 +25,7 @@ from teamsheet.runtime.device import has_cuda
 from teamsheet.runtime.hub import MASK_TEACHER, STUDENT_TRUNK, download
 
 WORTH_TEACHING = 700
-"""Teaching pays if the teacher would make more passes than this. On two cores it was measured to at about 600."""
+"""Teaching pays if the teacher would make more passes than this. On two cores it broke even at about 600."""
 _TILING_FRAMES = 3
 """How many frames are tried to decide whether tiles find more people."""
 
@@ -38,7 +38,6 @@ class Models:
     """It finds the people or, if there is a student, checks on that."""
     student: Student | None
     looks_closer: bool
-    """Whether crowds are searched again. Tiles have magnified them already."""
     ball_detector: Student | None
     segmenter: Segmenter | None
     describe: Describe | None
@@ -66,7 +65,7 @@ class ModelChoice:
         return Models(
             teacher=teacher,
             student=student if self.student_finds_people else None,
-            looks_closer=settings.closer_look and self.grid == (1, 1) and self.inputs.box_file is None,
+            looks_closer=self.inputs.looks_closer(self.grid),
             ball_detector=student if settings.ball else None,
             segmenter=Segmenter.load(taught) if taught and settings.masks else None,
             describe=_load_backbone(settings.appearance),

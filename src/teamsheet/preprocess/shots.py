@@ -17,7 +17,7 @@ from teamsheet.match import Timeline
 from teamsheet.match.computed.shots import ShotKind, Shots
 
 # These were set by hand on the television clips.
-CLOSE_HEIGHT = 0.36
+CLOSE_HEIGHT = 0.4
 """A shot is close if its taller people have this share of the picture's height."""
 _TALLER_QUANTILE = 0.8
 _MIN_PEOPLED_SHARE = 0.25

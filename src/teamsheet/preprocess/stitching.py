@@ -39,7 +39,9 @@ def stitch(
     np.maximum.at(scores, heads, scores.copy())
     np.minimum.at(off_field, heads, off_field.copy())
     is_head = (heads == np.arange(len(heads))) & (first_detections <= last)
-    kept = np.flatnonzero(is_head & is_worth_keeping(last - first + 1, scores, off_field, manifest.settings))
+    kept = np.flatnonzero(
+        is_head & is_worth_keeping(last - first + 1, scores, off_field, manifest.settings, manifest.fps)
+    )
     kept = kept[np.argsort(first[kept], kind="stable")]
     rows = np.full(len(heads), -1)
     rows[kept] = np.arange(len(kept))

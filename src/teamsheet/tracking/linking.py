@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from teamsheet.base.arrays import Floats, Ints, unit
-from teamsheet.base.boxes import areas, intersection
+from teamsheet.base.boxes import centres
 from teamsheet.tracking.frame_detections import FrameDetections
 from teamsheet.tracking.link_odds import LinkCues, chance_of_person, motion_iou, motion_iou_odds
 from teamsheet.video import Motion
@@ -15,16 +15,16 @@ from teamsheet.video import Motion
 # These were set by hand. `python -m benchmarks.fit ablations` shows what each gains.
 MAX_UNSEEN_SECONDS = 0.65
 """A tracklet ends after this long without a detection."""
-DISPUTED_CHANCE = 0.3
+DISPUTED_CHANCE = 0.2
 """A tracklet also ends if it may have gone on with at least this chance, but no link is sure."""
-MISSED_IF_HIDDEN, MISSED_IF_OPEN = 0.8, 0.15
-"""The chance that the detector misses somebody on one frame."""
-HIDDEN_SHARE = 0.4
-"""Somebody counts as hidden if another box covers this share of his."""
+MISS_CHANCE = 0.6
+"""The chance that the detector misses somebody again, where it has reason to miss him at all."""
 INDEPENDENT_SECONDS = 0.2
 """Misses on frames that are closer together than this have the same cause, so they count as less than one each."""
 NEW_COLOUR_WEIGHT = 0.5
 """Of a detection's colours, against 1 for those that its tracklet had."""
+MAX_RISKED_SECONDS = 0.05
+"""A doubtful link is made after all if the time that it is expected to give to the wrong person is less than this."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,17 +50,19 @@ def link(
 ) -> Ints:
     """Link the detections of one shot. Returns each detection's tracklet number, frame after frame."""
     numbers, count, index, none = [], 0, frames[0].index, np.empty(0)
+    doubtful: list[tuple[float, int, int]] = []
     active = _Active(none.astype(np.int64), none, none, np.empty((0, 4)), np.empty((0, 2)), frames[0].colours[:0])
     for found in frames:
         for motion in motions[index + 1 : found.index + 1] if method != "iou" else ():
-            active.boxes[:, :2] += motion.shifts(active.boxes)
+            carry(active.boxes, motion)
         now, elapsed, index = times[found.index], times[found.index] - times[index], found.index
         speeds = _speeds(found, motions, times) if method == "motion-iou" else np.zeros((len(found.boxes), 2))
         if method == "vectors":
             odds = LinkCues.of(active.boxes, active.colours, now - active.last_seen, found).odds()
         else:
-            odds = motion_iou_odds(motion_iou(active.boxes, active.speeds, found.boxes, speeds), found.scores)
-        chances = link_chances(active.priors[:, None] * odds)
+            odds = motion_iou_odds(motion_iou(active.boxes, active.speeds, found.boxes, speeds))
+        is_person = chance_of_person(found)
+        chances = link_chances(active.priors[:, None] * odds * is_person)
         old, new = np.nonzero(chances > certainty)
 
         own = np.full(len(found.boxes), -1)
@@ -69,20 +71,40 @@ def link(
         own[fresh] = count + np.arange(len(fresh))
         count += len(fresh)
         numbers.append(own)
+        before, after = np.nonzero((chances > 1 / 2) & (chances <= certainty))
+        doubtful += zip(chances[before, after].tolist(), active.numbers[before], own[after], strict=True)
 
         colours = found.colours.copy()
         colours[new] = unit(active.colours[old] + NEW_COLOUR_WEIGHT * found.colours[new])
         missed = (chances.sum(axis=1) < DISPUTED_CHANCE) & (now - active.last_seen < MAX_UNSEEN_SECONDS)
-        priors = active.priors * chance_of_miss(active.boxes, found, elapsed)
+        priors = active.priors * chance_of_miss(elapsed)
         active = _Active(
             numbers=np.concatenate([own, active.numbers[missed]]),
             last_seen=np.concatenate([np.full(len(own), now), active.last_seen[missed]]),
-            priors=np.concatenate([chance_of_person(found.scores), priors[missed]]),
+            priors=np.concatenate([is_person, priors[missed]]),
             boxes=np.concatenate([found.boxes, active.boxes[missed]]),
             speeds=np.concatenate([speeds, active.speeds[missed]]),
             colours=np.concatenate([colours, active.colours[missed]]),
         )
-    return np.concatenate(numbers)
+    return _join_brief_tracklets(numbers, times[[found.index for found in frames]], doubtful)
+
+
+def _join_brief_tracklets(numbers: list[Ints], times: Floats, links: list[tuple[float, int, int]]) -> Ints:
+    """A wrong link spoils only the shorter of its two tracklets, so a brief one can take more risk.
+
+    `numbers` and `times` are for each detection frame. Each link is a chance, the earlier and the later tracklet.
+    """
+    every = np.concatenate(numbers)
+    durations = np.diff(times, append=np.inf)
+    durations[0] = np.inf  # a tracklet on the first or last frame may go on in another chunk
+    seconds = np.bincount(every, np.repeat(durations, list(map(len, numbers))))
+    heads = np.arange(len(seconds))
+    for chance, before, after in sorted(links, reverse=True):
+        head = heads[before]
+        if (1 - chance) * min(seconds[head], seconds[after]) < MAX_RISKED_SECONDS:
+            seconds[head] += seconds[after]
+            heads[heads == after] = head
+    return np.unique(heads, return_inverse=True)[1][every]
 
 
 def link_chances(odds: Floats) -> Floats:
@@ -102,11 +124,15 @@ def link_chances(odds: Floats) -> Floats:
     return chances
 
 
-def chance_of_miss(boxes: Floats, found: FrameDetections, elapsed: float) -> Floats:
-    covered = intersection(boxes[:, None], found.boxes).max(axis=1, initial=0) / areas(boxes)
-    on_one_frame = np.where(covered > HIDDEN_SHARE, MISSED_IF_HIDDEN, MISSED_IF_OPEN)
-    chances: Floats = on_one_frame ** min(elapsed / INDEPENDENT_SECONDS, 1)
-    return chances
+def carry(boxes: Floats, motion: Motion) -> None:
+    """Move these boxes on by one frame, in place, and scale them with the camera's zoom."""
+    middles = centres(boxes) + motion.shifts(boxes)
+    boxes[:, 2:] /= motion.camera[0]
+    boxes[:, :2] = middles - boxes[:, 2:] / 2
+
+
+def chance_of_miss(seconds: float) -> float:
+    return float(MISS_CHANCE ** min(seconds / INDEPENDENT_SECONDS, 1))
 
 
 def _speeds(found: FrameDetections, motions: Sequence[Motion], times: Floats) -> Floats:

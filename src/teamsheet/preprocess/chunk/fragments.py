@@ -9,13 +9,17 @@ from teamsheet.base.arrays import Bools, Floats, Ints
 from teamsheet.base.boxes import fit_inside
 from teamsheet.match import Settings, Timeline, Tracklets
 from teamsheet.preprocess.chunk.frame_pass import ChunkObservations
+from teamsheet.tracking.duplicates import are_duplicates
 from teamsheet.tracking.linking import link
+from teamsheet.tracking.occlusion import restore_sizes
 from teamsheet.tracking.smoothing import LinkedDetections, fit_boxes
 from teamsheet.tracking.sort import cut_overlaps, link_by_sort
 from teamsheet.tracking.spectators import stays_off_field
 
 MAX_CARRY_SECONDS = 0.2
 """How far a box is carried beyond its tracklet's first or last detection: the default time between detections."""
+MIN_WEAK_SECONDS = 0.5
+"""A tracklet with no sure detection must last this long: three detections by default. Set by hand."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +35,10 @@ class Fragments:
     off_field: Bools
 
 
-def is_worth_keeping(lengths: Ints, scores: Floats, off_field: Bools, settings: Settings) -> Bools:
-    """People in a ruck get low scores, and so do spectators. Only on the field is that no reason to drop somebody."""
-    return (lengths >= settings.min_frames) & ((scores >= settings.min_score) | (settings.weak_boxes & ~off_field))
+def is_worth_keeping(lengths: Ints, scores: Floats, off_field: Bools, settings: Settings, fps: float) -> Bools:
+    """People in a ruck get low scores. So do spectators and mere noise, but those are off the field or do not last."""
+    is_weak_player = settings.weak_boxes & ~off_field & (lengths >= MIN_WEAK_SECONDS * fps)
+    return (lengths >= settings.min_frames) & ((scores >= settings.min_score) | is_weak_player)
 
 
 def find_fragments(seen: ChunkObservations, settings: Settings) -> Fragments:
@@ -46,7 +51,12 @@ def find_fragments(seen: ChunkObservations, settings: Settings) -> Fragments:
     )
     off_field = np.array([stays_off_field(seen.off_field[own], stabilised[own]) for own in members], bool)
     on_boundary = (spans[:, 0] == 0) | (spans[:, 1] == seen.last_index)
-    kept = np.flatnonzero(on_boundary | is_worth_keeping(spans[:, 1] - spans[:, 0] + 1, scores, off_field, settings))
+    lengths = spans[:, 1] - spans[:, 0] + 1
+    is_wanted = is_worth_keeping(lengths, scores, off_field, settings, seen.fps)
+    if settings.weak_boxes and members:
+        tracklets = np.repeat(np.arange(len(members)), list(map(len, members)))[np.argsort(np.concatenate(members))]
+        is_wanted &= ~are_duplicates(seen.detections, tracklets, lengths / seen.fps)
+    kept = np.flatnonzero(on_boundary | is_wanted)
     return Fragments([members[row] for row in kept], spans[kept], scores[kept], off_field[kept])
 
 
@@ -55,6 +65,9 @@ def boxes_on_every_frame(fragments: Fragments, seen: ChunkObservations, smooth: 
     rows = np.concatenate(fragments.members)
     owners = np.repeat(np.arange(len(fragments.members)), [len(own) for own in fragments.members])
     linked = LinkedDetections(owners, seen.indices[rows], seen.boxes[rows], fragments.spans)
+    if smooth:
+        zooms = np.cumprod(seen.camera_steps[:, 0], dtype=float)
+        linked = restore_sizes(linked, np.concatenate(seen.covered)[rows], zooms, seen.times)
     fitted = fit_boxes(linked, seen.motions, seen.times, smooth)
     boxes = fit_inside(fitted.boxes, seen.size)
     return Tracklets(fitted.ids, seen.first + fitted.first, seen.first + fitted.last, boxes, fitted.detected)

@@ -35,6 +35,7 @@ class ChunkObservations:
 
     first: int
     size: tuple[int, int]
+    fps: float
     times: Floats
     motions: list[Motion] = field(default_factory=list)
     shot_changes: list[ShotChange] = field(default_factory=list)
@@ -46,6 +47,8 @@ class ChunkObservations:
     """One for each detection, frame after frame."""
     extents: list[Floats] = field(default_factory=list)
     """For each detection frame, which part of the body each box shows."""
+    covered: list[Bools] = field(default_factory=list)
+    """For each detection frame, whether another box or a graphic touches each box."""
     traits: list[FrameTraits] = field(default_factory=list)
     scenes: dict[int, Picture] = field(default_factory=dict)
     """A small picture of each detection frame, by index."""
@@ -97,7 +100,7 @@ class FramePass:
         """`copy` is where the chunk's part of the working copy goes."""
         footage, models, shots = self.footage, self.models, ShotFinder()
         detect = SpotCheckedDetector(models.teacher, models.student, models.looks_closer)
-        seen = ChunkObservations(chunk.first, footage.size, footage.times[chunk.first - 1 : chunk.last])
+        seen = ChunkObservations(chunk.first, footage.size, footage.fps, footage.times[chunk.first - 1 : chunk.last])
         wanted = set((chunk.detection_frames - chunk.first).tolist())
         last = min(chunk.last + round(CONTEXT_SECONDS * footage.fps) * chunk.is_continued, len(footage))
         with WorkingCopy(copy, footage) as working:
@@ -124,8 +127,8 @@ class FramePass:
     def _keep(self, seen: ChunkObservations, index: int, picture: Picture, found: Detections) -> None:
         shown = shown_graphics(self.graphics, picture)
         graphics = np.array([graphic.box for graphic in shown]).reshape(-1, 4)
-        covered = intersection(found.boxes[:, None], graphics).sum(axis=1) / areas(found.boxes)
-        found = found.take(covered < _ON_GRAPHIC_SHARE)
+        under_graphic = intersection(found.boxes[:, None], graphics).sum(axis=1) / areas(found.boxes)
+        found = found.take(under_graphic < _ON_GRAPHIC_SHARE)
         surface, cutouts = Surface.find(picture, found), [Cutout.of(picture, box, graphics) for box in found.boxes]
         colours = describe_colours(cutouts)
         seen.detections.append(
@@ -133,6 +136,7 @@ class FramePass:
         )
         seen.cutouts += cutouts
         seen.extents.append(body_extents(found.boxes, len(picture), graphics))
+        seen.covered.append((intersection(found.boxes[:, None], np.r_[found.boxes, graphics]) > 0).sum(axis=1) > 1)
         seen.scenes[index] = scene = shrink_scene(picture)
         has_score = bool(shown) and shown[0] is self.graphics[0]
         seen.traits.append(FrameTraits.of_frame(seen.first + index, scene, len(picture), found, surface, has_score))
