@@ -3,7 +3,6 @@
 import csv
 import json
 import shutil
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,6 +10,7 @@ import pytest
 from benchmarks.footage import Clip
 from benchmarks.television import shot_scores, spot_scores, tracklet_scores
 from teamsheet import Loop, Match, Roster, TeamsheetError
+from teamsheet.identity.features import TrackletFeatures
 from teamsheet.match import Player
 from teamsheet.preprocess import preprocess
 from teamsheet.video import Encoder
@@ -122,12 +122,8 @@ def test_a_replay_is_exported_with_its_mark_and_is_not_time_played(tv, tmp_path)
 
 
 def test_a_player_who_has_gone_off_can_be_in_a_replay_but_not_in_play(tv):
-    loop = Loop(tv, Roster.of([replace(player, off=2.0) for player in tv.read_roster()]))
-    for tracklet, answer in zip(tv.tracklets.ids[:4].tolist(), "1234", strict=True):
-        loop.label(tracklet, answer)
-    named_shots = set(tv.shots.at(tv.tracklets.first[loop.naming.named & (loop.naming.guesses != "other")]).tolist())
-    assert 2 in named_shots
-    assert 4 not in named_shots
+    absent = TrackletFeatures(tv).off_the_pitch(Roster.of([Player("1", off=2.0)]))[:, 0]
+    assert set(tv.shots.at(tv.tracklets.first[~absent]).tolist()) == {0, 2}
 
 
 def test_an_edited_table_of_shots_is_one_step_that_can_be_undone(tv, tmp_path):

@@ -55,7 +55,7 @@ def test_team_mates_who_meet_are_cut_but_opponents_are_not():
 
 def test_a_doubtful_link_is_made_only_if_one_side_is_brief():
     def jumping(after):
-        return set(linked(detections(*[[(100, RED)]] * 5, *[[(185, RED)]] * after, *[[]] * 4)))
+        return set(linked(detections(*[[(100, RED)]] * 5, *[[(152, RED)]] * after, *[[]] * 4)))
 
     assert (jumping(after=1), jumping(after=6)) == ({0}, {0, 1})
 

@@ -38,7 +38,7 @@ class PreprocessSettings(BaseModel, frozen=True, extra="forbid", ser_json_inf_na
     detections_per_second: float = Field(default=5.0, gt=0)
     """How often to run the detector. More often follows crowds better and takes longer. `inf` is every frame."""
     closer_look: bool = True
-    """Search again, magnified, where players crowd or a stand is full. That doubles the detector's work on that frame."""
+    """Search again, magnified, where players crowd or a stand is full. It doubles the work on that frame."""
     spectators: bool = False
     """Treat people who stay off the field like everybody else. By default they are asked about last, and left out of
     the exports unless they get a name."""

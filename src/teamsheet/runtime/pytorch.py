@@ -18,8 +18,10 @@ def best_device() -> torch.device:
 
 def mixed_precision() -> torch.autocast:
     """Autocast to bfloat16 if the hardware supports it. Emulated bfloat16 is many times slower than float32."""
-    on_cpu = bool(torch.cpu.get_capabilities().get("avx512_bf16")) and not is_held_below_bfloat16()
-    native = torch.cuda.is_bf16_supported(including_emulation=False) if has_cuda() else on_cpu
+    if has_cuda():
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = bool(torch.cpu.get_capabilities().get("avx512_bf16")) and not is_held_below_bfloat16()
     return torch.autocast(best_device().type, torch.bfloat16, enabled=native)
 
 
