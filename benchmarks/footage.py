@@ -3,6 +3,8 @@
 import os
 import pickle
 import shutil
+import subprocess
+import sys
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -31,8 +33,12 @@ class Clip:
     name: str
 
     @property
+    def folder(self):
+        return DATA / self.name
+
+    @property
     def video(self):
-        return DATA / self.name / "video.mp4"
+        return self.folder / "video.mp4"
 
     @property
     def work(self):
@@ -40,9 +46,9 @@ class Clip:
         return WORK / self.name
 
     def truth(self, team=None):
-        roster = Roster.read(DATA / self.name / "roster.csv")
+        roster = Roster.read(self.folder / "roster.csv")
         roster = Roster.of([player for player in roster if team in (None, player.team)])
-        return Truth.read(DATA / self.name / "truth.txt", 10**6, roster)
+        return Truth.read(self.folder / "truth.txt", 10**6, roster)
 
     def detections(self):
         """The default detector's boxes on every frame, so that all methods start from the same ones."""
@@ -75,9 +81,9 @@ class Clip:
             found, run = [], FramePass.run
 
             def observe(frame_pass, chunk, copy, tick):
-                found.append(run(frame_pass, chunk, copy, tick))
+                found.append(seen := run(frame_pass, chunk, copy, tick))
                 shutil.copy(copy, self.work / f"{chunk.name}.mp4")
-                return found[-1]
+                return seen
 
             self._preprocess_with(observe)
             path.write_bytes(pickle.dumps(sorted(found, key=lambda seen: seen.first)))
@@ -101,6 +107,26 @@ class Clip:
         shutil.rmtree(self.work / "tracked-again", ignore_errors=True)
         with mock.patch.object(FramePass, "run", observe):
             return self.match("tracked-again", settings)
+
+
+@dataclass(frozen=True)
+class Recut(Clip):
+    """A clip cut into shuffled shots, each with its own zoom, softness and light. Half of its time is left out."""
+
+    source: Clip
+    shots: int
+    seed: int
+
+    @classmethod
+    def of(cls, source, shots, seed):
+        return cls(f"{source.name}-{shots}-shots-{seed}", source, shots, seed)
+
+    @property
+    def folder(self):
+        if not (self.work / "clip" / "shots.csv").exists():
+            program, options = DATA.parent / "tools" / "recut.py", (f"--seed={self.seed}", f"--shots={self.shots}")
+            subprocess.run([sys.executable, program, self.source.folder, self.work / "clip", *options], check=True)
+        return self.work / "clip"
 
 
 BROADCAST, RETOUCHED, BASKETBALL = CLIPS = tuple(map(Clip, ("soccer-broadcast", "soccer-retouched", "basketball-4k")))

@@ -9,7 +9,7 @@ import sys
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from benchmarks.footage import CLIPS, DATA, Clip, print_header, print_row
+from benchmarks.footage import CLIPS, Clip, print_header, print_row
 from teamsheet import Settings
 from teamsheet.evaluation.annotator import Annotator
 from teamsheet.evaluation.curve import ceiling
@@ -21,7 +21,7 @@ DETECTORS = {"teacher": ("default", Settings()), "student": ("taught", Settings(
 
 
 def read_table(clip, name):
-    path = DATA / clip.name / name
+    path = clip.folder / name
     return list(csv.DictReader(path.read_text().splitlines())) if path.exists() else []
 
 
@@ -61,7 +61,7 @@ def tracklet_scores(clip, match):
     lengths = match.tracklets.lengths[exported_rows(match)]
     long = 100 * lengths[lengths >= match.manifest.fps].sum() / lengths.sum()
     counts = f"{len(lengths)}, {match.crops.spectators.sum()}"
-    if not (DATA / clip.name / "truth.txt").exists():
+    if not (clip.folder / "truth.txt").exists():
         return counts, long, "", ""
     annotator = Annotator(match, truth := clip.truth())
     players = annotator.tally[:, :-1]
