@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from teamsheet.base.arrays import Floats, Picture
 from teamsheet.base.boxes import SAME_BOX_IOU, iou
@@ -69,11 +70,8 @@ class SpotCheckedDetector:
 
 
 def _agreement(one: Detections, two: Detections) -> float:
-    """The share of each detector's sure boxes that the other has too, at any score."""
-    confirmed = np.concatenate(
-        [
-            iou(ours.boxes[ours.scores > SURE_SCORE, None], theirs.boxes).max(axis=1, initial=0) >= SAME_BOX_IOU
-            for ours, theirs in ((one, two), (two, one))
-        ]
-    )
-    return float(confirmed.mean()) if len(confirmed) else 1.0
+    """The share of each detector's sure boxes that the other has too, at any score. Boxes pair off one to one."""
+    is_sure = [found.scores > SURE_SCORE for found in (one, two)]
+    confirmed = (iou(one.boxes[:, None], two.boxes) >= SAME_BOX_IOU) * np.add.outer(*is_sure, dtype=int)
+    total = sum(map(np.count_nonzero, is_sure))
+    return float(confirmed[linear_sum_assignment(confirmed, maximize=True)].sum() / total) if total else 1.0

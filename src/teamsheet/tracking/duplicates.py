@@ -11,7 +11,7 @@ from teamsheet.tracking.frame_detections import FrameDetections
 # These were set by hand on the benchmark clips.
 OVERLAP_IOU, OVERLAP_SHARE = 0.4, 0.85
 """Two boxes may be on one person if they have this IoU, or if one has this share of the other inside it."""
-BRIEF_SECONDS, DUPLICATE_SHARE = 1.0, 0.7
+BRIEF_SECONDS, DUPLICATE_SHARE = 0.5, 0.7
 """A tracklet that is shorter than the first is a duplicate if the second share of its boxes so lie on a longer one."""
 
 

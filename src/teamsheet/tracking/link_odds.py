@@ -21,7 +21,7 @@ HEIGHT_JITTER = 0.18
 """The spread of the log of the ratio between two detections' heights."""
 PLACE_TAILS, HEIGHT_TAILS = 3.0, 3.0
 """The degrees of freedom of the t distributions of place and height. Fewer allow for more outliers."""
-NEWCOMER_AREA = 500.0
+NEWCOMER_AREA = 400.0
 """Somebody new turns up about once in this many square body heights, on each detection frame."""
 SAME_COLOURS = 0.86
 """An overlap of colour histograms above this is no reason for doubt."""

@@ -13,7 +13,7 @@ from teamsheet.tracking.link_odds import LinkCues, chance_of_person, motion_iou,
 from teamsheet.video import Motion
 
 # These were set by hand. `python -m benchmarks.fit ablations` shows what each gains.
-MAX_UNSEEN_SECONDS = 0.65
+MAX_UNSEEN_SECONDS = 1.05
 """A tracklet ends after this long without a detection."""
 DISPUTED_CHANCE = 0.2
 """A tracklet also ends if it may have gone on with at least this chance, but no link is sure."""
@@ -23,7 +23,7 @@ INDEPENDENT_SECONDS = 0.2
 """Misses on frames that are closer together than this have the same cause, so they count as less than one each."""
 NEW_COLOUR_WEIGHT = 0.5
 """Of a detection's colours, against 1 for those that its tracklet had."""
-MAX_RISKED_SECONDS = 0.05
+MAX_RISKED_SECONDS = 0.07
 """A doubtful link is made after all if the time that it is expected to give to the wrong person is less than this."""
 
 

@@ -21,7 +21,7 @@ from teamsheet.video import Motion
 MASK_BATCH = 8
 WEAKEST = 0.12
 """Cells with a lower objectness give no box. It is low, since the ball seldom scores much."""
-_SCORE_ANCHORS = (0.33, 0.5, 0.7)
+_SCORE_ANCHORS = (0.25, 0.5, 0.7)
 """The student's scores for a barely usable, a sure and a certain box. Set by hand on the benchmark clips."""
 _BALL_CANDIDATES = 5
 """The most ball candidates that are kept from one frame."""

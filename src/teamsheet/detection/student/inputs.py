@@ -39,7 +39,10 @@ def motion_map(motion: Motion | None, source: tuple[int, int], size: tuple[int, 
 
 
 def decode(objectness: Floats, sides: Floats, classes: Floats, weakest: float) -> tuple[Floats, Floats, Ints]:
-    """Return boxes in input pixels, scores and classes. Each box is a weighted mean of the cells that agree on it."""
+    """Return boxes in input pixels, scores and classes.
+
+    Each peak of the objectness gives a box, which is a weighted mean of those of the cells that agree with it.
+    """
     flat = objectness.ravel()
     cells = np.flatnonzero(flat > weakest)
     cells = cells[np.argsort(-flat[cells], kind="stable")[:_MAX_CANDIDATES]]
@@ -47,7 +50,8 @@ def decode(objectness: Floats, sides: Floats, classes: Floats, weakest: float) -
     reach = sides[:, rows, columns].T
     middle = (np.column_stack([columns, rows]) + 0.5) * STRIDE
     boxes = np.concatenate([middle - reach[:, :2], reach[:, :2] + reach[:, 2:]], axis=1)
-    kept = np.array(cv2.dnn.NMSBoxes(boxes.tolist(), flat[cells].tolist(), 0, _MERGE_IOU), np.intp)
+    peaks = np.flatnonzero(flat[cells] >= cv2.dilate(objectness, np.ones((3, 3), np.uint8))[rows, columns])
+    kept = peaks[np.array(cv2.dnn.NMSBoxes(boxes[peaks].tolist(), flat[cells[peaks]].tolist(), 0, _MERGE_IOU), np.intp)]
     overlap = iou(boxes[kept, None], boxes)
     votes = overlap * (overlap > _MERGE_IOU) * flat[cells] ** 2
     kinds = classes[:, rows[kept], columns[kept]].argmax(axis=0)
