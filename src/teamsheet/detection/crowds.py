@@ -26,9 +26,12 @@ _UNCONFIRMED_SCORE = 0.8
 SearchPart = Callable[[Picture], Detections]
 
 
-def look_closer(found: Detections, picture: Picture, search: SearchPart) -> Detections:
-    """In the middle of the window, the boxes of the second search replace those of the first."""
-    window = choose_window(found, picture)
+def look_closer(found: Detections, picture: Picture, search: SearchPart, has_queries: bool) -> Detections:
+    """In the middle of the window, the boxes of the second search replace those of the first.
+
+    `has_queries` says whether the detector finds only a fixed number of people, as DETR does and the student does not.
+    """
+    window = _choose_window(found, picture, has_queries)
     if window is None:
         return found
     (left, top, width, height), margin = window
@@ -49,7 +52,7 @@ def look_closer(found: Detections, picture: Picture, search: SearchPart) -> Dete
     )
 
 
-def choose_window(found: Detections, picture: Picture) -> tuple[Ints, float] | None:
+def _choose_window(found: Detections, picture: Picture, has_queries: bool) -> tuple[Ints, float] | None:
     """The box to search again, and the margin along its edge in pixels. None if a second search would not help."""
     if len(found.boxes) < CROWD:
         return None
@@ -58,7 +61,8 @@ def choose_window(found: Detections, picture: Picture) -> tuple[Ints, float] | N
     crowd = players[(iou(players[:, None], players) > CROWD_IOU).sum(axis=1) > 1]
     if len(crowd) >= CROWD and np.median(crowd[:, 3]) <= _MAX_CROWD_HEIGHT * size[1]:
         return _window_around(crowd, size, _CROWD_WINDOW)
-    if off_field.sum() >= _FULL_STAND and len(players) and players[:, 3].max() <= _MAX_STAND_HEIGHT * size[1]:
+    is_stand_full = has_queries and off_field.sum() >= _FULL_STAND
+    if is_stand_full and len(players) and players[:, 3].max() <= _MAX_STAND_HEIGHT * size[1]:
         return _window_around(players, size, _STAND_WINDOW)
     return None
 

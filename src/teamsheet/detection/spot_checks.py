@@ -7,15 +7,18 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from teamsheet.base.arrays import Floats, Picture
-from teamsheet.base.boxes import SAME_BOX_IOU, iou
-from teamsheet.detection.crowds import SearchPart, look_closer
+from teamsheet.base.boxes import iou
+from teamsheet.detection.crowds import look_closer
 from teamsheet.detection.detections import SURE_SCORE, Detections, Detector
 from teamsheet.detection.student.inference import Student
+from teamsheet.detection.surface import Surface
 from teamsheet.video import Motion
 
-# These were set by hand, on the joined clips of `python -m benchmarks.student joined`.
+# These were set by hand, on the clips of `benchmarks.student joined` and `benchmarks.television`.
 MIN_AGREEMENT = 0.87
 """The teacher takes over while the two agree on less than this share of their sure boxes."""
+AGREEMENT_IOU = 0.65
+"""They agree on a box at this IoU. A student that reaches only 0.5 has boxes that are too unsteady to link well."""
 _LIGHT_CHANGE = 12
 """A change this large in the mean of red, green or blue, out of 255, calls for a check."""
 _COUNT_CHANGE = 0.35
@@ -43,23 +46,21 @@ class SpotCheckedDetector:
 
     def __call__(self, picture: Picture, frame: int, motion: Motion) -> Detections:
         """The teacher checks a shot's first frame, and any on which the light or the number of people has jumped."""
-        found, search_part = self._first_search(picture, frame, motion)
-        return look_closer(found, picture, search_part) if self.looks_closer else found
-
-    def _first_search(self, picture: Picture, frame: int, motion: Motion) -> tuple[Detections, SearchPart]:
-        """What the detector in charge finds, and the way to search a part of the picture with that detector."""
         own = self.student.detect(picture, motion) if self.student else None
         light = picture[::_LIGHT_STRIDE, ::_LIGHT_STRIDE].mean(axis=(0, 1))
         if self.student and own and (self.teacher is None or self._is_trusted(own, light)):
-            return own, partial(self.student.detect, motion=None)
+            search = partial(self.student.detect, motion=None)
+            return look_closer(own, picture, search, has_queries=False) if self.looks_closer else own
         assert self.teacher is not None
         found = self.teacher(picture, frame)
+        if self.looks_closer:
+            found = look_closer(found, picture, partial(self.teacher, frame=frame), has_queries=True)
         self.teacher_frames.append(frame)
         if own:
-            now = _agreement(own, found)
+            now = _agreement(own, found, picture)
             self._agreement = now if self._agreement is None else (self._agreement + now) / 2
             self._light, self._count = light, len(own.boxes)
-        return found, partial(self.teacher, frame=frame)
+        return found
 
     def _is_trusted(self, own: Detections, light: Floats) -> bool:
         return (
@@ -69,9 +70,9 @@ class SpotCheckedDetector:
         )
 
 
-def _agreement(one: Detections, two: Detections) -> float:
-    """The share of each detector's sure boxes that the other has too, at any score. Boxes pair off one to one."""
-    is_sure = [found.scores > SURE_SCORE for found in (one, two)]
-    confirmed = (iou(one.boxes[:, None], two.boxes) >= SAME_BOX_IOU) * np.add.outer(*is_sure, dtype=int)
+def _agreement(one: Detections, two: Detections, picture: Picture) -> float:
+    """The share of each detector's sure boxes on the field that the other has too, one to one and at any score."""
+    is_sure = [(found.scores > SURE_SCORE) & ~Surface.find(picture, found).off_field for found in (one, two)]
+    confirmed = (iou(one.boxes[:, None], two.boxes) >= AGREEMENT_IOU) * np.add.outer(*is_sure, dtype=int)
     total = sum(map(np.count_nonzero, is_sure))
     return float(confirmed[linear_sum_assignment(confirmed, maximize=True)].sum() / total) if total else 1.0

@@ -18,6 +18,7 @@ from teamsheet.detection.student.inference import Segmenter, Student
 from teamsheet.detection.student.inputs import PIXELS, input_size, motion_map
 from teamsheet.detection.student.model_info import ModelInfo
 from teamsheet.detection.student.samples import TrainingSample, masked_crop
+from teamsheet.detection.surface import Surface
 from teamsheet.detection.tiles import tile_size
 from teamsheet.preprocess.executors.child import run_in_child, run_in_child_with_progress
 from teamsheet.preprocess.executors.executor import Executor, Lazy
@@ -138,19 +139,23 @@ class Distillation:
             closer.append(self._sample(part, None, near))
             return near
 
-        return look_closer(found, frame.picture, search) if self.inputs.looks_closer(self.grid) else found, closer
+        if self.inputs.looks_closer(self.grid):
+            found = look_closer(found, frame.picture, search, has_queries=True)
+        return found, closer
 
     def _sample(self, picture: Picture, motion: Motion | None, found: Detections) -> TrainingSample:
         footage, with_motion = self.inputs.footage, self.inputs.settings.motion_input
         size = input_size(footage.size, self._pixels)
         balls = found.balls[np.argsort(-found.balls[:, 4])[:1]]  # a match has only one
         balls = balls[balls[:, 4] > _NO_BALL_SCORE]
+        # The student is small, and a stand would use up what it can learn. So spectators are neither taught nor denied.
+        is_taught = (found.scores > SURE_SCORE) & ~Surface.find(picture, found).off_field
         return TrainingSample(
             jpeg=TrainingSample.compress(cv2.resize(picture, size, interpolation=cv2.INTER_AREA)),
             motion=motion_map(motion, footage.size, size, footage.fps) if with_motion else None,
             boxes=np.concatenate([found.boxes, balls[:, :4]]) * np.tile(np.divide(size, picture.shape[1::-1]), 2),
             classes=np.repeat([0, 1], [len(found.boxes), len(balls)]),
-            sure=np.r_[found.scores > SURE_SCORE, balls[:, 4] > _SURE_BALL_SCORE],
+            sure=np.r_[is_taught, balls[:, 4] > _SURE_BALL_SCORE],
         )
 
 
