@@ -15,7 +15,7 @@ from teamsheet.detection.surface import Surface
 from teamsheet.video import Motion
 
 # These were set by hand, on the clips of `benchmarks.student joined` and `benchmarks.television`.
-MIN_AGREEMENT = 0.87
+MIN_AGREEMENT = 0.9
 """The teacher takes over while the two agree on less than this share of their sure boxes."""
 AGREEMENT_IOU = 0.65
 """They agree on a box at this IoU. A student that reaches only 0.5 has boxes that are too unsteady to link well."""
