@@ -16,8 +16,8 @@ from benchmarks.footage import CLIPS, print_header, print_row
 from teamsheet import Loop, Settings
 from teamsheet.evaluation.annotator import Annotator
 from teamsheet.evaluation.metrics import Comparison
-from teamsheet.identity import continuity, kits
-from teamsheet.identity.association import confidence, joint
+from teamsheet.identity import continuity, roster_odds
+from teamsheet.identity.association import confidence, grouping
 from teamsheet.tracking import link_odds, linking
 
 SEEDS = 3
@@ -47,15 +47,15 @@ SWITCHED_OFF = {
         "DEPTH_FACTOR": 1,
         "OVERLAP_ODDS": 0,
     },
-    kits: {"SCORE_POWER": 0, "SPARE_PLACES": np.inf, "NEW_KIT_CHANCE": kits.NEW_KIT_CHANCE_WHILE_MISSING},
-    joint: {
+    roster_odds: {"SCORE_POWER": 0, "VISIBILITY_POWER": 0, "SPARE_PLACES": np.inf},
+    grouping: {
         "SEED_SCORE_POWER": 0,
-        "CLASSIFIER_SHARE": 0,
+        "LABELLED_SHARE": 0,
         "HALF_LABEL_SECONDS": 0,
         "GLIMPSE_EVIDENCE": 1,
         "HALF_PATH_WEIGHT": 0,
         "MIN_EXISTENCE_ODDS": 1,
-        "OTHER_LABEL_TRUST": 0,
+        "KIT_SHARE": 0,
     },
     confidence: {
         "DOUBT": 0,

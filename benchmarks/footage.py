@@ -130,6 +130,10 @@ class Recut(Clip):
 
 
 BROADCAST, RETOUCHED, BASKETBALL = CLIPS = tuple(map(Clip, ("soccer-broadcast", "soccer-retouched", "basketball-4k")))
+TWO_CAMERAS, RUGBY = Clip("basketball-two-cameras"), Clip("rugby-tv")
+BROADCAST_IN_6, RETOUCHED_IN_12 = (
+    [Recut.of(clip, shots, seed) for seed in range(3)] for clip, shots in ((BROADCAST, 6), (RETOUCHED, 12))
+)
 
 
 def simulated_match(minutes=90, seed=0):

@@ -4,6 +4,7 @@ import sys
 
 from benchmarks.footage import BROADCAST, CLIPS, print_header, print_row
 from teamsheet import Settings
+from teamsheet.evaluation.annotator import Limits
 from teamsheet.evaluation.curve import Trial, evaluate
 
 SEEDS = 5
@@ -34,7 +35,11 @@ def default():
     for clip, team in [*((clip, None) for clip in CLIPS), (BROADCAST, "green"), (BROADCAST, "white-blue")]:
         match, truth = clip.match(), clip.truth(team)
         result = evaluate(match, truth, Settings(), Trial(seeds=SEEDS))
-        human = evaluate(match, truth, Settings(), Trial([3], SEEDS, slips=0.05, skip_below=0.06)).curve[0].named_idf1
+        human = (
+            evaluate(match, truth, Settings(), Trial([3], SEEDS, Limits(slips=0.05, skip_below=0.06)))
+            .curve[0]
+            .named_idf1
+        )
         errors = " / ".join(f"{point.estimate - point.right:+.1f}" for point in result.curve)
         lost = f"{human:.1f} ({human - result.curve[3].named_idf1:+.1f})"
         name = f"{clip.name}, {team} only" if team else clip.name

@@ -4,37 +4,48 @@ import sys
 
 import numpy as np
 
-from benchmarks.footage import BROADCAST, RETOUCHED, print_header, print_row, simulated_match
+from benchmarks.footage import (
+    BROADCAST_IN_6,
+    RETOUCHED_IN_12,
+    TWO_CAMERAS,
+    print_header,
+    print_row,
+    simulated_match,
+    timed,
+)
 from teamsheet import OTHER, Loop, Settings
+from teamsheet.base.arrays import unit
 from teamsheet.evaluation.annotator import Annotator
 from teamsheet.identity.features import TrackletFeatures
 
 PAPER_LABELS = 6
 
 
-def by_looks_alone(match, answers):
-    """How hard people are to tell apart: the share of players' time whose likest tracklet, of those that are 10 to
-    30 seconds away, is the same person's."""
-    tracklets, looks, fps = match.tracklets, TrackletFeatures(match).means, match.manifest.fps
-    rows, right = np.flatnonzero(answers != OTHER), {}
-    for row in rows[:: 1 + len(rows) // 3000]:
-        gaps = (
-            np.maximum(tracklets.first[rows] - tracklets.last[row], tracklets.first[row] - tracklets.last[rows]) / fps
-        )
-        others = rows[(gaps >= 10) & (gaps <= 30)]
-        if answers[row] in answers[others]:
-            right[row] = answers[others[(looks[others] @ looks[row]).argmax()]] == answers[row]
-    return 100 * np.average(list(right.values()), weights=tracklets.lengths[list(right)])
+def cosines(match, answers):
+    """The mean cosine between well-seen tracklets' features: one person and team-mates, in one shot and in two."""
+    features = TrackletFeatures(match)
+    rows = np.flatnonzero((answers != OTHER) & (features.weights > 1 / 2))[:3000]
+    means, kits, shots = unit(features.raw_means(rows)), features.kits[rows], features.views[rows]
+    is_pair = (kits @ features.view_model.affinity @ kits.T > 1 / 2) & ~np.eye(len(rows), dtype=bool)
+    same, together = answers[rows, None] == answers[rows], shots[:, None] == shots
+    pairs = [is_pair & (together == in_one) & (same == is_one) for in_one in (True, False) for is_one in (True, False)]
+    return [f"{(means @ means.T)[each].mean():.2f}" if each.any() else "" for each in pairs]
 
 
 def default(made):
-    loop = Loop(made.match, made.roster)
+    loop, times = Loop(made.match, made.roster), {}
     for budget in range(1, PAPER_LABELS + 1):
         for _ in made.roster:
-            (question,) = loop.suggest(1)
+            with timed(times, "label"):
+                (question,) = loop.suggest(1)
             loop.label(question, made.answers[question - 1])
         if budget in (1, 2, 3, PAPER_LABELS):
             print_row("teamsheet", budget, 100 * made.named_right(loop.naming), 100 * loop.estimate())
+    print_row(
+        "Seconds to the next question: median, 95th percentile",
+        "",
+        *np.percentile(times["label"], [50, 95]).round(2).astype(str),
+    )
 
 
 def paper(made):
@@ -49,16 +60,14 @@ def paper(made):
 
 
 if __name__ == "__main__":
-    for clip in (BROADCAST, RETOUCHED):
+    print_header("Cosine", "One shot: one person", "Team-mates", "Two shots: one person", "Team-mates")
+    for clip in (BROADCAST_IN_6[0], RETOUCHED_IN_12[0], TWO_CAMERAS):
         match = clip.match()
         answers = np.array(list(map(Annotator(match, clip.truth()).true_answer, match.tracklets.ids)))
-        print(f"{clip.name}: {by_looks_alone(match, answers):.0f} % right by looks alone")
+        print_row(clip.name, *cosines(match, answers))
     for seed in map(int, sys.argv[1:] or [0]):
         made = simulated_match(seed=seed)
-        print(
-            f"\nSynthetic, seed {seed}: {len(made.match.tracklets)} tracklets, {len(made.match.tracklets.boxes)} boxes"
-        )
-        print(f"{by_looks_alone(made.match, made.answers):.0f} % right by looks alone")
+        print_row(f"Simulated, {len(made.match.tracklets)} tracklets", *cosines(made.match, made.answers))
         print_header("Method", "Labels a player", "Player-time named right, %", "Stop estimate, %")
         default(made)
         paper(made)

@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.footage import BASKETBALL, BROADCAST, RETOUCHED
 from teamsheet import Settings
-from teamsheet.evaluation.annotator import Annotator
+from teamsheet.evaluation.annotator import Annotator, Limits
 from teamsheet.evaluation.curve import Trial, evaluate
 from teamsheet.preprocess import preprocess
 from tests.support.commands import teamsheet
@@ -28,13 +28,26 @@ def test_evaluate_prints_the_curve_and_leaves_the_labels_alone(synthetic, match,
 
 def test_a_human_annotator_slips_within_the_team_and_skips_the_small(original, truth, annotator):
     tracklet = int(original.tracklets.ids[original.tracklets.lengths.argmax()])
-    right, careless = annotator.answer(tracklet), Annotator(original, truth, slips=1)
+    right, careless = annotator.answer(tracklet), Annotator(original, truth, Limits(slips=1))
     team = {player.id for player in truth.roster if player.team == truth.roster.find(right).team}
     assert {careless.answer(tracklet) for _ in range(100)} == team - {right}
 
     tallest = original.boxes(tracklet)[:, 4].max() / original.manifest.height
-    answers = [Annotator(original, truth, min_height=share * tallest).answer(tracklet) for share in (0.99, 1.01)]
+    answers = [
+        Annotator(original, truth, Limits(skip_below=share * tallest)).answer(tracklet) for share in (0.99, 1.01)
+    ]
     assert answers == [right, "skipped"]
+
+
+def test_a_human_annotator_gives_only_the_team_unless_he_can_read_the_number(original, truth, annotator):
+    human, crops = Annotator(original, truth, Limits(team_below=1)), original.crops
+    outcomes = set()
+    for row, tracklet in enumerate(original.tracklets.ids.tolist()):
+        if (answer := annotator.answer(tracklet)) in truth.roster.ids:
+            player = truth.roster.find(answer)
+            outcomes.add(is_read := player.number in crops.numbers[crops.rows == row])
+            assert human.answer(tracklet) == (answer if is_read else f"team:{player.team}")
+    assert outcomes == {True, False}
 
 
 @pytest.mark.slow

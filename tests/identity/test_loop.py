@@ -12,6 +12,17 @@ from teamsheet.evaluation.truth import Truth
 from teamsheet.match import Label, Player
 
 
+@pytest.fixture
+def unnumbered(roster):
+    """Without numbers, so that the names come from the labels alone."""
+    return Roster.of([replace(player, number="") for player in roster])
+
+
+@pytest.fixture
+def loop(original, unnumbered):
+    return Loop(original, unnumbered)
+
+
 def ask(loop, annotator, count):
     for _ in range(count):
         (tracklet,) = loop.suggest(1)

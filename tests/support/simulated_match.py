@@ -1,7 +1,8 @@
 """A synthetic whole match, written straight into a match folder: boxes, per-crop features, placeholder pictures.
 
-It has substitutions, cuts, close-ups, replays, drifting light and a change of ends. Team-mates are about as hard
-to tell apart as in real footage. It tests scale; it cannot show how real footage behaves over ninety minutes.
+It has substitutions, cuts, close-ups, replays, drifting light, impure tracklets, spectators and rare numbers. Its views
+differ about as much as those of real footage, which `python -m benchmarks.whole_match` shows. It tests scale; it cannot
+show how real footage behaves over ninety minutes.
 """
 
 import os
@@ -24,9 +25,13 @@ from teamsheet.video import Encoder
 FPS, SIZE = 25, (1920, 1080)
 SQUAD, PLAYING, OFFICIALS = 15, 11, 3
 PEOPLE = 2 * SQUAD + OFFICIALS
+IMPURE_SHARE, SPECTATOR_SHARE = 0.03, 0.05
+"""Of the tracklets: those whose last crops show somebody else, and those that show a spectator."""
+READ_SHARES, MISREAD_SHARE = (0.002, 0.1), 0.15
+"""Of the crops of wide shots and close-ups, those with a number; and of those, the wrong ones."""
 _STEP = 5
 """Frames between detections."""
-_DIMENSIONS = 256
+_DIMENSIONS = 512
 _PITCH = np.array([6100, 760])
 
 
@@ -35,7 +40,7 @@ class SimulatedMatch:
     match: Match
     roster: Roster
     people: Ints
-    """Who each tracklet truly is, as a row of the roster. Officials have the numbers after its last row."""
+    """Who each tracklet truly is, as a row of the roster. Officials and spectators come after its last row."""
 
     @cached_property
     def answers(self) -> Strings:
@@ -50,7 +55,7 @@ class SimulatedMatch:
     @classmethod
     def generate(cls, folder: Path, minutes: float = 90, seed: int = 0) -> "SimulatedMatch":
         random, steps = np.random.default_rng(seed), round(minutes * 60 * FPS / _STEP)
-        shots, kinds, shown, boxes, in_view = _broadcast(steps, random)
+        shots, kinds, boxes, in_view = _broadcast(steps, random)
         people, starts, stops = _cut_into_tracklets(in_view, shots, random)
         rows, frames = ranges(starts * _STEP, stops * _STEP)
         at, share = frames // _STEP, (frames % _STEP / _STEP)[:, None].astype(np.float32)
@@ -70,7 +75,11 @@ class SimulatedMatch:
         Shots(first, last, np.where(is_close, "close", "wide"), kinds[: len(first)] == "replay", 1 + is_close).save(
             folder / layout.SHOTS
         )
-        _write_crops(folder, people, starts, stops, shown / steps, boxes, random)
+        is_spectator = random.random(len(people)) < SPECTATOR_SHARE
+        at, counts = _sample_crops(starts, stops)
+        heights = boxes[at, np.repeat(people, counts), 3] / SIZE[1]
+        people = np.where(is_spectator, PEOPLE, people)
+        _write_crops(folder, people, _Sampled(counts, at, heights, shots[at], is_close[shots[at]]), random)
         _write_placeholders(folder / layout.MEDIA, tracklets.ids)
         about: dict[str, object] = {
             "name": "synthetic",
@@ -96,8 +105,8 @@ def _smooth_noise(shape: tuple[int, ...], seconds: float, random: np.random.Gene
     return scaled
 
 
-def _broadcast(steps: int, random: np.random.Generator) -> tuple[Ints, Strings, Ints, Floats, Ints]:
-    """Each step's shot, each shot's kind, and for each step: the step of play shown, all boxes, and who is in view."""
+def _broadcast(steps: int, random: np.random.Generator) -> tuple[Ints, Strings, Floats, Ints]:
+    """Each step's shot, each shot's kind, and for each step all boxes and who is in view."""
     lengths = random.exponential(100, steps // 20 + 2).astype(int) + 15
     kinds = random.choice(["wide", "close-up", "replay"], len(lengths), p=[0.6, 0.25, 0.15])
     shots = np.repeat(np.arange(len(lengths)), np.where(kinds == "wide", lengths, 15 + lengths // 5))[:steps]
@@ -119,7 +128,7 @@ def _broadcast(steps: int, random: np.random.Generator) -> tuple[Ints, Strings, 
         changes = random.uniform(0.55, 0.9, SQUAD - PLAYING) * steps
         on[squad + PLAYING : squad + SQUAD] = off[squad + 1 : squad + 1 + SQUAD - PLAYING] = changes
     inside = ((boxes[..., :2] > 0) & (boxes[..., :2] + boxes[..., 2:] < SIZE)).all(axis=2)
-    return shots, kinds, shown, boxes, inside & (shown[:, None] >= on) & (shown[:, None] < off)
+    return shots, kinds, boxes, inside & (shown[:, None] >= on) & (shown[:, None] < off)
 
 
 def _cut_into_tracklets(in_view: Ints, shots: Ints, random: np.random.Generator) -> tuple[Ints, Ints, Ints]:
@@ -135,37 +144,67 @@ def _cut_into_tracklets(in_view: Ints, shots: Ints, random: np.random.Generator)
     return people[order], starts[order], stops[order]
 
 
-def _write_crops(
-    folder: Path, people: Ints, starts: Ints, stops: Ints, moments: Floats, boxes: Floats, random: np.random.Generator
-) -> None:
-    """Write the crops. Their features are a sum of vectors for kit, person, light and viewing angle, plus noise."""
+@dataclass(frozen=True, eq=False)
+class _Sampled:
+    """One row a crop, but for `counts`."""
 
-    def directions(*shape: int, rank: int) -> Floats:
-        return unit(random.standard_normal((*shape, rank)) @ random.standard_normal((rank, _DIMENSIONS))).astype(
-            np.float32
-        )
+    counts: Ints
+    steps: Ints
+    heights: Floats
+    shots: Ints
+    is_close: Ints
 
+
+def _sample_crops(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
     counts = np.ceil(np.minimum(stops - starts, np.maximum(24, (stops - starts) * 0.48))).astype(np.int64)
     rows, place = ranges(counts * 0, counts)
-    at = starts[rows] + ((place + 0.5) * ((stops - starts) / counts)[rows]).astype(np.int64)
-    visibility = np.clip(random.normal(1.1 - 0.6 * np.exp(-counts[rows] / 3), 0.2), 0.05, 1)
-    ones = np.ones(len(rows))
-    heights = boxes[at, people[rows], 3] / SIZE[1]
+    return starts[rows] + ((place + 0.5) * ((stops - starts) / counts)[rows]).astype(np.int64), counts
+
+
+def _write_crops(folder: Path, people: Ints, crops: _Sampled, random: np.random.Generator) -> None:
+    """A crop's features are a sum of vectors, plus noise. The weights were set by hand to match the real cosines."""
+
+    def directions(*shape: int, rank: int) -> Floats:
+        basis = random.standard_normal((rank, _DIMENSIONS), np.float32)
+        return unit(random.standard_normal((*shape, rank), np.float32) @ basis)
+
+    rows, place = ranges(crops.counts * 0, crops.counts)
+    is_swapped = (random.random(len(people)) < IMPURE_SHARE)[rows] & (place > 0.7 * crops.counts[rows])
+    who = np.where(is_swapped, random.integers(PEOPLE, size=len(people))[rows], people[rows])
+    kits = np.r_[np.arange(PEOPLE) // SQUAD, 5]
+    kits[[0, SQUAD]] = 3, 4  # the keepers
+    visibility = np.clip(random.normal(1.1 - 0.6 * np.exp(-crops.counts[rows] / 3), 0.2), 0.05, 1)
+    shots, ones, is_read = crops.shots.max() + 1, np.ones(len(rows)), random.random(len(rows))
+    is_read = (is_read < np.take(READ_SHARES, crops.is_close.astype(int))) & (who < 2 * SQUAD)
+    numbers = np.where(random.random(len(rows)) < MISREAD_SHARE, random.integers(SQUAD, size=len(rows)), who % SQUAD)
+    light = np.tile(random.normal(0, (0.15, 0.1, 0.1), (shots, 3)), 3)[crops.shots]
+    colours = random.normal(0, 0.35, (6, 9))[kits[who]] + light + random.normal(0, 0.07, (len(people), 9))[rows]
     Crops(
-        counts, at * _STEP + 1, heights, visibility, 0.7 * ones, 0.99 * ones, np.zeros(len(rows), np.int8), ones < 0
+        *(crops.counts, crops.steps * _STEP + 1, crops.heights, visibility, 0.7 * ones, 0.99 * ones),
+        roles=np.zeros(len(rows), np.int8),
+        off_field=people[rows] == PEOPLE,
+        kit_colours=(colours + random.normal(0, 0.1, colours.shape)).astype(np.float32),
+        numbers=np.where(is_read, (1 + numbers).astype("U2"), ""),
+        number_scores=0.97 * is_read,
     ).save(folder / layout.CROPS)
 
-    kits = np.arange(PEOPLE) // SQUAD
-    kits[[0, SQUAD]] = 3, 4  # the keepers
-    own, kit, light = directions(PEOPLE, rank=14), directions(5, rank=5), directions(5, 2, rank=10)
-    views = directions(len(people), rank=24)
+    kit, by_camera, by_shot = directions(6, rank=6), directions(2, 6, rank=12), directions(shots, 6, rank=40)
+    own, own_in_close_up, own_in_shot = (
+        directions(*n, rank=30) for n in ([PEOPLE + 1], [PEOPLE + 1], [shots, PEOPLE + 1])
+    )
+    poses = directions(len(people), rank=60)
     with row_writer(folder / layout.FEATURES, len(rows)) as write:
         for start in range(0, len(rows), 20_000):
             part = slice(start, start + 20_000)
-            who, turn = people[rows[part]], np.pi * moments[at[part], None]
-            lit = np.cos(turn) * light[kits[who], 0] + np.sin(turn) * light[kits[who], 1]
-            signal = 0.62 * kit[kits[who]] + 0.4 * own[who] + 0.3 * lit + 0.6 * views[rows[part]]
-            noise = random.standard_normal(signal.shape, np.float32) * (1.8 / _DIMENSIONS**0.5)
+            person, shot, is_close = who[part], crops.shots[part], crops.is_close[part]
+            view = (
+                0.3 * kit[kits[person]]
+                + 0.2 * by_camera[is_close * 1, kits[person]]
+                + 0.5 * by_shot[shot, kits[person]]
+            )
+            looks = np.where(is_close[:, None], 0.25 * (own + own_in_close_up)[person], 0.35 * own[person])
+            signal = view + looks + 0.28 * own_in_shot[shot, person] + 0.56 * poses[rows[part]]
+            noise = random.standard_normal(signal.shape, np.float32) * (1.2 / _DIMENSIONS**0.5)
             write(start, (signal * visibility[part, None] + noise).astype(np.float16))
 
 

@@ -1,8 +1,11 @@
 """Estimating which part of a person a box shows, where the picture's edge, a graphic or somebody else cuts him off."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from teamsheet.base.arrays import Bools, Floats
+from teamsheet.base.cutouts import Cutout
 
 # These were set by hand on the television clips.
 BODY_ASPECT = 2.6
@@ -26,6 +29,19 @@ def body_extents(boxes: Floats, picture_height: int, graphics: Floats) -> Floats
     missing = (1 - np.minimum(height / (BODY_ASPECT * width), 1)) * (lacks_head | lacks_legs)
     start = np.where(lacks_legs, 0, missing)  # if both ends are cut, the camera is on the head and chest
     return np.column_stack([start, start + 1 - missing])
+
+
+def are_out_of_view(extents: Floats, stripes: int) -> Bools:
+    """(box, stripe), with the body divided into this many stripes."""
+    middles = (np.arange(stripes) + 1 / 2) / stripes
+    return (middles < extents[:, :1]) | (middles > extents[:, 1:])
+
+
+def whole_body(cutout: Cutout, extent: Floats) -> Cutout:
+    """With its box grown to where the head and the feet would be."""
+    left, top, width, shown = cutout.box
+    height = shown / (extent[1] - extent[0])
+    return replace(cutout, box=np.array([left, top - extent[0] * height, width, height]))
 
 
 def _ends_in(boxes: Floats, others: Floats) -> Bools:

@@ -35,6 +35,9 @@ class _TrialOptions:
     skip_below: Annotated[
         float, typer.Option(min=0, max=1, help="Skip tracklets never taller than this share of the picture.")
     ] = 0
+    team_below: Annotated[
+        float, typer.Option(min=0, max=1, help="Give only the team below this height, unless the number was read.")
+    ] = 0
 
 
 @dataclass(frozen=True)
@@ -110,6 +113,7 @@ def evaluate(
     match = Match.open(folder)
     settings = options.adjuster()(match.manifest.settings)
     from teamsheet.evaluation import curve
+    from teamsheet.evaluation.annotator import Limits
     from teamsheet.evaluation.plot import check_plot_path, plot_curve
     from teamsheet.evaluation.truth import Truth
     from teamsheet.workflows.outputs import writing
@@ -118,7 +122,8 @@ def evaluate(
         check_plot_path(plot)
     size = match.manifest.width, match.manifest.height
     truth = Truth.read(trial.truth, match.manifest.frames, Roster.read(trial.roster) if trial.roster else None, size)
-    wanted = curve.Trial(trial.budget or curve.BUDGETS, trial.seeds, trial.slips, trial.skip_below)
+    limits = Limits(trial.slips, trial.skip_below, trial.team_below)
+    wanted = curve.Trial(trial.budget or curve.BUDGETS, trial.seeds, limits)
     with writing([plot] if plot else [], match, picture.force, inputs=[trial.truth]):
         with showing_progress() as progress:
             result = curve.evaluate(match, truth, settings, wanted, progress)

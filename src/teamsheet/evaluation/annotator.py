@@ -1,23 +1,35 @@
 """A simulated annotator, who answers with the person that most of a tracklet's boxes truly show."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from teamsheet.evaluation.truth import Truth
-from teamsheet.match import SKIPPED, Match
+from teamsheet.match import SKIPPED, Match, Player
+
+_CLEAR_VISIBILITY = 0.8
+"""A crop is clear if this share of the person is in view. Set by hand."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What makes the annotator more like a person. Heights are shares of the picture's."""
+
+    slips: float = 0
+    """The share of answers that name a wrong team-mate."""
+    skip_below: float = 0
+    """A tracklet that is never taller than this is skipped."""
+    team_below: float = 0
+    """A tracklet gets only its team, unless a clear crop is this tall or the player's number was read on one."""
 
 
 class Annotator:
-    def __init__(self, match: Match, truth: Truth, slips: float = 0, min_height: float = 0, seed: int = 0) -> None:
-        """`slips` and `min_height` imitate a human annotator.
-
-        `slips` is the share of answers that name a wrong team-mate. A tracklet that is never taller than `min_height`,
-        as a share of the picture, is skipped.
-        """
-        self._tracklets, self._truth = match.tracklets, truth
-        self._slips, self._random = slips, np.random.default_rng(seed)
+    def __init__(self, match: Match, truth: Truth, limits: Limits | None = None, seed: int = 0) -> None:
+        self._tracklets, self._crops, self._truth = match.tracklets, match.crops, truth
+        self._limits, self._random = limits or Limits(), np.random.default_rng(seed)
         self.tally = truth.tally(match)
         tallest = np.maximum.reduceat(match.tracklets.boxes[:, 3], match.tracklets.offsets[:-1])
-        self._too_small = tallest <= min_height * match.manifest.height
+        self._too_small = tallest <= self._limits.skip_below * match.manifest.height
 
     def true_answer(self, tracklet: int) -> str:
         return self._truth.answers[int(self.tally[self._tracklets.row(tracklet)].argmax())]
@@ -26,9 +38,24 @@ class Annotator:
         if self._too_small[self._tracklets.row(tracklet)]:
             return SKIPPED
         answer = self.true_answer(tracklet)
-        teams = {player.id: player.team for player in self._truth.roster}
+        roster = self._truth.roster
+        if answer in roster.ids and not self._can_tell(tracklet, player := roster.find(answer)):
+            return roster.team_answers.get(player.team, SKIPPED)
+        teams = {player.id: player.team for player in roster}
         mates = [player for player, team in teams.items() if team == teams.get(answer) and player != answer]
-        return str(self._random.choice(mates)) if self._random.random() < self._slips and mates else answer
+        return str(self._random.choice(mates)) if self._random.random() < self._limits.slips and mates else answer
+
+    def _can_tell(self, tracklet: int, player: Player) -> bool:
+        """Somebody whose role is his alone, such as a team's only goalkeeper, is known by his kit."""
+        crops, row = self._crops, self._tracklets.row(tracklet)
+        own = slice(*crops.offsets[row : row + 2])
+        tallest = crops.heights[own][crops.visibility[own] >= _CLEAR_VISIBILITY].max(initial=0)
+        is_alone = sum((mate.team, mate.kind) == (player.team, player.kind) for mate in self._truth.roster) == 1
+        return (
+            is_alone
+            or tallest >= self._limits.team_below
+            or bool(player.number and player.number in crops.numbers[own])
+        )
 
     def in_rounds(self) -> list[int]:
         """The tracklets in the order of the paper's annotator: each round has one of each player, and two of "other".

@@ -2,13 +2,13 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field
 
 import numpy as np
 
 from teamsheet.base.boxes import SAME_BOX_IOU
 from teamsheet.base.progress import Progress, silently
-from teamsheet.evaluation.annotator import Annotator
+from teamsheet.evaluation.annotator import Annotator, Limits
 from teamsheet.evaluation.metrics import Comparison
 from teamsheet.evaluation.truth import Truth, overlaps
 from teamsheet.identity import Loop
@@ -26,10 +26,7 @@ class Trial:
     """The numbers of labels per person at which the names are scored."""
     seeds: int = 1
     """The scores are the mean of this many runs."""
-    slips: float = 0
-    """The share of answers that name a wrong team-mate."""
-    skip_below: float = 0
-    """Tracklets that are never taller than this share of the picture are skipped."""
+    limits: Limits = field(default_factory=Limits)
 
 
 @dataclass(frozen=True)
@@ -66,7 +63,7 @@ def evaluate(
     """Let a simulated annotator answer, and score the names at each budget of labels per person."""
     trial, curves = trial or Trial(), []
     for seed in range(settings.seed, settings.seed + trial.seeds):
-        annotator = Annotator(match, truth, trial.slips, trial.skip_below, seed)
+        annotator = Annotator(match, truth, trial.limits, seed)
         points = _run(match, truth, settings.changed(None, {"seed": seed}), trial.budgets, annotator, progress)
         curves.append([astuple(point) for point in points])
     curve = [Point(*point) for point in np.mean(curves, axis=0).round(3).tolist()]

@@ -7,9 +7,10 @@ import numpy as np
 from teamsheet.base.arrays import Floats, Ints
 from teamsheet.identity.evidence import Belief, Examples
 from teamsheet.identity.features import TrackletFeatures
-from teamsheet.identity.kits import kit_votes
+from teamsheet.identity.roster_odds import kit_votes
 from teamsheet.match import OTHER, Conflict, Naming, Roster
 from teamsheet.match.naming import Summary
+from teamsheet.match.work.answers import is_team
 from teamsheet.match.work.labels import SettledLabels
 
 _UNSEEN_TEAM_VOTES = 0.2
@@ -23,7 +24,10 @@ def assign_names(
 
     A tracklet that was accepted in bulk keeps the confidence that the model had in it.
     """
-    chances, ids, roster, held = belief.chances, features.match.tracklets.ids, labels.roster, labels.held
+    chances, ids, roster = belief.chances.copy(), features.match.tracklets.ids, labels.roster
+    held = [label for label in labels.held if not is_team(label.answer)]
+    in_team = examples.teams[:, None] == np.append(roster.team_places, -1)
+    chances[examples.team_rows] *= in_team
     classes, confidences = chances.argmax(axis=1), chances.max(axis=1).astype(np.float64)
     named = (confidences >= min_confidence) & (confidences > 0)
     unknown = np.clip(1 - chances.sum(axis=1), 0, 1)
@@ -31,6 +35,8 @@ def assign_names(
         new = ~named & (unknown > confidences)
         classes[new] = _likeliest_newcomer(features, examples, roster)[new]
         confidences[new] = unknown[new] / examples.missing
+    is_astray = ~in_team[np.arange(len(in_team)), classes[examples.team_rows]]
+    classes[examples.team_rows[is_astray]] = in_team[is_astray].argmax(axis=1)
     classes[examples.rows] = examples.classes
 
     rows = features.match.tracklets.rows(label.tracklet for label in held)
@@ -42,7 +48,6 @@ def assign_names(
     guesses = np.array([*roster.ids, OTHER])[classes]
     guesses[rows] = [label.answer for label in held]
 
-    chances = chances.copy()
     chances[accepted, classes[accepted]] = np.minimum(chances[accepted, classes[accepted]], confidences[accepted])
     overall, each = _estimate(features, chances, np.where(named, classes, examples.players))
     contradicted = [Conflict(int(ids[row]), str(guesses[row]), "looks wrong") for row in belief.contradicted]

@@ -58,6 +58,13 @@ class Continuity:
         kept = kept[np.argsort(after[kept], kind="stable")]
         return cls(before[kept], after[kept], odds[kept], release)
 
+    def within(self, rows: slice) -> "Continuity":
+        """For whole shots, with rows that count from the first of them."""
+        own = slice(*np.searchsorted(self.after, [rows.start, rows.stop]))
+        return Continuity(
+            self.before[own] - rows.start, self.after[own] - rows.start, self.odds[own], self.release[rows] - rows.start
+        )
+
 
 def candidate_links(match: Match) -> tuple[Ints, Ints, Ints]:
     """The earlier and the later row of each pair that is close enough in time, and each row's release."""

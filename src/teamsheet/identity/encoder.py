@@ -7,7 +7,6 @@ tracklets that are on screen together show different people.
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import safetensors.torch
@@ -28,7 +27,7 @@ QUERIES = 4
 TOKENS = 12
 """How many crops stand for a tracklet."""
 _INPUT_LENGTH = 16
-"""Features are scaled to this length, so that each of their 256 numbers is about 1."""
+"""Features are scaled to this length, so that each of their few hundred numbers is about 1."""
 _QUERY_SPREAD = 0.01
 """The queries start near 0, where attention is a plain mean."""
 _AXES_SAMPLES, _SINGLE_CROP_WEIGHT = 1000, 0.3
@@ -44,22 +43,6 @@ _STEPS, _TRACKLETS_A_STEP = (100, 1500), 8
 """The fewest and the most training steps. In between, there is one step for this many tracklets."""
 _MOMENTS, _BATCH = 12, 256
 """A batch is the people on screen at this many random moments, up to this many tracklets."""
-_FAR_APART_SECONDS, _CLEAR_WEIGHT = 60, 0.6
-_TEAM_MATE_QUANTILE = 0.75
-"""Half of all pairs of different people are team-mates, so this quantile of their cosines is the team-mates' median."""
-
-
-class Tokens(NamedTuple):
-    values: torch.Tensor
-    """(tracklet, sampled crop, width)"""
-    log_weights: torch.Tensor
-    """(tracklet, sampled crop): what each crop counts for before any attention."""
-
-
-def attend(queries: torch.Tensor, tokens: Tokens) -> torch.Tensor:
-    """The decoder: each query attends to a tracklet's tokens, and the mean of the results is scaled to length one."""
-    attention = (tokens.values @ queries.T + tokens.log_weights[..., None]).softmax(dim=1).mean(dim=2)
-    return functional.normalize((attention[:, None] @ tokens.values)[:, 0])
 
 
 class _Encoder(nn.Module):
@@ -77,21 +60,26 @@ class _Encoder(nn.Module):
             weights.zero_()
         self.reduce.weight[: len(axes)] = axes
 
-    def forward(self, crops: torch.Tensor) -> torch.Tensor:
-        tokens: torch.Tensor = self.layer(self.reduce(crops))
-        return tokens
+    def forward(self, crops: torch.Tensor, log_weights: torch.Tensor) -> torch.Tensor:
+        """Each query attends to a tracklet's tokens, and the mean of the results is scaled to length one.
+
+        `log_weights` says what each crop counts for before any attention.
+        """
+        tokens = self.layer(self.reduce(crops))
+        attention = (tokens @ self.queries.T + log_weights[..., None]).softmax(dim=1).mean(dim=2)
+        return functional.normalize((attention[:, None] @ tokens)[:, 0])
 
 
 @dataclass(frozen=True, eq=False)
 class TrainedEncoder:
     _network: _Encoder
-    _whole_tokens: Floats
+    _whole_embeddings: Floats
     """Of the tracklets from before any split."""
 
     @classmethod
     def of(cls, whole: TrackletFeatures, seed: int) -> "TrainedEncoder":
         """From the match folder's cache, or else trained now. It never depends on labels."""
-        path = whole.match.folder / layout.CACHE / f"encoder-{seed}.safetensors"
+        path = whole.match.folder / layout.CACHE / f"encoder-2-{seed}.safetensors"
         with seeded(seed):
             network = _Encoder(whole.match.features[:1].shape[1])
             if path.exists():
@@ -103,32 +91,21 @@ class TrainedEncoder:
                     write_bytes(path, safetensors.torch.save(network.state_dict()))
         return cls(network.eval(), _encode(network, whole, np.arange(len(whole))))
 
-    @property
-    def queries(self) -> torch.Tensor:
-        return self._network.queries.detach()
-
-    def tokens(self, features: TrackletFeatures) -> Tokens:
-        values = features.with_parts(self._whole_tokens, partial(_encode, self._network, features))
-        return Tokens(
-            torch.from_numpy(values), _log_weights(features, features.sampled_crops(np.arange(len(features)), TOKENS))
-        )
+    def embeddings(self, features: TrackletFeatures) -> Floats:
+        return features.with_parts(self._whole_embeddings, partial(_encode, self._network, features))
 
 
 @torch.no_grad()
 def _encode(network: _Encoder, features: TrackletFeatures, rows: Ints) -> Floats:
-    crops = features.sampled_crops(rows, TOKENS)
-    tokens = np.empty((*crops.shape, WIDTH), np.float32)
-    for start in range(0, len(rows), _BATCH):
-        tokens[start : start + _BATCH] = network(_inputs(features, crops[start : start + _BATCH])).numpy()
-    return tokens
+    batches = np.array_split(rows, 1 + len(rows) // _BATCH)
+    return torch.cat([_embed(network, features, own, features.sampled_crops(own, TOKENS)) for own in batches]).numpy()
 
 
-def _inputs(features: TrackletFeatures, crops: Ints) -> torch.Tensor:
-    return _INPUT_LENGTH * functional.normalize(torch.from_numpy(features.match.features[crops]).float(), dim=-1)
-
-
-def _log_weights(features: TrackletFeatures, crops: Ints) -> torch.Tensor:
-    return torch.from_numpy(np.log(features.crop_weights[crops]))
+def _embed(network: _Encoder, features: TrackletFeatures, rows: Ints, crops: Ints) -> torch.Tensor:
+    """`crops` is (tracklet, sampled crop)."""
+    inputs = _INPUT_LENGTH * functional.normalize(torch.from_numpy(features.crop_features(rows, crops)), dim=-1)
+    embeddings: torch.Tensor = network(inputs, torch.from_numpy(np.log(features.crop_weights[crops])))
+    return embeddings
 
 
 def _train(network: _Encoder, features: TrackletFeatures, random: np.random.Generator) -> None:
@@ -137,16 +114,13 @@ def _train(network: _Encoder, features: TrackletFeatures, random: np.random.Gene
     optimiser = torch.optim.AdamW(network.parameters(), _LEARNING_RATE, fused=True)
     usable = np.flatnonzero((crops.counts >= 2) & ~features.spectators)
     steps = int(np.clip(len(usable) // _TRACKLETS_A_STEP, *_STEPS)) if len(usable) > 1 else 0
-    cosines = features.cosines_of_different_people(features.means)
-    team_mates = float(np.quantile(cosines, _TEAM_MATE_QUANTILE)) if len(cosines) else -1
     for step in range(steps):
         optimiser.param_groups[0]["lr"] = _LEARNING_RATE * min(1, _DECAY_SPEED * (1 - step / steps))
         rows = usable if len(usable) <= _BATCH else _on_screen_at_random(features, usable, random)
-        comparable = _are_different(features, rows, team_mates) | np.eye(len(rows), dtype=bool)
+        comparable = _are_together(features, rows) | np.eye(len(rows), dtype=bool)
         twice = np.tile(rows, 2)[:, None]
         picked = crops.offsets[twice] + random.integers(crops.counts[twice], size=(len(twice), _CROPS_A_VIEW))
-        tokens = Tokens(network(_inputs(features, picked)), _log_weights(features, picked))
-        one, two = attend(network.queries, tokens).chunk(2)
+        one, two = _embed(network, features, twice[:, 0], picked).chunk(2)
         logits = (one @ two.T / _TEMPERATURE).masked_fill(torch.from_numpy(~comparable), -1e4)
         weights = torch.from_numpy(np.minimum(crops.counts[rows], _MOST_CROPS_COUNTED)).sqrt()
         loss = -(logits.log_softmax(0) + logits.log_softmax(1)).diagonal() @ weights / weights.sum()
@@ -157,23 +131,16 @@ def _train(network: _Encoder, features: TrackletFeatures, random: np.random.Gene
 
 def _sample_for_axes(features: TrackletFeatures) -> Floats:
     match, some = features.match, np.unique(spread(len(features), _AXES_SAMPLES))
-    singles = unit(match.features[spread(len(match.crops.frames), _AXES_SAMPLES)].astype(np.float32))
+    crops = spread(len(match.crops.frames), _AXES_SAMPLES)
+    singles = unit(features.crop_features(match.crops.rows[crops], crops[:, None])[:, 0])
     single_weight = _SINGLE_CROP_WEIGHT * (len(some) / _AXES_SAMPLES) ** 0.5
     return np.concatenate([features.means[some] * features.weights[some, None], single_weight * singles])
 
 
-def _are_different(features: TrackletFeatures, rows: Ints, team_mates: float) -> Bools:
-    """The pairs that are taken for two people. `team_mates` is the usual cosine between two team-mates' means.
-
-    A substitute is never on screen with the player he replaces, so nothing else would keep those two apart. That is
-    why clear views that are far apart in time count too, if they are less alike than team-mates are.
-    """
+def _are_together(features: TrackletFeatures, rows: Ints) -> Bools:
     first, last = features.match.tracklets.first[rows], features.match.tracklets.last[rows]
-    clear, means = features.weights[rows] > _CLEAR_WEIGHT, features.means[rows]
-    apart = np.abs(first[:, None] - first) > _FAR_APART_SECONDS * features.match.manifest.fps
     together: Bools = (first[:, None] < last) & (last[:, None] > first)
-    unlike: Bools = apart & clear & clear[:, None] & (means @ means.T < team_mates)
-    return together | unlike
+    return together
 
 
 def _on_screen_at_random(features: TrackletFeatures, usable: Ints, random: np.random.Generator) -> Ints:

@@ -1,10 +1,11 @@
 """The data that passes from the labels to the classifier, and on to association and the choice of questions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from teamsheet.base.arrays import Bools, Floats, Ints
 from teamsheet.identity.features import TrackletFeatures
@@ -19,7 +20,7 @@ _FEWEST_PAIRS, _DEFAULT_BASELINE = 10, 0.3
 """If fewer pairs of different people than this are found, the default baseline is used."""
 LOG_ODDS_RANGE = 7
 """The log odds rise by this much from the baseline to a cosine of 1."""
-EVEN_ODDS_SHARE = 0.2
+EVEN_ODDS_SHARE = 0.1
 """The odds are even at this share of the way from the baseline to a cosine of 1."""
 MIN_LOG_ODDS = -3
 """The lowest log odds. A mismatch is never certain, since people turn round and step into shadow."""
@@ -33,26 +34,53 @@ class Examples:
     """
 
     rows: Ints
-    """Each label's row among the tracklets. Labels that say "mixed" are left out."""
+    """Each label's row among the tracklets. Labels that say "mixed" or only a team are left out."""
     classes: Ints
     by_hand: Bools
     """True if a person gave the label, and False if it was accepted in bulk."""
     mixed: Ints
     """The rows labelled "mixed"."""
-    players: int
-    """The size of the roster, which is also the class of "other"."""
+    team_rows: Ints
+    """The rows that are labelled with only a team."""
+    teams: Ints
+    """Each one's place in the roster's teams."""
+    roster: Roster
 
     @classmethod
     def of(cls, held: Sequence[Label], roster: Roster, tracklets: Tracklets) -> "Examples":
         classes = {answer: index for index, answer in enumerate([*roster.ids, OTHER])}
-        named = [label for label in held if label.answer != MIXED]
+        teams = {answer: index for index, answer in enumerate(roster.team_answers.values())}
+        named, in_team = ([label for label in held if label.answer in answers] for answers in (classes, teams))
         return cls(
             tracklets.rows(label.tracklet for label in named),
             np.array([classes[label.answer] for label in named], np.int64),
             np.array([label.origin == "person" for label in named], bool),
             tracklets.rows(label.tracklet for label in held if label.answer == MIXED),
-            len(roster),
+            tracklets.rows(label.tracklet for label in in_team),
+            np.array([teams[label.answer] for label in in_team], np.int64),
+            roster,
         )
+
+    def within(self, rows: slice) -> tuple["Examples", Ints]:
+        """Those on these tracklets, with rows that count from the first of them, and their places among all."""
+        named, mixed, in_team = (
+            np.flatnonzero((each >= rows.start) & (each < rows.stop))
+            for each in (self.rows, self.mixed, self.team_rows)
+        )
+        return Examples(
+            self.rows[named] - rows.start,
+            self.classes[named],
+            self.by_hand[named],
+            self.mixed[mixed] - rows.start,
+            self.team_rows[in_team] - rows.start,
+            self.teams[in_team],
+            self.roster,
+        ), named
+
+    @property
+    def players(self) -> int:
+        """The size of the roster, which is also the class of "other"."""
+        return len(self.roster)
 
     @cached_property
     def found(self) -> Ints:
@@ -90,6 +118,9 @@ class Evidence:
     """The paper's S_t. For each tracklet and class, the log odds that it shows that person rather than a random one."""
     embeddings: Floats
     """The paper's F_t: a unit vector for each tracklet."""
+    retrain: "Callable[[sparse.csr_array, Floats], Floats] | None" = None
+    """Trains further, and returns a unit vector for each group of tracklets. It is given the (group, tracklet) shares,
+    and a (group, person) weight wherever the person is sure."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +135,16 @@ class Belief:
     """A run number for each tracklet. Those of one run follow each other so closely that one answer names them all."""
     contradicted: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     """Labelled rows that the rest of the evidence contradicts."""
+    groups: Ints | None = None
+    """A number for each tracklet. Those that share one are taken for one person in one shot."""
+
+
+def cosines_without_self(embeddings: Floats, shares: Floats, own: Floats) -> Floats:
+    """(person, row): the cosine with the sum of the person's `shares` of all rows, less his `own` share of that row."""
+    sums = shares @ embeddings
+    dots = sums @ embeddings.T
+    lengths = np.sqrt(np.maximum((sums**2).sum(axis=1, keepdims=True) - 2 * own * dots + own**2, 1e-6))
+    return np.clip((dots - own) / lengths, -1, 1)
 
 
 @dataclass(frozen=True)
@@ -118,7 +159,8 @@ class CosineCalibration:
 
     @classmethod
     def of(cls, embeddings: Floats, features: TrackletFeatures) -> "CosineCalibration":
-        cosines = features.cosines_of_different_people(embeddings)
+        whole = features if features.whole is None else features.whole  # so that a split changes only its own shot
+        cosines = whole.cosines_of_different_people(embeddings[~features.is_part] if features.whole else embeddings)
         return cls(
             min(float(np.quantile(cosines, _BASELINE_QUANTILE)), _MAX_BASELINE)
             if len(cosines) >= _FEWEST_PAIRS

@@ -1,58 +1,113 @@
-"""Guessing from the kit alone whether somebody without a label is on the roster."""
+"""Working out the kits without labels, and how each view's light shifts their colours.
 
-from collections.abc import Callable
+The tracklets' kit colours are fitted with a mixture of t distributions that share one covariance, plus an offset for
+each view. A team may take two of its components, so they are used only through the distances between them.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
+from scipy.special import softmax
 
-from teamsheet.base.arrays import Floats
-from teamsheet.identity.evidence import Examples
-from teamsheet.identity.features import TrackletFeatures
+from teamsheet.base.arrays import Floats, Ints, spread
 
-# These were set by hand. `python -m benchmarks.fit ablations` shows what each gains.
-OTHER_KIT_COSINE, SAME_KIT_COSINE = 0.15, 0.45
-"""Two tracklets' mean features show different kits below the first cosine, and the same kit above the second."""
-NEW_KIT_CHANCE_WHILE_MISSING, NEW_KIT_CHANCE = 0.7, 0.1
-"""That somebody in a kit that no label has is on the roster, as a keeper is: while players lack a label, and after."""
-SCORE_POWER = 6
-"""That chance is multiplied by the detector's score to this power, since spectators get lower scores."""
-SPECTATOR_SHARE = 0.05
-"""The share of his chance that somebody keeps who stays off the field. Fans wear the kit too."""
-PRIOR_VOTES = 0.5
-"""It counts as much as this many labelled tracklets in the same kit."""
-SPARE_PLACES = 0.2
-"""The strangers may add up to this many more players than the roster has left."""
-_ODDS_FACTORS = np.geomspace(1, 0.01, 30).tolist()
-"""Tried in turn to make them fit."""
-
-
-def kit_votes(features: TrackletFeatures, examples: Examples) -> Floats:
-    """(tracklet, class): how many of the class's labelled tracklets wear this tracklet's kit."""
-    rows, classes = examples.training_set
-    span = SAME_KIT_COSINE - OTHER_KIT_COSINE
-    labelled, owners = features.means[rows].T / span, np.eye(examples.players + 1, dtype=np.float32)[classes]
-    same_kit = (np.clip(features.means[batch] @ labelled - OTHER_KIT_COSINE / span, 0, 1) for batch in features.batches)
-    return np.concatenate([shares**2 @ owners for shares in same_kit])
+# These were set by hand on the benchmark clips. Colours are in the log units of `describe_kits`.
+MOST_KITS = 8
+_PARTS = np.tile(np.eye(3), (3, 1))
+"""Takes a change of light to the same change in shirt, shorts and socks."""
+_USUAL_SPREAD = 0.07**2 * np.eye(9) + _PARTS @ np.diag([0.12, 0.07, 0.07]) ** 2 @ _PARTS.T
+"""The covariance of a kit within a view: each colour by itself, and the light on all. The fit is held halfway to it."""
+_VIEW_SPREAD = 0.04**2 * np.eye(9) + _PARTS @ np.diag([0.2, 0.12, 0.12]) ** 2 @ _PARTS.T
+"""The covariance of the views' offsets."""
+TAILS = 6
+"""The t distributions' degrees of freedom."""
+_SEED_SAMPLES, _SEED_BANDWIDTH, _SEED_REACH = 600, 2, 3
+"""Kits start at the densest of this many tracklets. Each then discounts those near it. Both are in deviations."""
+_ITERATIONS, _MERGING_ITERATIONS, _MERGE_DISTANCE = 16, range(3, 13), 4
+"""In some of the iterations, the two nearest kits become one if they are this close."""
+_GLIMPSE_CROPS = 0.7
+"""A tracklet with this many clear crops has twice the variance of a long one."""
 
 
-def chance_of_roster(features: TrackletFeatures, examples: Examples) -> Floats:
-    votes = kit_votes(features, examples)
-    prior = (
-        NEW_KIT_CHANCE_WHILE_MISSING if examples.missing else NEW_KIT_CHANCE
-    ) * features.detection_scores**SCORE_POWER
-    chance: Floats = (PRIOR_VOTES * prior + votes[:, :-1].sum(axis=1)) / (PRIOR_VOTES + votes.sum(axis=1))
-    return np.where(features.spectators, SPECTATOR_SHARE * chance, chance)
+@dataclass(frozen=True, eq=False)
+class KitModel:
+    means: Floats
+    shares: Floats
+    offsets: Floats
+    """One row a view."""
+    whitening: Floats
+
+    @classmethod
+    def fit(cls, colours: Floats, views: Ints, clear_crops: Floats, weights: Floats) -> "KitModel":
+        """By expectation maximisation. The arguments have one row a tracklet."""
+        by_view = sparse.csr_array((np.ones(len(views)), (views, np.arange(len(views)))))
+        offsets, whitening = np.zeros((by_view.shape[0], colours.shape[1])), _whitening(_USUAL_SPREAD)
+        means = _densest(colours, weights, whitening)
+        model = cls(means, np.full(len(means), 1 / len(means)), offsets, whitening)
+        for iteration in range(_ITERATIONS):
+            model = model.refitted(colours, views, clear_crops, weights, by_view)
+            model = model.merged() if iteration in _MERGING_ITERATIONS else model
+        return model
+
+    def place(self, colours: Floats, views: Ints) -> Floats:
+        """The colours without the view's light, in units of a kit's standard deviation."""
+        return (colours - self.offsets[views]) @ self.whitening
+
+    def log_densities(self, points: Floats, clear_crops: Floats) -> Floats:
+        """(tracklet, kit), each weighted by its share."""
+        return log_density(squared_distances(points, self.means @ self.whitening, clear_crops)) + np.log(self.shares)
+
+    def refitted(
+        self, colours: Floats, views: Ints, clear_crops: Floats, weights: Floats, by_view: sparse.csr_array
+    ) -> "KitModel":
+        points = self.place(colours, views)
+        squares = squared_distances(points, self.means @ self.whitening, clear_crops)
+        members = softmax(log_density(squares) + np.log(self.shares), axis=1) * weights[:, None]
+        pulls = members * (TAILS + points.shape[1]) / (TAILS + squares)
+        totals, precision = pulls.sum(axis=1), self.whitening @ self.whitening.T
+        means = pulls.T @ (colours - self.offsets[views]) / (pulls.sum(axis=0)[:, None] + 1e-9)
+        misses = by_view @ (totals[:, None] * colours - pulls @ means) @ precision
+        stiffness = (by_view @ totals)[:, None, None] * precision + np.linalg.inv(_VIEW_SPREAD)
+        offsets = np.linalg.solve(stiffness, misses[..., None])[..., 0]
+        apart = ((colours - offsets[views])[:, None] - means).reshape(-1, colours.shape[1])
+        covariance = (apart.T * pulls.ravel()) @ apart / weights.sum()
+        counts = members.sum(axis=0) + 1 / 2
+        return KitModel(means, counts / counts.sum(), offsets, _whitening((covariance + _USUAL_SPREAD) / 2))
+
+    def merged(self) -> "KitModel":
+        distances = np.linalg.norm((self.means[:, None] - self.means) @ self.whitening, axis=2)
+        np.fill_diagonal(distances, np.inf)
+        if distances.min() >= _MERGE_DISTANCE:
+            return self
+        one, two = np.unravel_index(distances.argmin(), distances.shape)
+        joins = np.eye(len(self.means))
+        joins[one, two] = 1
+        joins = np.delete(joins, two, axis=0) * self.shares
+        shares = joins.sum(axis=1)
+        return KitModel(joins @ self.means / shares[:, None], shares, self.offsets, self.whitening)
 
 
-def fit_to_roster(chances: Floats, sizes: Floats, missing: int) -> Callable[[Floats], Floats]:
-    """A function that lowers chances of being on the roster, until these strangers fill at most the `missing` places.
+def squared_distances(points: Floats, centres: Floats, clear_crops: Floats) -> Floats:
+    """(tracklet, centre), discounted for the noise of a tracklet that has few clear crops."""
+    squares = (points**2).sum(axis=1)[:, None] - 2 * points @ centres.T + (centres**2).sum(axis=1)
+    discounted: Floats = np.maximum(squares, 0) / (1 + _GLIMPSE_CROPS / clear_crops[:, None])
+    return discounted
 
-    A stranger's size is the share of a place that he takes.
-    """
 
-    def lowered(chance: Floats, factor: float) -> Floats:
-        lower: Floats = factor * chance / (1 - (1 - factor) * chance)
-        return lower
+def log_density(squares: Floats) -> Floats:
+    return -(TAILS + len(_PARTS)) / 2 * np.log1p(squares / TAILS)
 
-    fitting = (factor for factor in _ODDS_FACTORS if lowered(chances, factor) @ sizes <= missing + SPARE_PLACES)
-    factor = next(fitting, _ODDS_FACTORS[-1])
-    return lambda chance: lowered(chance, factor)
+
+def _whitening(covariance: Floats) -> Floats:
+    return np.linalg.cholesky(np.linalg.inv(covariance))
+
+
+def _densest(colours: Floats, weights: Floats, whitening: Floats) -> Floats:
+    some = np.unique(spread(len(colours), _SEED_SAMPLES))
+    points, left, seeds = colours[some] @ whitening, np.ones(len(some)), []
+    squares = squared_distances(points, points, np.full(len(some), np.inf))
+    for _ in range(min(MOST_KITS, len(some))):
+        seeds.append(int((np.exp(-squares / (2 * _SEED_BANDWIDTH**2)) @ (left * weights[some]) * left).argmax()))
+        left *= 1 - np.exp(-squares[seeds[-1]] / (2 * _SEED_REACH**2))
+    return colours[some[seeds]]

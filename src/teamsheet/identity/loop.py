@@ -15,7 +15,7 @@ from teamsheet.identity.evidence import Belief, Examples
 from teamsheet.identity.features import TrackletFeatures
 from teamsheet.identity.questions import choose_questions
 from teamsheet.match import OTHER, SKIPPED, Conflict, Label, Match, Naming, Prediction, Roster, Settings, build_tracks
-from teamsheet.match.work.answers import NOT_PLAYERS
+from teamsheet.match.work.answers import is_team
 from teamsheet.match.work.labels import SettledLabels, parts_called_for, settle
 from teamsheet.runtime.threads import on_one_thread
 
@@ -43,6 +43,7 @@ class Loop:
         whole = TrackletFeatures(match.with_parts(()))
         with on_one_thread():
             self._classify = CLASSIFIERS[self.settings.classifier](whole, self.settings)
+        self._associate = ASSOCIATIONS[self.settings.association]()
         self._set_features(whole.with_match(match))
 
     @property
@@ -59,10 +60,10 @@ class Loop:
         labels = tuple(labels)
         for label in set(labels) - set(self._labels):
             self.match.splitter.span(label.tracklet)  # raises if the match has no such tracklet
-            if label.answer not in self.roster.ids and label.answer not in NOT_PLAYERS:
+            if label.answer not in self.roster.answers:
                 raise TeamsheetError(
                     f"{label.answer!r} is not on the roster. Answer with an id ({', '.join(self.roster.ids)}), "
-                    "OTHER or MIXED."
+                    "OTHER, MIXED, or one of `roster.team_answers`."
                 )
         if labels != self._labels:
             self._labels, self._outcome = labels, None
@@ -72,6 +73,7 @@ class Loop:
     def label(self, tracklet: int, answer: str) -> None:
         """Say who a tracklet is: a roster id, OTHER or MIXED. This replaces its earlier answers.
 
+        `roster.team_answers[team]` says only which team he is in.
         MIXED splits it where the person changes, and its two parts can then be suggested and labelled.
         """
         latest = max((label.time for label in self._labels), default=0)
@@ -94,8 +96,8 @@ class Loop:
     def suggest(self, count: int = 1) -> list[int]:
         """The most useful tracklets to label next, best first. Empty when none is left."""
         outcome, ids = self._current(), self.match.tracklets.ids
-        skipped = [label.tracklet for label in self._labels if label.answer == SKIPPED]
-        askable = (outcome.naming.ranks == 0) & ~np.isin(ids, skipped)
+        unnamed = [label.tracklet for label in self._labels if label.answer == SKIPPED or is_team(label.answer)]
+        askable = (outcome.naming.ranks == 0) & ~np.isin(ids, unnamed)
         with on_one_thread():
             rows = choose_questions(self._features, outcome.belief, askable, max(count, 0), self.settings)
         return [int(tracklet) for tracklet in ids[rows]]
@@ -175,6 +177,6 @@ class Loop:
         examples = Examples.of(held, self.roster, self.match.tracklets)
         evidence = self._classify(self._features, examples)
         evidence.scores[:, :-1][self._off_the_pitch] = -np.inf
-        belief = ASSOCIATIONS[self.settings.association](self._features, evidence, examples)
+        belief = self._associate(self._features, evidence, examples)
         settled = SettledLabels(held, conflicts, self.roster, self.match.digest(self._labels, self.roster))
         return _Outcome(belief, assign_names(self._features, belief, examples, settled, self.settings.min_confidence))

@@ -13,9 +13,9 @@ SLIP_CHANCE = 0.05
 _RISKY_GAIN_SHARE = 1e-3
 """Questions that risk more than they gain come last, in the order of this share of their gain."""
 RUN_SHARE = 0.8
-"""The chance that an answer also settles the other tracklets of its run."""
+"""The chance that an answer also settles the other tracklets of its run or group."""
 _RUN_LEFT_OVER = 0.1
-"""The share of a run's gain that is left for a second question about it."""
+"""The share of a group's gain that is left for a second question about it."""
 
 
 def choose_questions(
@@ -39,7 +39,9 @@ def _best_first(features: TrackletFeatures, belief: Belief, askable: Bools, coun
     strangers = np.empty((len(features), 0)) if belief.strangers is None else belief.strangers
     runs = np.arange(len(features)) if belief.runs is None else belief.runs
     strange = strangers.sum(axis=1)
-    settled = _time_settled(features, runs, np.maximum(1 - belief.chances.max(axis=1) - strange, 0) * askable)
+    doubt = np.maximum(1 - belief.chances.max(axis=1) - strange, 0) * askable
+    groups = runs if belief.groups is None else belief.groups
+    settled = np.maximum(_time_settled(features, runs, doubt), _time_settled(features, groups, doubt))
     unfound = features.seconds @ strangers
     answerable = np.where(askable, features.legibility, np.nan)
     chosen = []
@@ -48,13 +50,13 @@ def _best_first(features: TrackletFeatures, belief: Belief, askable: Bools, coun
         row = np.nanargmax(np.maximum(gain - SLIP_CHANCE * features.seconds, _RISKY_GAIN_SHARE * gain) * answerable)
         chosen.append(row)
         answerable[row] = np.nan
-        settled[runs == runs[row]] *= _RUN_LEFT_OVER
+        settled[groups == groups[row]] *= _RUN_LEFT_OVER
         unfound *= 1 - strangers[row]
     return np.array(chosen, np.int64)
 
 
 def _time_settled(features: TrackletFeatures, runs: Ints, doubt: Floats) -> Floats:
-    """The seconds that an answer is expected to put right: in its own tracklet, and in the rest of its run."""
+    """The seconds that an answer is expected to put right: in its own tracklet, and in the rest of its run or group."""
     shared = np.ones(runs.max() + 1)
     np.minimum.at(shared, runs, doubt)
     rest = np.bincount(runs, features.seconds)[runs] - features.seconds

@@ -1,7 +1,7 @@
 """The labelling screen, built from the roster."""
 
 import html
-from itertools import chain, groupby, repeat
+from itertools import chain, repeat
 from xml.etree.ElementTree import Element, SubElement, fromstring, indent, tostring
 
 from teamsheet.label_config.results import CONTROL, PICTURE
@@ -21,6 +21,7 @@ INSTRUCTIONS = """
 <li>If it is wrong, press the right player's key, then submit.</li>
 <li><b>x</b> is anybody who is not on the roster. <b>m</b> means that the crops show two people: the tracklet
 is split, and its parts are asked about.</li>
+<li>If you can tell only the team, click its card in the last row.</li>
 <li>If you cannot tell, skip with <b>Ctrl+Space</b>. A skip is better than a guess.</li>
 </ul>
 <p>On a Mac, submit with <b>Command+Enter</b> and skip with <b>Alt+Enter</b>.</p>
@@ -101,13 +102,13 @@ def labelling_config(roster: Roster, media: str) -> str:
         requiredMessage="Nobody is selected. Choose a player, or skip.",
     )
     keys = chain(HOTKEYS, repeat(None))
-    teams = list(dict.fromkeys(player.team for player in roster))
-    by_team = sorted(roster, key=lambda player: (not player.team, teams.index(player.team)))
-    for _, team in groupby(by_team, key=lambda player: player.team):
-        for place, player in enumerate(team):
+    for team in (*roster.teams, ""):
+        for place, player in enumerate(player for player in roster if player.team == team):
             _add_choice(choices, player, next(keys), place == 0, media_url(media, thumbnail_name(player.id)))
     _add_choice(choices, Player(OTHER, name="Other", role="not on the roster"), "x", starts_row=True)
     _add_choice(choices, Player(MIXED, name="Mixed", role="several people"), "m", starts_row=False)
+    for team, answer in roster.team_answers.items():
+        _add_choice(choices, Player(answer, name=team, role="only the team"), None, starts_row=False)
     indent(view)
     return tostring(view, encoding="unicode")
 

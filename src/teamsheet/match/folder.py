@@ -63,7 +63,11 @@ class Match:
     @cached_property
     def shots(self) -> Shots:
         """With the user's corrections."""
-        return Shots.load(open_stored(self.folder, layout.SHOTS)).corrected(read_history(self.folder).shots)
+        return self.found_shots.corrected(read_history(self.folder).shots)
+
+    @cached_property
+    def found_shots(self) -> Shots:
+        return Shots.load(open_stored(self.folder, layout.SHOTS))
 
     @cached_property
     def tracklets(self) -> Tracklets:

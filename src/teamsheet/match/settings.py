@@ -3,12 +3,15 @@
 import math
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Final, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
 from teamsheet.base.errors import TeamsheetError
 from teamsheet.base.times import Range
+
+COLOURS_AND_TEXTURE: Final = "colours+texture"
+BUILT_IN_APPEARANCES: Final = (COLOURS_AND_TEXTURE, "colours")
 
 
 class PreprocessSettings(BaseModel, frozen=True, extra="forbid", ser_json_inf_nan="strings"):
@@ -58,8 +61,11 @@ class PreprocessSettings(BaseModel, frozen=True, extra="forbid", ser_json_inf_na
     """Drop tracklets with fewer frames than this. Higher gives fewer tasks and more gaps."""
     smooth_boxes: bool = True
     """Smooth out the detector's jitter along each tracklet."""
-    appearance: str = "colours"
-    """The appearance features: `colours`, or a ResNet-50 as a timm name, `hf:OWNER/REPO/FILE` or a checkpoint file."""
+    appearance: str = COLOURS_AND_TEXTURE
+    """The appearance features: `colours+texture`; `colours`, which is faster but carries poorly across a cut; or a
+    ResNet-50 as a timm name, `hf:OWNER/REPO/FILE` or a checkpoint file."""
+    read_numbers: bool = True
+    """Read shirt numbers. Off is faster, and needs more labels wherever numbers are legible."""
     crops_per_tracklet: int = Field(default=24, ge=1, le=100)
     """The most crops to sample from a tracklet in each ten-second chunk. More give steadier features and use more disk
     space."""
@@ -101,6 +107,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "min_frames": 10,
         "smooth_boxes": False,
         "appearance": "resnet50.a1_in1k",
+        "read_numbers": False,
         "crops_per_tracklet": 10,
         "adapt": False,
         "classifier": "paper",
@@ -129,7 +136,9 @@ class Settings(PreprocessSettings, NamingSettings, frozen=True):
 
     def absolute(self) -> "Settings":
         """Return a copy in which the paths of local models are absolute, so that any process can find them."""
-        models = {"detector": self.detector} | ({} if self.appearance == "colours" else {"appearance": self.appearance})
+        models = {"detector": self.detector} | (
+            {} if self.appearance in BUILT_IN_APPEARANCES else {"appearance": self.appearance}
+        )
         return self.changed(None, {key: str(Path(at).absolute()) for key, at in models.items() if Path(at).exists()})
 
     def preprocess_differences(self, other: "Settings") -> list[str]:

@@ -7,12 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from teamsheet.appearance import Whitening
-from teamsheet.base.arrays import Floats, Ints, ranges, spread
+from teamsheet.appearance.colours import COLOURS, STRIPES
+from teamsheet.base.arrays import Floats, Ints, ranges, spread, unit
 from teamsheet.base.errors import TeamsheetError
 from teamsheet.base.files import row_writer
 from teamsheet.base.progress import Progress
-from teamsheet.match import Crops, Timeline, Tracklets, layout
+from teamsheet.match import Crops, Settings, Timeline, Tracklets, layout
 from teamsheet.match.computed.timeline import close_gaps
+from teamsheet.match.settings import COLOURS_AND_TEXTURE
 from teamsheet.match.storage.manifest import Manifest
 from teamsheet.preprocess.chunk.files import CROP_CONTENTS, SUMMARY, TRAITS, ChunkSummary, CropContents
 from teamsheet.preprocess.shots import FrameTraits, describe_shots
@@ -23,6 +25,8 @@ from teamsheet.video.shot_changes import TRANSITIONS, ShotChange
 
 WHITENING_CROPS = 8000
 """The whitening is fitted on about this many crops, which bounds its time and memory on a whole match."""
+_COLOURS_AND_TEXTURE = [(slice(STRIPES * COLOURS), 0.5), (slice(STRIPES * COLOURS, None), 1.0)]
+"""The columns of each, and its weight. Colours count for less, since they change more across a cut. Set by hand."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +78,7 @@ def merge_chunks(
     ]
     crops, places = _merge_crops(sources)
     crops.save(folder / layout.CROPS)
-    _write_features(sources, places, len(crops.frames), manifest.settings.adapt, folder / layout.FEATURES)
+    _write_features(sources, places, len(crops.frames), manifest.settings, folder / layout.FEATURES)
     _write_pictures(sources, tracklets, folder / layout.MEDIA, progress)
     if manifest.settings.masks:
         _write_masks(sources, tracklets, folder / layout.MASKS)
@@ -127,19 +131,27 @@ def _merge_crops(sources: list[_Source]) -> tuple[Crops, list[Ints]]:
     return Crops(np.bincount(rows[order]), **columns), np.split(places, boundaries)
 
 
-def _write_features(sources: list[_Source], places: list[Ints], total: int, adapt: bool, path: Path) -> None:
-    whitening = _fit_whitening(sources, total) if adapt else None
+def _write_features(sources: list[_Source], places: list[Ints], total: int, settings: Settings, path: Path) -> None:
+    blocks = _COLOURS_AND_TEXTURE if settings.appearance == COLOURS_AND_TEXTURE else [(slice(None), 1.0)]
+    whitenings = _fit_whitenings(sources, total, [columns for columns, _ in blocks]) if settings.adapt else []
     with row_writer(path, total) as write:
         for source, to in zip(sources, places, strict=True):
             features = source.read_contents().features
-            features = (whitening(features) if whitening else np.nan_to_num(features)).astype(np.float16)
+            if whitenings:
+                features = np.hstack(
+                    [
+                        weight * unit(each(features[:, columns]))
+                        for each, (columns, weight) in zip(whitenings, blocks, strict=True)
+                    ]
+                )
+            features = np.nan_to_num(features).astype(np.float16)
             for fragment in source.kept:
                 low, high = source.crops.offsets[fragment : fragment + 2]
                 write(to[low], features[low:high])
 
 
-def _fit_whitening(sources: list[_Source], total: int) -> Whitening:
-    """On whole tracklets, taken evenly from all of the match."""
+def _fit_whitenings(sources: list[_Source], total: int, blocks: list[slice]) -> list[Whitening]:
+    """One for each block of columns, fitted on whole tracklets that are taken evenly from all of the match."""
     count = 1 + max(source.rows.max() for source in sources)
     sampled = np.unique(spread(count, max(1, min(count, count * WHITENING_CROPS // total))))
     features, people = [], []
@@ -148,7 +160,9 @@ def _fit_whitening(sources: list[_Source], total: int) -> Whitening:
         which, crops = ranges(source.crops.offsets[fragments], source.crops.offsets[fragments + 1])
         features.append(source.read_contents().features[crops])
         people.append(source.rows[fragments[which]])
-    return Whitening.fit(np.concatenate(features), np.concatenate(people))
+    return [
+        Whitening.fit(np.concatenate([each[:, own] for each in features]), np.concatenate(people)) for own in blocks
+    ]
 
 
 def _write_masks(sources: list[_Source], tracklets: Tracklets, path: Path) -> None:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from teamsheet.appearance.numbers import NumberReader
+from teamsheet.appearance.texture import Texture
 from teamsheet.base.arrays import Floats
 from teamsheet.base.cutouts import Cutout
 from teamsheet.base.errors import TeamsheetError
@@ -16,6 +18,7 @@ from teamsheet.detection.student.inference import Segmenter, Student
 from teamsheet.detection.student.model_info import MODEL_INFO, ModelInfo
 from teamsheet.detection.tiles import choose_grid
 from teamsheet.match import Settings, layout
+from teamsheet.match.settings import BUILT_IN_APPEARANCES, COLOURS_AND_TEXTURE
 from teamsheet.preprocess.distillation import Distillation
 from teamsheet.preprocess.executors.child import run_in_child
 from teamsheet.preprocess.executors.executor import Executor
@@ -40,8 +43,10 @@ class Models:
     looks_closer: bool
     ball_detector: Student | None
     segmenter: Segmenter | None
-    describe: Describe | None
-    """None if the features are the colour histograms."""
+    backbone: Describe | None
+    """If there is one, its features take the place of the colour histograms."""
+    texture: Texture | None
+    number_reader: NumberReader | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +73,9 @@ class ModelChoice:
             looks_closer=self.inputs.looks_closer(self.grid),
             ball_detector=student if settings.ball else None,
             segmenter=Segmenter.load(taught) if taught and settings.masks else None,
-            describe=_load_backbone(settings.appearance),
+            backbone=_load_backbone(settings.appearance),
+            texture=Texture.load() if settings.appearance == COLOURS_AND_TEXTURE else None,
+            number_reader=NumberReader.load() if settings.read_numbers else None,
         )
 
 
@@ -112,6 +119,8 @@ def check_models(inputs: Inputs) -> None:
     if not taught and (settings.teach == "always" or settings.ball or settings.masks):
         _download_for_teaching(settings)
     _load_backbone(settings.appearance)
+    if settings.appearance == COLOURS_AND_TEXTURE:
+        Texture.load()
 
 
 def _download_for_teaching(settings: Settings) -> None:
@@ -151,7 +160,7 @@ def _choose_tiles(inputs: Inputs) -> Grid:
 
 
 def _load_backbone(name: str) -> Describe | None:
-    if name == "colours":
+    if name in BUILT_IN_APPEARANCES:
         return None
     from teamsheet.appearance.backbone import Backbone
 

@@ -47,7 +47,18 @@ def load_network(key: object, build: Build) -> tuple[Network, Facts]:
     folder = platformdirs.user_cache_path("teamsheet") / name
     if not folder.exists():
         _convert(build, folder)
-    return _on_openvino(folder / "model.xml"), json.loads((folder / "facts.json").read_bytes())
+    model = openvino.Core().read_model(folder / "model.xml")
+    return _on_openvino(model), json.loads((folder / "facts.json").read_bytes())
+
+
+def load_onnx(path: Path, shape: tuple[int, ...]) -> tuple[Network, Facts]:
+    """A small network for inputs of this shape, and the metadata in its file. It always runs on the CPU."""
+    import openvino
+
+    model = openvino.Core().read_model(path)
+    model.reshape(shape)
+    about = model.get_rt_info("framework").astype(dict) if model.has_rt_info("framework") else {}
+    return _on_openvino(model), {key: value.astype(str) for key, value in about.items()}
 
 
 class OnTorch:
@@ -101,7 +112,7 @@ def _convert(build: Build, folder: Path) -> None:
             made.rename(folder)
 
 
-def _on_openvino(path: Path) -> Network:
+def _on_openvino(source: Any) -> Network:
     """Compile a converted model. Each calling thread gets its own request and stream, which maximises throughput."""
     import openvino
 
@@ -112,7 +123,7 @@ def _on_openvino(path: Path) -> Network:
     }
     if is_held_below_bfloat16():
         options["INFERENCE_PRECISION_HINT"] = "f32"
-    model = openvino.Core().compile_model(path, "CPU", options)
+    model = openvino.Core().compile_model(source, "CPU", options)
     own = threading.local()
 
     def run(inputs: Sequence[Array]) -> list[Array]:

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from urllib.parse import unquote
 
 from teamsheet.base.times import clock
 from teamsheet.match import OTHER, SKIPPED, Label, Match
+from teamsheet.match.work.answers import TEAM_PREFIX, is_team
 from teamsheet.match.work.history import History, Step
 from teamsheet.match.work.roster_changes import describe_changes
 
@@ -66,6 +68,8 @@ class _Describer:
         return f"{self._answer(label)} for tracklet {label.tracklet}{at}"
 
     def _answer(self, label: Label) -> str:
+        if is_team(label.answer):
+            return f"Somebody in {unquote(label.answer.removeprefix(TEAM_PREFIX))}"
         return self.titles.get(label.answer) or {OTHER: "Other", SKIPPED: "A skip"}.get(label.answer, "Mixed")
 
 

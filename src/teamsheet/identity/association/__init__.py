@@ -3,13 +3,17 @@
 from collections.abc import Callable
 
 from teamsheet.identity.association.iterative import associate_iteratively
-from teamsheet.identity.association.joint import associate_jointly
+from teamsheet.identity.association.joint import JointAssociation
 from teamsheet.identity.association.rnmf import associate_by_rnmf
 from teamsheet.identity.evidence import Belief, Evidence, Examples
 from teamsheet.identity.features import TrackletFeatures
 
-ASSOCIATIONS: dict[str, Callable[[TrackletFeatures, Evidence, Examples], Belief]] = {
-    "joint": associate_jointly,
-    "iterative": associate_iteratively,
-    "rnmf": associate_by_rnmf,
+Association = Callable[[TrackletFeatures, Evidence, Examples], Belief]
+"""Its result must not depend on earlier calls."""
+
+ASSOCIATIONS: dict[str, Callable[[], Association]] = {
+    "joint": JointAssociation,
+    "iterative": lambda: associate_iteratively,
+    "rnmf": lambda: associate_by_rnmf,
 }
+"""Each makes an association, once for a match."""

@@ -1,53 +1,68 @@
-"""The default classifier. Each label retrains the Transformer's queries and head; its encoder is trained only once."""
+"""The default classifier: a Transformer whose encoder is trained once, and whose decoder is retrained on each label.
+
+The encoder has only ever seen one person within one shot. The decoder's output layer learns what stays the same across
+shots, from the labels, the numbers that were read and the matches that are sure.
+"""
 
 import numpy as np
 import torch
+from scipy import sparse
 from torch.nn import functional
 
-from teamsheet.identity.encoder import Tokens, TrainedEncoder, attend
-from teamsheet.identity.evidence import CosineCalibration, Evidence, Examples
+from teamsheet.base.arrays import Floats, spread, unit
+from teamsheet.identity.encoder import TrainedEncoder
+from teamsheet.identity.evidence import MAX_TRAINING_EXAMPLES, CosineCalibration, Evidence, Examples
 from teamsheet.identity.features import TrackletFeatures
 from teamsheet.match import Settings
 
-# These were set by hand on the benchmark clips.
-STEPS = 12
-"""Few are needed, since each class's row of the head starts as the mean of its examples."""
-HEAD_LEARNING_RATE, QUERY_LEARNING_RATE = 0.3, 0.03
+# These were set by hand. `python -m benchmarks.cuts training` shows what the steps gain.
+STEPS, LEARNING_RATE, MOMENTUM = 8, 4.0, 0.5
+TEMPERATURE = 0.2
+FEATURE_WEIGHT = 1.5
+"""The output layer sees a tracklet's mean features too, at this length, beside the encoder's unit vector."""
 
 
 class QuickClassifier:
     def __init__(self, features: TrackletFeatures, settings: Settings) -> None:
         self._encoder = TrainedEncoder.of(features, settings.seed)
-        self._encode(features)
+        self._features, self._embeddings = features, self._encoder.embeddings(features)
 
     def __call__(self, features: TrackletFeatures, examples: Examples) -> Evidence:
+        """A class scores by the mean of its labelled tracklets."""
         if features is not self._features:  # a tracklet has been split, or a split undone
-            self._encode(features)
-        rows, classes = examples.training_set
-        known, targets = np.unique(classes, return_inverse=True)
-        queries, head = self._train(torch.from_numpy(rows), torch.from_numpy(targets), len(known))
-        embeddings = attend(queries, self._tokens)
+            self._features, self._embeddings = features, self._encoder.embeddings(features)
+        (rows, classes), embeddings = examples.training_set, self._embeddings
+        known = np.unique(classes)
+        members = (known[:, None] == classes) * features.weights[rows]
+        looks = CosineCalibration.of(embeddings, features)(embeddings @ unit(members @ embeddings[rows]).T)
         scores = np.full((len(embeddings), examples.players + 1), -np.inf, np.float32)
-        scores[:, known] = self._calibration((embeddings @ head.T).numpy())
-        return Evidence(scores, embeddings.numpy())
+        scores[:, known] = looks + features.view_model.kit_log_odds(members @ features.kits[rows], features.kits).T
+        return Evidence(scores, embeddings, self._retrain)
 
-    def _encode(self, features: TrackletFeatures) -> None:
-        self._features, self._tokens = features, self._encoder.tokens(features)
-        self._calibration = CosineCalibration.of(attend(self._encoder.queries, self._tokens).numpy(), features)
+    def _retrain(self, shares: sparse.csr_array, people: Floats) -> Floats:
+        embeddings = unit(shares @ self._embeddings)
+        people = people[:, np.count_nonzero(people, axis=0) > 1]
+        rows = np.flatnonzero(people.any(axis=1))
+        if not (len(rows) and STEPS):
+            return embeddings
+        inputs = np.hstack([embeddings, FEATURE_WEIGHT * unit(shares @ self._features.means)])
+        rows = rows[np.unique(spread(len(rows), MAX_TRAINING_EXAMPLES))]
+        layer = _train_output_layer(*map(torch.from_numpy, (inputs[rows], embeddings[rows], people[rows])))
+        return unit(embeddings + inputs @ layer.numpy())
 
-    @torch.enable_grad()
-    def _train(self, rows: torch.Tensor, targets: torch.Tensor, classes: int) -> tuple[torch.Tensor, torch.Tensor]:
-        tokens = Tokens(self._tokens.values[rows], self._tokens.log_weights[rows])
-        queries, weights = self._encoder.queries, torch.from_numpy(self._features.weights)[rows]
-        head = torch.zeros(classes, tokens.values.shape[2])
-        head = functional.normalize(head.index_add(0, targets, attend(queries, tokens) * weights[:, None]))
-        for _ in range(STEPS if classes else 0):
-            queries, head = queries.clone().requires_grad_(), head.requires_grad_()
-            cosines = attend(queries, tokens) @ functional.normalize(head).T
-            # One more class, at even odds, stands for everybody who has no label yet.
-            logits = functional.pad(self._calibration.slope * (cosines - self._calibration.threshold), (0, 1))
-            losses = functional.cross_entropy(logits, targets, reduction="none")
-            to_queries, to_head = torch.autograd.grad(losses @ weights / weights.sum(), [queries, head])
-            queries = queries.detach() - QUERY_LEARNING_RATE * to_queries
-            head = functional.normalize(head.detach() - HEAD_LEARNING_RATE * to_head)
-        return queries, head
+
+@torch.enable_grad()
+def _train_output_layer(inputs: torch.Tensor, embeddings: torch.Tensor, people: torch.Tensor) -> torch.Tensor:
+    """A residual layer that starts at zero. Each example must pick its own person by that person's other examples."""
+    layer, velocity = torch.zeros(inputs.shape[1], embeddings.shape[1]), 0
+    weights, targets = people.max(dim=1)
+    for _ in range(STEPS):
+        outputs = functional.normalize(embeddings + inputs @ layer.requires_grad_())
+        sums = people.T @ outputs
+        dots = outputs @ sums.T
+        rest = ((sums**2).sum(dim=1) - 2 * people * dots + people**2).clamp(min=1e-4).sqrt()
+        losses = functional.cross_entropy((dots - people) / rest / TEMPERATURE, targets, reduction="none")
+        (gradient,) = torch.autograd.grad(losses @ weights / weights.sum(), layer)
+        velocity = MOMENTUM * velocity + gradient
+        layer = layer.detach() - LEARNING_RATE * velocity
+    return layer

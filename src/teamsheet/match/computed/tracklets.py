@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from teamsheet.base.arrays import Bools, Floats, Ints, offsets_of, ranges
+from teamsheet.base.arrays import Bools, Floats, Ints, Strings, offsets_of, ranges
 from teamsheet.base.errors import TeamsheetError
 from teamsheet.base.files import Arrays
 
@@ -87,6 +87,12 @@ class Crops(Arrays):
     """The detector's class, as an index into ROLES."""
     off_field: Bools
     """Whether the person stands beside the playing surface, or in the background of a close-up."""
+    kit_colours: Floats
+    """Nine numbers: the colours of shirt, shorts and socks. Those of a part that is out of view are NaN."""
+    numbers: Strings
+    """What was read on the shirt. It is empty if nothing was, or if this crop was not read."""
+    number_scores: Floats
+    """The recogniser's confidence."""
 
     @cached_property
     def offsets(self) -> Ints:

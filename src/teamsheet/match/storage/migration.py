@@ -12,6 +12,7 @@ from typing import Any, BinaryIO, Final
 import numpy as np
 from pydantic import TypeAdapter
 
+from teamsheet.base.arrays import Floats, spread, unit
 from teamsheet.base.errors import TeamsheetError
 from teamsheet.base.files import write_bytes
 from teamsheet.match import layout
@@ -25,6 +26,8 @@ from teamsheet.match.work.roster import Roster
 
 FORMAT_VERSION: Final = 2
 _LABELS, _UNPLACED, _ROSTER = FORMAT_1_FILES = ("labels.json", "unplaced-labels.json", "roster.json")
+_KIT_SAMPLES, _KIT_SCALE = 1000, 0.8
+"""The scale gives two teams about the distance that their kit colours have. Set by hand."""
 Json = dict[str, Any]
 
 
@@ -127,16 +130,28 @@ def _manifest(old: Json, folder: Path) -> Json:
         with np.load(folder / layout.TRACKLETS, allow_pickle=False) as tracklets:
             ids = replace(ids, room=len(tracklets["ids"]))
     old["detection_frames"], old["teacher_frames"] = old.pop("looks", 0), old.pop("teacher_looks", 0)
+    old["settings"] = old.get("settings", {}) | {"weak_boxes": False, "read_numbers": False}
     return old | {"format": 2, "origin": old.get("id"), "tracklet_ids": vars(ids)}
 
 
 def _crops_and_shots(folder: Path) -> dict[str, bytes]:
-    """Format 1 dropped spectators, and knew of a shot only where it starts. Each is taken for live and wide."""
+    """Format 1 kept no spectators and read no numbers. Each of its shots is taken for live and wide."""
     with np.load(folder / layout.CROPS, allow_pickle=False) as stored:
-        crops = dict(stored) | {"off_field": np.zeros(len(stored["frames"]), bool)}
+        crops = dict(stored)
+    count = len(crops["frames"])
+    crops |= {"off_field": np.zeros(count, bool), "numbers": np.full(count, "", "U2"), "number_scores": np.zeros(count)}
+    crops["kit_colours"] = _kit_colours(np.load(folder / layout.FEATURES, mmap_mode="r", allow_pickle=False))
     first, last = Timeline.load(folder / layout.TIMELINE).shot_spans()
     shots = Shots(first, last, np.full(len(first), "wide"), np.zeros(len(first), bool), 1 + np.arange(len(first)))
     return {layout.CROPS: _as_npz(crops), layout.SHOTS: _as_npz(vars(shots))}
+
+
+def _kit_colours(features: Floats) -> Floats:
+    """Format 1 kept no kit colours. The features' main axes stand in for them, since those tell the kits apart."""
+    sample = unit(features[spread(len(features), _KIT_SAMPLES)].astype(np.float32))
+    axes = np.linalg.svd(sample, full_matrices=False).Vh[:9]
+    parts = np.array_split(features, 1 + len(features) // _KIT_SAMPLES)
+    return np.concatenate([_KIT_SCALE * unit(part.astype(np.float32)) @ axes.T for part in parts])
 
 
 def _as_npz(arrays: Json) -> bytes:

@@ -9,3 +9,9 @@ MIXED: Final = "mixed"
 SKIPPED: Final = "skipped"
 """The annotator could not tell."""
 NOT_PLAYERS: Final = (OTHER, MIXED, SKIPPED)
+TEAM_PREFIX: Final = "team:"
+"""It starts an answer that gives only the team. No player's id has a colon."""
+
+
+def is_team(answer: str) -> bool:
+    return answer.startswith(TEAM_PREFIX)

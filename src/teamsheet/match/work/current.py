@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import cached_property
 
 from teamsheet.match.computed.splits import Splitter
-from teamsheet.match.work.answers import NOT_PLAYERS
 from teamsheet.match.work.history import History, Step, StepKind
 from teamsheet.match.work.labels import Label, LabelKey, parts_called_for
 from teamsheet.match.work.placement import Placement, place
@@ -55,7 +54,7 @@ class Work:
         return self._placements[label.key] if self.is_answer(label.answer) else {}
 
     def is_answer(self, answer: str) -> bool:
-        return self.roster is None or answer in self.roster.ids or answer in NOT_PLAYERS
+        return self.roster is None or answer in self.roster.answers
 
     def change(
         self, kind: StepKind, added: Collection[Label] = (), removed: Iterable[Place] = (), continues: str | None = None

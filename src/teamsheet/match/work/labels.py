@@ -8,7 +8,7 @@ from typing import Literal
 
 from teamsheet.match.computed.splits import Splitter
 from teamsheet.match.computed.tracklets import Tracklets
-from teamsheet.match.work.answers import MIXED, NOT_PLAYERS, SKIPPED
+from teamsheet.match.work.answers import MIXED, NOT_PLAYERS, SKIPPED, is_team
 from teamsheet.match.work.roster import Roster
 
 Anchor = tuple[int, float, float, float, float]
@@ -26,7 +26,7 @@ class Label:
 
     tracklet: int
     answer: str
-    """A roster id, OTHER, MIXED or SKIPPED."""
+    """A roster id, a team's answer, OTHER, MIXED or SKIPPED."""
     time: float
     """When it was last changed, in seconds since 1970."""
     anchors: tuple[Anchor, ...] = ()
@@ -79,6 +79,11 @@ def accepted_together(labels: Iterable[Label]) -> list[list[Label]]:
     return groups
 
 
+def _team_answers_first(label: Label) -> tuple[bool, bool, float, float, int]:
+    """By precedence, except that a person's answer that gives only the team says less than his colleague's name."""
+    return label.origin == "person", not is_team(label.answer), *label.precedence[1:]
+
+
 def parts_called_for(labels: Iterable[Label], splitter: Splitter) -> frozenset[int]:
     """Return the ids of the parts that the labels require.
 
@@ -86,7 +91,8 @@ def parts_called_for(labels: Iterable[Label], splitter: Splitter) -> frozenset[i
     names the whole tracklet.
     """
     split: dict[int, bool] = {}
-    for label in sorted((label for label in labels if label.answer != SKIPPED), key=lambda x: x.precedence):
+    telling = (label for label in labels if label.answer != SKIPPED)
+    for label in sorted(telling, key=_team_answers_first):
         split |= dict.fromkeys(splitter.ids.ancestors(label.tracklet), True) | {label.tracklet: label.answer == MIXED}
     holds = [whole for whole in split if all(split[each] for each in (whole, *splitter.ids.ancestors(whole)))]
     return frozenset(part for whole in holds for part in splitter.parts(whole))
@@ -100,7 +106,7 @@ def settle(
     A label that loses only some frames, to the same name on another tracklet, is in both lists. The tracklets in
     `split` count as mixed, whatever their own labels say.
     """
-    answers = sorted((label for label in labels if label.answer != SKIPPED), key=lambda x: x.precedence)
+    answers = sorted((label for label in labels if label.answer != SKIPPED), key=_team_answers_first)
     winners = {label.tracklet: label for label in answers if label.tracklet in tracklets}
     implied = [
         Label(whole, MIXED, 0) for whole in sorted(split) if whole not in winners or winners[whole].answer != MIXED
@@ -109,14 +115,15 @@ def settle(
     conflicts = [
         Conflict(label.tracklet, label.answer, "relabelled", label.tracklet)
         for label in answers
-        if label.tracklet not in winners or label.answer != winners[label.tracklet].answer
+        if (label.tracklet not in winners or label.answer != winners[label.tracklet].answer)
+        and not is_team(label.answer)
     ]
     held = [label for label in implied + answers if winners.get(label.tracklet) is label]
 
     on_screen: dict[str, list[tuple[int, Label]]] = defaultdict(list)
     beaten_by: dict[Label, Label] = {}
     for label in sorted(held, key=lambda x: tracklets.row(x.tracklet)):  # which is in order of first frame
-        if label.answer in NOT_PLAYERS:
+        if label.answer in NOT_PLAYERS or is_team(label.answer):
             continue
         row = tracklets.row(label.tracklet)
         rivals = [(last, rival) for last, rival in on_screen[label.answer] if last >= tracklets.first[row]]
@@ -143,5 +150,5 @@ def digest(labels: Iterable[Label], roster: Roster, replays: Sequence[tuple[int,
     answers = [
         (x.tracklet, x.answer, x.origin, x.confidence, x.outdated) for x in sorted(labels, key=lambda x: x.precedence)
     ]
-    players = [(player.id, player.on, player.off) for player in roster]
+    players = [(player.id, player.number, player.team, player.role, player.on, player.off) for player in roster]
     return hashlib.sha256(repr((answers, players, *replays)).encode()).hexdigest()[:16]

@@ -14,7 +14,7 @@ from teamsheet.base.arrays import Floats, Ints, ranges
 from teamsheet.base.boxes import SAME_BOX_IOU, iou
 from teamsheet.match.computed.splits import Splitter
 from teamsheet.match.computed.tracklets import Tracklets
-from teamsheet.match.work.answers import MIXED, SKIPPED
+from teamsheet.match.work.answers import MIXED, SKIPPED, is_team
 from teamsheet.match.work.labels import Anchor, Label, LabelKey
 
 Placement = dict[int, tuple[Anchor, ...]]
@@ -71,6 +71,7 @@ def _share_out(tracklet: int, claims: list[_Claim], splitter: Splitter) -> Itera
     """
     mixed = max((claim for claim in claims if claim.label.answer == MIXED), key=lambda c: len(c.frames), default=None)
     named = [claim for claim in claims if claim.label.answer not in (MIXED, SKIPPED)]
+    named = [claim for claim in named if not is_team(claim.label.answer)]
     has_two = any(a.label.answer != b.label.answer and a.frames[-1] < b.frames[0] for a in named for b in named)
     for part in splitter.parts(tracklet) if mixed or has_two else ():
         frames, inside, outside = splitter.span(part).frames, [], []

@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
 from pathlib import Path
+from urllib.parse import quote
 
 from teamsheet.base.errors import TeamsheetError
 from teamsheet.base.times import clock
-from teamsheet.match.work.answers import NOT_PLAYERS
+from teamsheet.match.work.answers import NOT_PLAYERS, TEAM_PREFIX
 from teamsheet.readers.roster_table import RosterTable
 
 MAX_PLAYERS = 200
@@ -63,6 +64,8 @@ class Roster:
     players: tuple[Player, ...]
     made_ids: tuple[str, ...] = ()
     """The ids that teamsheet made because the file gave none."""
+    renamed_teams: tuple[tuple[str, str], ...] = ()
+    """Each such team with the answer that it had before, which it keeps."""
 
     @classmethod
     def read(cls, path: str | Path) -> "Roster":
@@ -105,6 +108,25 @@ class Roster:
         """Each player's title by id. Equal titles are made unique by adding the team and the id."""
         counts = Counter(player.title for player in self)
         return {p.id: p.title if counts[p.title] == 1 else f"{p.title} ({f'{p.team} {p.id}'.strip()})" for p in self}
+
+    @cached_property
+    def teams(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(player.team for player in self if player.team))
+
+    @cached_property
+    def team_places(self) -> list[int]:
+        """Each player's place in `teams`, or -1."""
+        return [self.teams.index(player.team) if player.team else -1 for player in self]
+
+    @cached_property
+    def team_answers(self) -> dict[str, str]:
+        """For each team, the answer "somebody in this team, but I can't tell who"."""
+        return {team: TEAM_PREFIX + quote(team, safe="") for team in self.teams} | dict(self.renamed_teams)
+
+    @cached_property
+    def answers(self) -> frozenset[str]:
+        """All that a label can say."""
+        return frozenset((*self.ids, *self.team_answers.values(), *NOT_PLAYERS))
 
     @property
     def has_times(self) -> bool:

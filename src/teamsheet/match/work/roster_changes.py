@@ -38,7 +38,28 @@ def revise(new: Roster, history: History, trust_ids: bool = False, taken: Collec
     fresh = unused_ids({*history.players_ever, *edit.ever_labelled, *edit.ids.values(), *taken})
     players = [replace(player, id=edit.ids.get(row) or next(fresh)) for row, player in enumerate(new)]
     made = [player.id for player, given in zip(players, new, strict=True) if given.id in new.made_ids]
-    return Roster(tuple(players), tuple(made))
+    return _with_team_answers(Roster(tuple(players), tuple(made)), history.roster, edit.labelled)
+
+
+def _with_team_answers(new: Roster, old: Roster, labelled: Collection[str]) -> Roster:
+    """A team keeps its answer under a new name, if most of its players have that one now."""
+    teams_now, answers = {player.id: player.team for player in new}, dict[str, str]()
+    for team, answer in sorted(old.team_answers.items(), key=lambda pair: pair[1] not in labelled):
+        members = [teams_now.get(player.id, "") for player in old if player.team == team]
+        heir = next((name for name in new.teams if 2 * members.count(name) > len(members)), team)
+        if heir in new.teams and heir not in answers:
+            answers[heir] = answer
+        elif answer in labelled:
+            raise TeamsheetError(
+                f"Some labels say only that a player is in {team}, which is not a team of the new roster. Check that "
+                "this is the right roster. Put the team back, or delete those labels first."
+            )
+    for team in new.teams:  # a new team can have the former name of a renamed one
+        answer = new.team_answers[team]
+        while team not in answers and answer in answers.values():
+            answer += "+"
+        answers.setdefault(team, answer)
+    return replace(new, renamed_teams=tuple(pair for pair in answers.items() if pair not in new.team_answers.items()))
 
 
 def describe_changes(old: Roster | None, new: Roster) -> list[str]:

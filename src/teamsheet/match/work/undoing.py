@@ -1,5 +1,7 @@
 """Undoing a step of the history. An undo is recorded as a new step."""
 
+from dataclasses import replace
+
 from teamsheet.base.errors import TeamsheetError
 from teamsheet.match.computed.shots import Shot
 from teamsheet.match.work.history import History, Step
@@ -59,7 +61,7 @@ def _with_players(roster: Roster | None, history: History, answers: set[str]) ->
     if roster is None:
         return None
     absent = [player for id, player in history.players_ever.items() if id in answers and id not in roster.ids]
-    return Roster((*roster.players, *absent), roster.made_ids) if absent else roster
+    return replace(roster, players=(*roster.players, *absent)) if absent else roster
 
 
 def _why_not(history: History, number: int) -> str:

@@ -45,7 +45,7 @@ class ChunkObservations:
     detections: list[FrameDetections] = field(default_factory=list)
     cutouts: list[Cutout] = field(default_factory=list)
     """One for each detection, frame after frame."""
-    extents: list[Floats] = field(default_factory=list)
+    extents_by_frame: list[Floats] = field(default_factory=list)
     """For each detection frame, which part of the body each box shows."""
     covered: list[Bools] = field(default_factory=list)
     """For each detection frame, whether another box or a graphic touches each box."""
@@ -80,6 +80,10 @@ class ChunkObservations:
     @cached_property
     def boxes(self) -> Floats:
         return np.concatenate([np.empty((0, 4)), *(found.boxes for found in self.detections)])
+
+    @cached_property
+    def extents(self) -> Floats:
+        return np.concatenate([np.empty((0, 2)), *self.extents_by_frame])
 
     @cached_property
     def off_field(self) -> Bools:
@@ -135,7 +139,7 @@ class FramePass:
             FrameDetections(index, found.boxes, found.scores, found.roles, surface.off_field, colours)
         )
         seen.cutouts += cutouts
-        seen.extents.append(body_extents(found.boxes, len(picture), graphics))
+        seen.extents_by_frame.append(body_extents(found.boxes, len(picture), graphics))
         seen.covered.append((intersection(found.boxes[:, None], np.r_[found.boxes, graphics]) > 0).sum(axis=1) > 1)
         seen.scenes[index] = scene = shrink_scene(picture)
         has_score = bool(shown) and shown[0] is self.graphics[0]
