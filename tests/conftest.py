@@ -83,9 +83,15 @@ def annotator(original, truth):
     return Annotator(original, truth)
 
 
+@pytest.fixture(scope="session")
+def unnumbered(roster):
+    """With this roster, the names come from the labels alone."""
+    return Roster.of([replace(player, number="") for player in roster])
+
+
 @pytest.fixture
-def loop(original, roster):
-    return Loop(original, roster)
+def loop(original, unnumbered):
+    return Loop(original, unnumbered)
 
 
 @pytest.fixture

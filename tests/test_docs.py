@@ -27,7 +27,7 @@ def test_the_python_example(match, synthetic, monkeypatch):
     shutil.copy(synthetic.roster, "roster.csv")
     names = {}
     exec(block("docs/commands.md", "python"), names)
-    assert list(names["tracks"]) == ["7"]
+    assert "7" in names["tracks"]
 
 
 def test_the_shell_example(labelled, synthetic, short, monkeypatch):

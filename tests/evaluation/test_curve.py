@@ -1,11 +1,12 @@
 import json
+from dataclasses import replace
 
 import cv2
 import numpy as np
 import pytest
 
 from benchmarks.footage import BASKETBALL, BROADCAST, RETOUCHED
-from teamsheet import Settings
+from teamsheet import Match, Settings
 from teamsheet.evaluation.annotator import Annotator, Limits
 from teamsheet.evaluation.curve import Trial, evaluate
 from teamsheet.preprocess import preprocess
@@ -40,14 +41,12 @@ def test_a_human_annotator_slips_within_the_team_and_skips_the_small(original, t
 
 
 def test_a_human_annotator_gives_only_the_team_unless_he_can_read_the_number(original, truth, annotator):
-    human, crops = Annotator(original, truth, Limits(team_below=1)), original.crops
-    outcomes = set()
-    for row, tracklet in enumerate(original.tracklets.ids.tolist()):
-        if (answer := annotator.answer(tracklet)) in truth.roster.ids:
-            player = truth.roster.find(answer)
-            outcomes.add(is_read := player.number in crops.numbers[crops.rows == row])
-            assert human.answer(tracklet) == (answer if is_read else f"team:{player.team}")
-    assert outcomes == {True, False}
+    tracklet = int(original.tracklets.ids[annotator.tally[:, 0].argmax()])
+    unread = Match(original.folder, original.manifest)
+    vars(unread)["crops"] = replace(original.crops, numbers=np.full_like(original.crops.numbers, ""))
+    cases = (original, 1), (unread, 1), (unread, 0.1)
+    answers = [Annotator(match, truth, Limits(team_below=height)).answer(tracklet) for match, height in cases]
+    assert answers == ["1", "team:Red", "1"]
 
 
 @pytest.mark.slow

@@ -12,17 +12,6 @@ from teamsheet.evaluation.truth import Truth
 from teamsheet.match import Label, Player
 
 
-@pytest.fixture
-def unnumbered(roster):
-    """Without numbers, so that the names come from the labels alone."""
-    return Roster.of([replace(player, number="") for player in roster])
-
-
-@pytest.fixture
-def loop(original, unnumbered):
-    return Loop(original, unnumbered)
-
-
 def ask(loop, annotator, count):
     for _ in range(count):
         (tracklet,) = loop.suggest(1)
@@ -153,8 +142,8 @@ def test_unknown_tracklets_and_players_are_refused(loop):
 
 @pytest.mark.parametrize("association", ["joint", "iterative", "rnmf"])
 @given(answers=st.dictionaries(st.integers(0, 24), st.sampled_from(["1", "2", "7", OTHER, MIXED]), max_size=10))
-def test_any_labels_are_honoured_and_nobody_is_in_two_places(original, roster, association, answers):
-    loop = Loop(original, roster, Settings(association=association))
+def test_any_labels_are_honoured_and_nobody_is_in_two_places(original, unnumbered, association, answers):
+    loop = Loop(original, unnumbered, Settings(association=association))
     answers = {int(original.tracklets.ids[row]): answer for row, answer in answers.items()}
     for tracklet, answer in answers.items():
         loop.label(tracklet, answer)

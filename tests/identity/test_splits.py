@@ -6,8 +6,8 @@ from teamsheet.evaluation.annotator import Annotator
 
 
 @pytest.fixture
-def loop(swapped, roster):
-    return Loop(swapped.match, roster)
+def loop(swapped, unnumbered):
+    return Loop(swapped.match, unnumbered)
 
 
 def test_mixed_splits_a_tracklet_where_the_person_changes(loop, swapped, truth):

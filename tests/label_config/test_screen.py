@@ -26,6 +26,11 @@ def test_the_values_are_the_ids_and_forty_people_each_have_a_key():
     assert len({choice.attrib["hotkey"] for choice in choices(roster)}) == 42
 
 
+def test_each_team_is_an_answer_too_whatever_its_name():
+    roster = Roster.of([Player("1", team='$a, "b"'), Player("2", team="Red")])
+    assert [choice.get("value") for choice in choices(roster)][-2:] == ["team:%24a%2C%20%22b%22", "team:Red"]
+
+
 def test_a_name_is_neither_markup_nor_a_variable():
     shown = choices(Roster.of([Player("1", name='<b>"$name"</b>')]))[0].get("html")
     assert "<b>" not in shown

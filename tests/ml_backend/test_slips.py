@@ -143,13 +143,16 @@ def test_each_match_gets_its_own_roster_and_labels_not_yet_fetched_hold_theirs(s
         assert "Katherine" not in api("GET", f"projects/{api.project}/")["label_config"]
         api.answer(api.next_task()["id"], "p01")
         assert len(in_folder(match)) == 2
+        assert "Somebody in Red" in teamsheet("history", match.folder).stdout
 
 
-def test_shots_are_corrected_while_the_match_is_served(serve, api_of, match, annotator, tmp_path):
+def test_shots_are_corrected_and_a_team_is_answered_while_the_match_is_served(
+    serve, api_of, match, annotator, tmp_path
+):
     (tmp_path / "shots.csv").write_text("first,last,kind,replay\n1,100,close,1\n")
     with serve(match.folder):
         api = api_of(match)
-        api.label_next(annotator, 1)
+        api.answer(api.next_task()["id"], "team:Red")
         teamsheet("import", match.folder, tmp_path / "shots.csv")
         api.label_next(annotator, 1)
         rows, warnings = exported(match.folder)
@@ -157,3 +160,4 @@ def test_shots_are_corrected_while_the_match_is_served(serve, api_of, match, ann
         teamsheet("undo", match.folder, 3)
         assert {row["replay"] for row in exported(match.folder)[0]} == {"0"}
         assert len(api.answers()) == len(in_folder(match)) == 2
+        assert "Somebody in Red" in teamsheet("history", match.folder).stdout

@@ -2,6 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
+from teamsheet.base.boxes import areas, intersection
 from teamsheet.video.graphics import edges_of, find_graphics, shown_graphics
 from teamsheet.video.shot_changes import THUMBNAIL_SIZE, ShotFinder
 from tests.support.broadcast import GRAPHIC, SIZE, dissolve, logo_wipe, shot, with_score
@@ -39,10 +40,12 @@ def test_a_sudden_fast_pan_is_no_change():
 
 def test_a_score_graphic_is_found_and_missed_when_it_is_gone():
     footage = [with_score(picture, 9 * n) for seed in range(3) for n, picture in enumerate(pictures(seed, 6, pan=43))]
-    (graphic,) = find_graphics(list(map(edges_of, footage)), SIZE)
-    assert graphic.box == pytest.approx(GRAPHIC, abs=8)
-    assert shown_graphics([graphic], with_score(pictures(5)[0], 1400)) == [graphic]
-    assert shown_graphics([graphic], pictures(5)[0]) == []
+    graphics = find_graphics(list(map(edges_of, footage)), SIZE)  # a wide gap in the lettering can divide it
+    boxes = np.array([graphic.box for graphic in graphics])
+    assert 0.8 < intersection(boxes, np.array(GRAPHIC)).sum() / np.prod(GRAPHIC[2:]) <= 1
+    assert areas(boxes).sum() < 1.2 * np.prod(GRAPHIC[2:])
+    assert shown_graphics(graphics, with_score(pictures(5)[0], 1400))[0] is graphics[0]
+    assert shown_graphics(graphics, pictures(5)[0]) == []
 
 
 @pytest.mark.parametrize("pan", [0, 43], ids=["a fixed camera", "a panning one"])

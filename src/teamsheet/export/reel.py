@@ -44,7 +44,7 @@ class _Reel:
 
     def add(self, frame: int, picture: Picture, time: str) -> None:
         if (at := self.track.index(frame)) is not None:
-            view = _spotlight(picture, self.clear_crops[at], self.track.boxes[at], self.tag)
+            view = _spotlight(picture, self.views[at], self.track.boxes[at], self.tag)
             cv2.putText(view, time, (12, SIZE[1] - 14), 0, 0.7, (255, 255, 255), 2, cv2.LINE_AA)
             self.encoder.write(view, self.shown[at])
 

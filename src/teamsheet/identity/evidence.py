@@ -144,7 +144,8 @@ def cosines_without_self(embeddings: Floats, shares: Floats, own: Floats) -> Flo
     sums = shares @ embeddings
     dots = sums @ embeddings.T
     lengths = np.sqrt(np.maximum((sums**2).sum(axis=1, keepdims=True) - 2 * own * dots + own**2, 1e-6))
-    return np.clip((dots - own) / lengths, -1, 1)
+    cosines: Floats = np.clip((dots - own) / lengths, -1, 1)
+    return cosines
 
 
 @dataclass(frozen=True)

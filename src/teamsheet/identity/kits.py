@@ -56,7 +56,10 @@ class KitModel:
 
     def log_densities(self, points: Floats, clear_crops: Floats) -> Floats:
         """(tracklet, kit), each weighted by its share."""
-        return log_density(squared_distances(points, self.means @ self.whitening, clear_crops)) + np.log(self.shares)
+        densities: Floats = log_density(squared_distances(points, self.means @ self.whitening, clear_crops)) + np.log(
+            self.shares
+        )
+        return densities
 
     def refitted(
         self, colours: Floats, views: Ints, clear_crops: Floats, weights: Floats, by_view: sparse.csr_array
@@ -96,7 +99,8 @@ def squared_distances(points: Floats, centres: Floats, clear_crops: Floats) -> F
 
 
 def log_density(squares: Floats) -> Floats:
-    return -(TAILS + len(_PARTS)) / 2 * np.log1p(squares / TAILS)
+    logs: Floats = -(TAILS + len(_PARTS)) / 2 * np.log1p(squares / TAILS)
+    return logs
 
 
 def _whitening(covariance: Floats) -> Floats:

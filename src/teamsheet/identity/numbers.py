@@ -66,7 +66,8 @@ class NumberEvidence:
     def pooled(self, members: Floats) -> Floats:
         """The log odds for people who are made up of the rows with these (person, row) chances."""
         sums = members @ self.log_odds
-        return np.clip(sums - np.maximum(sums.max(axis=1, keepdims=True) - MAX_POOLED, 0), -MAX_POOLED, None)
+        pooled: Floats = np.clip(sums - np.maximum(sums.max(axis=1, keepdims=True) - MAX_POOLED, 0), -MAX_POOLED, None)
+        return pooled
 
     def agreement(self, members: Floats, leave_out: bool) -> Floats:
         """(person, row): the log odds of the row's reads, given those on the person's (other) rows."""

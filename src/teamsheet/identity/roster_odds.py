@@ -13,8 +13,8 @@ NEW_KIT_CHANCE_WHILE_MISSING, NEW_KIT_CHANCE = 0.7, 0.1
 """That somebody in a kit that no label has is on the roster, as a keeper is: while players lack a label, and after."""
 SCORE_POWER = 6
 """That chance is multiplied by the detector's score to this power, since spectators get lower scores."""
-VISIBILITY_POWER = 3
-"""And by how much of him is in view, to this power, since people on a bench hide each other."""
+USUAL_VISIBILITY, VISIBILITY_POWER = 0.8, 3
+"""And by this power of how visible he is, up to the usual share, since people on a bench hide each other."""
 SPECTATOR_SHARE = 0.05
 """The share of his chance that somebody keeps who stays off the field. Fans wear the kit too."""
 PRIOR_VOTES = 0.5
@@ -35,18 +35,12 @@ def kit_votes(features: TrackletFeatures, examples: Examples) -> Floats:
 def chance_of_roster(features: TrackletFeatures, examples: Examples, known: Floats, missing: int) -> Floats:
     """`known` has the (tracklet, player) chances of those who are known by a label or a number."""
     worn = known.T @ (features.kits * features.weights[:, None])
-    players = (worn / (worn.sum(axis=1, keepdims=True) + 1e-9)).sum(axis=0) + features.kits[examples.team_rows].sum(
-        axis=0
-    )
-    votes = (
-        features.kits
-        @ features.view_model.affinity
-        @ np.column_stack([players, features.kits[examples.others].sum(axis=0)])
-    )
+    kits = features.kits
+    players = (worn / (worn.sum(axis=1, keepdims=True) + 1e-9)).sum(axis=0) + kits[examples.team_rows].sum(axis=0)
+    votes = kits @ (features.view_model.affinity @ np.column_stack([players, kits[examples.others].sum(axis=0)]))
     prior = (NEW_KIT_CHANCE_WHILE_MISSING if missing else NEW_KIT_CHANCE) * features.detection_scores**SCORE_POWER
-    chance: Floats = (PRIOR_VOTES * prior * features.visibility**VISIBILITY_POWER + votes[:, 0]) / (
-        PRIOR_VOTES + votes.sum(axis=1)
-    )
+    in_view = np.minimum(features.visibility / USUAL_VISIBILITY, 1) ** VISIBILITY_POWER
+    chance: Floats = (PRIOR_VOTES * prior * in_view + votes[:, 0]) / (PRIOR_VOTES + votes.sum(axis=1))
     return np.where(features.spectators, SPECTATOR_SHARE * chance, chance)
 
 

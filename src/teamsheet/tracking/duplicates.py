@@ -18,7 +18,8 @@ BRIEF_SECONDS, DUPLICATE_SHARE = 0.5, 0.7
 def overlapping(boxes: Floats) -> Bools:
     """(box, box): whether the two may be on one person."""
     inside = intersection(boxes[:, None], boxes) > OVERLAP_SHARE * np.minimum.outer(areas(boxes), areas(boxes))
-    return inside | (iou(boxes[:, None], boxes) > OVERLAP_IOU)
+    overlaps: Bools = inside | (iou(boxes[:, None], boxes) > OVERLAP_IOU)
+    return overlaps
 
 
 def are_duplicates(frames: Sequence[FrameDetections], tracklets: Ints, seconds: Floats) -> Bools:

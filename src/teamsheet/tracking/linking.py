@@ -89,7 +89,7 @@ def link(
     return _join_brief_tracklets(numbers, times[[found.index for found in frames]], doubtful)
 
 
-def _join_brief_tracklets(numbers: list[Ints], times: Floats, links: list[tuple[float, int, int]]) -> Ints:
+def _join_brief_tracklets(numbers: Sequence[Ints], times: Floats, links: list[tuple[float, int, int]]) -> Ints:
     """A wrong link spoils only the shorter of its two tracklets, so a brief one can take more risk.
 
     `numbers` and `times` are for each detection frame. Each link is a chance, the earlier and the later tracklet.
@@ -104,7 +104,8 @@ def _join_brief_tracklets(numbers: list[Ints], times: Floats, links: list[tuple[
         if (1 - chance) * min(seconds[head], seconds[after]) < MAX_RISKED_SECONDS:
             seconds[head] += seconds[after]
             heads[heads == after] = head
-    return np.unique(heads, return_inverse=True)[1][every]
+    joined: Ints = np.unique(heads, return_inverse=True)[1][every]
+    return joined
 
 
 def link_chances(odds: Floats) -> Floats:

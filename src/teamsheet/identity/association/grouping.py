@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from teamsheet.base.arrays import Floats, Ints, ranges, spread
+from teamsheet.base.arrays import Bools, Floats, Ints, ranges, spread
 from teamsheet.identity.association.paths import path_chances
 from teamsheet.identity.evidence import CosineCalibration, Examples, cosines_without_self
 from teamsheet.identity.features import TrackletFeatures
@@ -81,6 +81,8 @@ class ShotGrouping:
     examples: Examples
     """Those in this shot, with rows that count from its first."""
     label_odds: Floats
+    absent: Bools
+    """(the shot's tracklet, player): whether the roster's times rule him out."""
 
     def run(self) -> ShotGroups:
         features, rows, examples, found = self.features, self.rows, self.examples, self.examples.found
@@ -98,6 +100,8 @@ class ShotGrouping:
             np.where(features.spectators[rows], SPECTATOR_NOBODY_ODDS, NOBODY_ODDS),
             features.continuity.within(rows),
         )
+        may_be_on = ~self.absent[:, found].T
+        may_be_on[person, labelled] = True
         started = len(found) + np.arange(len(seeds)), seeds
         for _ in range(ROUNDS if len(chances) else 0):
             log_odds = self._log_odds(chances * weights, leave_out=True)
@@ -105,6 +109,7 @@ class ShotGrouping:
             log_odds[started] = np.maximum(log_odds[started], SEED_LOG_ODDS)
             odds = np.exp(log_odds * (GLIMPSE_EVIDENCE + (1 - GLIMPSE_EVIDENCE) * weights))
             odds[:, examples.mixed] = 0
+            odds[: len(found)] *= may_be_on
             odds[person, labelled] *= self.label_odds[is_player]
             odds[: len(found), examples.others] /= self.label_odds[~is_player]
             chances = path_chances(odds, nobody, existence, links, SWEEPS)

@@ -100,7 +100,8 @@ class Groups:
         return self.features.view_model.kit_log_odds(shares.T @ self.kits, self.kits).T
 
     def same_kit(self, group: int) -> Floats:
-        return self.kits @ (self.features.view_model.affinity @ self.kits[group])
+        affinities: Floats = self.kits @ (self.features.view_model.affinity @ self.kits[group])
+        return affinities
 
 
 def _block_diagonal(blocks: Sequence[sparse.csr_array]) -> sparse.csr_array:

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from teamsheet.base.arrays import Floats, Ints
+from teamsheet.base.arrays import Bools, Floats, Ints
 from teamsheet.identity.association.confidence import add_doubt
 from teamsheet.identity.association.grouping import ShotGrouping, ShotGroups, label_log_odds
 from teamsheet.identity.association.groups import Groups
@@ -30,20 +30,27 @@ class JointAssociation:
     _shots: dict[bytes, ShotGroups] = field(default_factory=dict)
 
     def __call__(self, features: TrackletFeatures, evidence: Evidence, examples: Examples) -> Belief:
-        groups = Groups.of(features, evidence.embeddings, self._group_each_shot(features, evidence, examples))
-        known = KnownPeople.find(groups, examples)
+        absent = features.off_the_pitch(examples.roster)
+        groups = Groups.of(features, evidence.embeddings, self._group_each_shot(features, evidence, examples, absent))
+        known = KnownPeople.find(groups, examples, absent)
         people = match_groups(groups, known, partial(evidence.retrain, groups.shares) if evidence.retrain else None)
-        return add_doubt(groups, examples, *_by_class(groups, examples, known.classes, people))
+        chances, strangers = _by_class(groups, examples, known.classes, people)
+        absent[examples.rows] = False
+        chances[:, :-1][absent] = 0
+        return add_doubt(groups, examples, chances, strangers)
 
-    def _group_each_shot(self, features: TrackletFeatures, evidence: Evidence, examples: Examples) -> list[ShotGroups]:
+    def _group_each_shot(
+        self, features: TrackletFeatures, evidence: Evidence, examples: Examples, absent: Bools
+    ) -> list[ShotGroups]:
         calibration, kept = CosineCalibration.of(evidence.embeddings, features), {}
         label_odds = np.exp(label_log_odds(features, examples))
         for rows in features.shots:
             (own, places), embeddings = examples.within(rows), evidence.embeddings[rows]
             key = hashlib.sha1(repr((calibration, len(own.rows))).encode(), usedforsecurity=False)
-            for part in (features.match.tracklets.ids[rows], embeddings, own.rows, own.classes, own.by_hand, own.mixed):
+            labels = own.rows, own.classes, own.by_hand, own.mixed
+            for part in (features.match.tracklets.ids[rows], embeddings, absent[rows], *labels):
                 key.update(np.ascontiguousarray(part).data)
-            grouping = ShotGrouping(features, embeddings, calibration, rows, own, label_odds[places])
+            grouping = ShotGrouping(features, embeddings, calibration, rows, own, label_odds[places], absent[rows])
             kept[key.digest()] = self._shots.get(key.digest()) or grouping.run()
         self._shots = kept
         return list(kept.values())

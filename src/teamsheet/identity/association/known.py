@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from teamsheet.base.arrays import Floats, Ints
+from teamsheet.base.arrays import Bools, Floats, Ints
 from teamsheet.identity.association.grouping import label_log_odds
 from teamsheet.identity.association.groups import Groups
 from teamsheet.identity.association.teams import team_shares
@@ -43,7 +43,8 @@ class KnownPeople:
     roster_size: int
 
     @classmethod
-    def find(cls, groups: Groups, examples: Examples) -> "KnownPeople":
+    def find(cls, groups: Groups, examples: Examples, absent: Bools) -> "KnownPeople":
+        """`absent` is (tracklet, player): whether the roster's times rule him out."""
         roster, members = examples.roster, groups.members[:, examples.rows]
         answers = np.eye(len(roster) + 1, dtype=np.float32)[examples.classes]
         labelled = np.minimum(members @ answers[:, :-1], 1)
@@ -54,8 +55,7 @@ class KnownPeople:
         log_odds = is_free * (_by_number(groups, numbers, labelled) + np.nan_to_num(np.log(OTHER_KIT_ODDS + in_team)))
         log_odds += by_label[:, :-1] - by_label[:, -1:] + _by_team_label(groups, examples)
         if roster.has_times:
-            absent = groups.mean(groups.features.off_the_pitch(roster).astype(np.float32))
-            log_odds += is_free * np.log(np.maximum(1 - absent, _ABSENT_ODDS))
+            log_odds += is_free * np.log(np.maximum(groups.mean((~absent).astype(np.float32)), _ABSENT_ODDS))
 
         # A kit that only one person wears is a goalkeeper's, so a team-mate's number on it is a misread.
         may_wear = (groups.company[:, None] > 1 / 2) | np.array([player.kind != "player" for player in roster])

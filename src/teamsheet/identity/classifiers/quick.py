@@ -54,10 +54,11 @@ class QuickClassifier:
 @torch.enable_grad()
 def _train_output_layer(inputs: torch.Tensor, embeddings: torch.Tensor, people: torch.Tensor) -> torch.Tensor:
     """A residual layer that starts at zero. Each example must pick its own person by that person's other examples."""
-    layer, velocity = torch.zeros(inputs.shape[1], embeddings.shape[1]), 0
+    layer, velocity = torch.zeros(2, inputs.shape[1], embeddings.shape[1])
     weights, targets = people.max(dim=1)
     for _ in range(STEPS):
-        outputs = functional.normalize(embeddings + inputs @ layer.requires_grad_())
+        layer = layer.clone().requires_grad_()
+        outputs = functional.normalize(embeddings + inputs @ layer)
         sums = people.T @ outputs
         dots = outputs @ sums.T
         rest = ((sums**2).sum(dim=1) - 2 * people * dots + people**2).clamp(min=1e-4).sqrt()
