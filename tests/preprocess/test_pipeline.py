@@ -91,6 +91,8 @@ def test_a_single_person_seen_once_can_be_named(short, roster, tmp_path):
     loop.label(*loop.suggest(5), "3")
     assert list(loop.tracks()) == ["3"]
     assert loop.suggest(1) == []
+    loop.label(loop.labels[0].tracklet, "mixed")
+    assert loop.tracks() == {}
 
 
 def test_the_paper_preset_keeps_ten_resnet_crops_of_tracklets_of_ten_frames(short, tmp_path):

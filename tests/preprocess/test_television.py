@@ -20,7 +20,7 @@ from tests.support.broadcast import BADGE, HEIGHT, SIZE, logo_wipe, shot, with_s
 from tests.support.commands import teamsheet
 
 PLAYERS = [[260 + 90 * n, 150 + 25 * n, 30, 72] for n in range(4)]
-SPECTATOR = [400, 15, 24, 56]
+SPECTATOR = [400, 5, 34, 80]
 CROWD = [[170 + 45 * n, 40 + 22 * n, 24, 56] for n in range(10)]
 SHOTS = [  # frames, how it is filmed, and whether it is a replay
     (50, {"people": [*PLAYERS, SPECTATOR]}, False),
@@ -94,6 +94,12 @@ def test_with_no_score_graphic_a_pair_of_logo_wipes_marks_the_replay(tmp_path):
 
 def test_a_badge_on_the_score_graphic_is_nobody(filmed):
     assert filmed.tracklets.boxes[:, 1].max() < BADGE[1] - 20
+
+
+def test_the_number_on_a_fan_s_shirt_is_not_read(filmed):
+    crops = filmed.crops
+    assert set(crops.numbers[crops.off_field]) == {""}
+    assert (crops.numbers[~crops.off_field] != "").any()
 
 
 def test_a_spectator_is_asked_last_and_not_exported_until_a_label_brings_him_back(tv, tmp_path):

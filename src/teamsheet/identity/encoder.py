@@ -18,6 +18,7 @@ from teamsheet.base.arrays import Bools, Floats, Ints, spread, unit
 from teamsheet.base.files import write_bytes
 from teamsheet.identity.features import TrackletFeatures
 from teamsheet.match import layout
+from teamsheet.match.storage.migration import FORMAT_VERSION
 from teamsheet.runtime.seeding import seeded
 
 WIDTH = 128
@@ -32,7 +33,7 @@ _QUERY_SPREAD = 0.01
 """The queries start near 0, where attention is a plain mean."""
 _AXES_SAMPLES, _SINGLE_CROP_WEIGHT = 1000, 0.3
 """The first projection is fitted on this many tracklet means, and on as many single crops at this weight."""
-_CROPS_A_VIEW = 4
+_CROPS_A_SAMPLE = 4
 """Training compares two random samples of this many crops from each tracklet."""
 _MOST_CROPS_COUNTED = 20
 """A tracklet weighs in the loss as the square root of its number of crops, up to this many."""
@@ -79,7 +80,7 @@ class TrainedEncoder:
     @classmethod
     def of(cls, whole: TrackletFeatures, seed: int) -> "TrainedEncoder":
         """From the match folder's cache, or else trained now. It never depends on labels."""
-        path = whole.match.folder / layout.CACHE / f"encoder-2-{seed}.safetensors"
+        path = whole.match.folder / layout.CACHE / f"encoder-{FORMAT_VERSION}-{seed}.safetensors"
         with seeded(seed):
             network = _Encoder(whole.match.features[:1].shape[1])
             if path.exists():
@@ -119,7 +120,7 @@ def _train(network: _Encoder, features: TrackletFeatures, random: np.random.Gene
         rows = usable if len(usable) <= _BATCH else _on_screen_at_random(features, usable, random)
         comparable = _are_together(features, rows) | np.eye(len(rows), dtype=bool)
         twice = np.tile(rows, 2)[:, None]
-        picked = crops.offsets[twice] + random.integers(crops.counts[twice], size=(len(twice), _CROPS_A_VIEW))
+        picked = crops.offsets[twice] + random.integers(crops.counts[twice], size=(len(twice), _CROPS_A_SAMPLE))
         one, two = _embed(network, features, twice[:, 0], picked).chunk(2)
         logits = (one @ two.T / _TEMPERATURE).masked_fill(torch.from_numpy(~comparable), -1e4)
         weights = torch.from_numpy(np.minimum(crops.counts[rows], _MOST_CROPS_COUNTED)).sqrt()

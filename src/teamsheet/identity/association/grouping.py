@@ -96,10 +96,8 @@ class ShotGrouping:
         seeds = self._seeds(like_labelled)
         existence = np.r_[np.ones(len(found)), self._existence(seeds)]
         chances = np.concatenate([chances, seeds[:, None] == np.arange(len(weights))])
-        nobody, links = (
-            np.where(features.spectators[rows], SPECTATOR_NOBODY_ODDS, NOBODY_ODDS),
-            features.continuity.within(rows),
-        )
+        nobody = np.where(features.spectators[rows], SPECTATOR_NOBODY_ODDS, NOBODY_ODDS)
+        links = features.continuity.within(rows)
         may_be_on = ~self.absent[:, found].T
         may_be_on[person, labelled] = True
         started = len(found) + np.arange(len(seeds)), seeds

@@ -32,6 +32,8 @@ class JointAssociation:
     def __call__(self, features: TrackletFeatures, evidence: Evidence, examples: Examples) -> Belief:
         absent = features.off_the_pitch(examples.roster)
         groups = Groups.of(features, evidence.embeddings, self._group_each_shot(features, evidence, examples, absent))
+        if not len(groups.shots):  # every tracklet is labelled "mixed"
+            return Belief(np.zeros((len(features), examples.players + 1), np.float32))
         known = KnownPeople.find(groups, examples, absent)
         people = match_groups(groups, known, partial(evidence.retrain, groups.shares) if evidence.retrain else None)
         chances, strangers = _by_class(groups, examples, known.classes, people)

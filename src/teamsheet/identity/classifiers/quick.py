@@ -54,7 +54,7 @@ class QuickClassifier:
 @torch.enable_grad()
 def _train_output_layer(inputs: torch.Tensor, embeddings: torch.Tensor, people: torch.Tensor) -> torch.Tensor:
     """A residual layer that starts at zero. Each example must pick its own person by that person's other examples."""
-    layer, velocity = torch.zeros(2, inputs.shape[1], embeddings.shape[1])
+    layer = velocity = torch.zeros(inputs.shape[1], embeddings.shape[1])
     weights, targets = people.max(dim=1)
     for _ in range(STEPS):
         layer = layer.clone().requires_grad_()

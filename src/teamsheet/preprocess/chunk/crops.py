@@ -36,6 +36,7 @@ def sample_crops(
     are_spectators, reads = fragments.off_field & (not settings.spectators), dict[int, Read]()
     for sample in compress(samples, ~are_spectators):  # fans wear the players' numbers too
         reads |= read_numbers(sample, seen, reader) if reader else {}
+    kits = [describe_kits([seen.cutouts[row] for row in sample], seen.extents[sample]) for sample in samples]
     crops = Crops(
         counts=counts,
         frames=seen.first + seen.indices[rows],
@@ -45,7 +46,7 @@ def sample_crops(
         scores=seen.scores[rows],
         roles=np.concatenate([found.roles for found in seen.detections])[rows],
         off_field=np.repeat(are_spectators, counts),
-        kit_colours=describe_kits([seen.cutouts[row] for row in rows], seen.extents[rows]).astype(np.float32),
+        kit_colours=np.concatenate(kits, dtype=np.float32),
         numbers=np.array([reads[row].number if row in reads else "" for row in rows], "U2"),
         number_scores=np.array([reads[row].score if row in reads else 0 for row in rows], np.float32),
     )
