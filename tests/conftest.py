@@ -95,12 +95,13 @@ def loop(original, unnumbered):
 
 
 @pytest.fixture
-def labelled(match, roster, annotator):
+def labelled(match, roster, unnumbered, annotator):
     """A match folder with a roster and a label for each player."""
-    loop = Loop(match, match.adopt_roster(roster))
+    asking, loop = Loop(match, unnumbered), Loop(match, match.adopt_roster(roster))  # nobody is named by his number
     for _ in roster:
-        (tracklet,) = loop.suggest(1)
-        loop.label(tracklet, annotator.answer(tracklet))
+        (tracklet,) = asking.suggest(1)
+        asking.label(tracklet, annotator.answer(tracklet))
+    loop.set_labels(asking.labels)
     match.write_labels(loop.labels)
     match.write_naming(loop.naming)
     return match

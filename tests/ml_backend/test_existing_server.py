@@ -11,7 +11,7 @@ from teamsheet.ml_backend.project import predictions
 from teamsheet.ml_backend.project.record import read_tasks, write_tasks
 from teamsheet.workflows.naming import open_loop
 from teamsheet.workflows.syncing import sync
-from tests.support.commands import chosen, result, status, teamsheet, wait_until
+from tests.support.commands import chosen, exported, result, status, teamsheet, wait_until
 
 
 def answers(match):
@@ -80,7 +80,7 @@ def test_export_fetches_labels_made_while_the_backend_was_down(serve, api_of, ma
     api.answer(api.tasks()[0]["id"], "5")
     offline = teamsheet("export", match.folder, "--out", tmp_path / "a.csv")
     assert "newer ones in Label Studio are missing" in offline.stderr
-    assert "of 1 players" in teamsheet("export", match.folder, "--out", tmp_path / "a.csv", env=existing).stdout
+    assert {row["player"] for row in exported(match.folder, existing)[0] if row["source"] == "labelled"} == {"5"}
 
 
 def test_sync_replaces_in_batches_until_imports_prove_slow(serve, api_of, labelled, existing, monkeypatch, caplog):

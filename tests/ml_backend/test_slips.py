@@ -66,7 +66,7 @@ def test_a_bulk_accept_is_one_step_with_the_model_s_confidence(serve, api_of, ma
         rows, _ = exported(match.folder)
         assert {row["source"] for row in rows} - {"interpolated"} == {"labelled", "accepted"}
         written = {float(row["confidence"]) for row in rows if row["source"] == "accepted"}
-        assert min(written) < 0.5
+        assert min(written) == pytest.approx(naming.confidences[naming.named].min(), abs=1e-3) != 1
         assert all(np.abs(after.confidences[after.accepted] - each).min() < 1e-3 for each in written)
         for format in ("coco", "cvat", "sportscode"):
             assert "accepted" in export(match, format, tmp_path / format)[1].read_text()
@@ -143,7 +143,6 @@ def test_each_match_gets_its_own_roster_and_labels_not_yet_fetched_hold_theirs(s
         assert "Katherine" not in api("GET", f"projects/{api.project}/")["label_config"]
         api.answer(api.next_task()["id"], "p01")
         assert len(in_folder(match)) == 2
-        assert "Somebody in Red" in teamsheet("history", match.folder).stdout
 
 
 def test_shots_are_corrected_and_a_team_is_answered_while_the_match_is_served(

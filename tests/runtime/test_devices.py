@@ -61,7 +61,8 @@ def test_preprocessing_goes_on_with_the_cpu_when_the_card_s_memory_runs_out(card
 
     monkeypatch.setattr(device, "_cuda_fault", lambda: None)
     monkeypatch.setattr(models, "load_detector", load_detector)
-    assert preprocess([short.video], tmp_path, Settings(tiles="1x1")).tracklets.last.max() == 50
+    settings = Settings(tiles="1x1", appearance="colours")  # no real network can go on a mocked card
+    assert preprocess([short.video], tmp_path, settings).tracklets.last.max() == 50
     assert caplog.messages == ["Going on with the CPU, since the GPU cannot be used: CUDA out of memory."]
 
 

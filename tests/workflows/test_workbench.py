@@ -100,7 +100,7 @@ def test_two_annotators_a_disagreement_and_a_bulk_accept(browser, match, synthet
             screen.choose(annotator.answer(screen.tracklet))
             screen.submit()
         assert len({label.annotator for label in match.read_labels()}) == 2
-        assert len(set(answers(match).values())) >= 11
+        assert len(answers(match)) == len(match.read_labels()) == 12
 
         disputed = next(label for label in match.read_labels() if label.annotator == "guest@example.com")
         (task,) = [task["id"] for task in api.tasks() if task["data"]["tracklet"] == disputed.tracklet]

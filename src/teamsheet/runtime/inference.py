@@ -7,6 +7,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -47,15 +48,13 @@ def load_network(key: object, build: Build) -> tuple[Network, Facts]:
     folder = platformdirs.user_cache_path("teamsheet") / name
     if not folder.exists():
         _convert(build, folder)
-    model = openvino.Core().read_model(folder / "model.xml")
+    model = _core().read_model(folder / "model.xml")
     return _on_openvino(model), json.loads((folder / "facts.json").read_bytes())
 
 
 def load_onnx(path: Path, shape: tuple[int, ...]) -> tuple[Network, Facts]:
     """A small network for inputs of this shape, and the metadata in its file. It always runs on the CPU."""
-    import openvino
-
-    model = openvino.Core().read_model(path)
+    model = _core().read_model(path)
     model.reshape(shape)
     about = model.get_rt_info("framework").astype(dict) if model.has_rt_info("framework") else {}
     return _on_openvino(model), {key: value.astype(str) for key, value in about.items()}
@@ -112,10 +111,20 @@ def _convert(build: Build, folder: Path) -> None:
             made.rename(folder)
 
 
-def _on_openvino(source: Any) -> Network:
-    """Compile a converted model. Each calling thread gets its own request and stream, which maximises throughput."""
+@cache
+def _core() -> Any:
+    """One for the life of the process, so that OpenVINO's CPU plug-in is never unloaded.
+
+    The plug-in gives the thread that loads it a stack for signals, and frees that when it is unloaded. If another
+    thread unloads it, the next Ctrl-C ends the process with a segmentation fault.
+    """
     import openvino
 
+    return openvino.Core()
+
+
+def _on_openvino(source: Any) -> Network:
+    """Compile a converted model. Each calling thread gets its own request and stream, which maximises throughput."""
     options: dict[str, object] = {
         "NUM_STREAMS": parallel_jobs(),
         "INFERENCE_NUM_THREADS": cores(),
@@ -123,7 +132,7 @@ def _on_openvino(source: Any) -> Network:
     }
     if is_held_below_bfloat16():
         options["INFERENCE_PRECISION_HINT"] = "f32"
-    model = openvino.Core().compile_model(source, "CPU", options)
+    model = _core().compile_model(source, "CPU", options)
     own = threading.local()
 
     def run(inputs: Sequence[Array]) -> list[Array]:
