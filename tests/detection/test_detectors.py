@@ -16,6 +16,7 @@ from torchvision.models import detection
 from teamsheet import Settings, TeamsheetError
 from teamsheet.base.boxes import iou
 from teamsheet.detection import Detections, load_detector
+from teamsheet.detection.crowds import look_closer
 from teamsheet.detection.detections import SURE_SCORE
 from teamsheet.detection.hub_model import HubModel
 from teamsheet.detection.hub_module import load_module
@@ -207,7 +208,7 @@ def test_large_people_need_no_tiles():
 
 @pytest.mark.parametrize("by_student", [False, True])
 def test_a_crowd_is_searched_again_and_the_rest_of_the_picture_is_not(by_student):
-    crowd, alone = [[600.0 + 14 * n, 300, 30, 70] for n in range(4)], [50.0, 50, 30, 70]
+    crowd, alone = [[600.0 + 14 * n, 300, 30, 70] for n in range(4)], [50.0, 50, 40, 90]
     picture = with_people((1280, 720), [[640, 330, 6, 12], [100, 600, 6, 12]])
 
     def detector(part, frame=None, motion=None):
@@ -217,6 +218,17 @@ def test_a_crowd_is_searched_again_and_the_rest_of_the_picture_is_not(by_student
     found = SpotCheckedDetector(*models, looks_closer=True)(picture, 1, None)
     assert sorted(found.boxes[found.scores > SURE_SCORE].tolist()) == [alone, [640, 330, 6, 12]]
     assert sorted(found.boxes[found.scores <= SURE_SCORE].tolist()) == crowd
+
+
+@pytest.mark.parametrize(("apart", "searches"), [(80, 1), (200, 0)], ids=["in one half", "spread out"])
+def test_small_players_who_fit_in_one_window_are_searched_again_whatever_the_bench_does(apart, searches):
+    players = np.array([[60.0 + apart * n, 300 + 20 * n, 30, 70] for n in range(6)])
+    bench, parts = np.array([[900.0 + 20 * n, 250, 15, 25] for n in range(7)]), []
+    picture = with_people((1280, 720), [[240, 380, 6, 12], [1000, 380, 6, 12]])
+    found = Detections.tidy(np.r_[players, bench], np.ones(13), picture)
+    closer = look_closer(found, picture, lambda part: parts.append(part) or blobs(part, 1), has_queries=True)
+    assert len(parts) == searches == ([240, 380, 6, 12] in closer.boxes.tolist())
+    assert all(box in closer.boxes[closer.scores > SURE_SCORE].tolist() for box in bench.tolist())
 
 
 @pytest.mark.parametrize("scores", [(0.99, 0.9, 0.4), (0.9, 0.5, 0.1), (90, 50, 10)], ids=["DETR", "YOLO", "per cent"])

@@ -12,8 +12,12 @@ import pytest
 from pycocotools.coco import COCO
 
 from benchmarks.peers import run_peer
-from teamsheet import Roster
+from teamsheet import Roster, Settings
+from teamsheet.evaluation.annotator import Annotator
+from teamsheet.evaluation.truth import Truth
 from teamsheet.export import FORMATS
+from teamsheet.match import Label
+from teamsheet.preprocess import preprocess
 from teamsheet.readers.mot import read_mot
 from teamsheet.workflows.exporting import ExportOptions, Selection, export
 from teamsheet.workflows.naming import open_loop
@@ -30,7 +34,7 @@ def test_csv_has_the_loop_s_tracks_in_frame_order(labelled, tmp_path):
     assert list(found[0])[:7] == ["frame", "time", "player", "left", "top", "width", "height"]
     assert [int(row["frame"]) for row in found] == sorted(int(row["frame"]) for row in found)
     assert all(float(row["time"]) == pytest.approx((int(row["frame"]) - 1) / 25) for row in found)
-    assert {row["source"] for row in found} == {"labelled", "predicted", "interpolated"}
+    assert {row["source"] for row in found} - {"interpolated"} == {"labelled", "predicted"}
     for player, track in open_loop(labelled).tracks().items():
         own = [
             [row[key] for key in ("frame", "left", "top", "width", "height")]
@@ -38,6 +42,17 @@ def test_csv_has_the_loop_s_tracks_in_frame_order(labelled, tmp_path):
             if row["player"] == player
         ]
         assert np.array(own, float) == pytest.approx(track, abs=0.051)
+
+
+def test_a_short_gap_is_filled_and_marked(short, tmp_path):
+    boxes = np.loadtxt(short.truth, delimiter=",")
+    np.savetxt(tmp_path / "boxes.txt", boxes[(boxes[:, 1] != 1) | (abs(boxes[:, 0] - 25) > 10)], "%g", ",")
+    match = preprocess([short.video], tmp_path / "m", Settings(linker="sort"), tmp_path / "boxes.txt")  # it ends there
+    annotator = Annotator(match, Truth.read(short.truth, 50, match.adopt_roster(Roster.read(short.roster))))
+    match.write_labels([Label(int(id), annotator.answer(id), 1) for id in match.tracklets.ids])
+    found = rows(export(match, "csv", tmp_path / "a.csv")[1])
+    sources = {int(row["frame"]): row["source"] for row in found if row["player"] == "1"}
+    assert [sources[frame] for frame in (10, 25, 40)] == ["labelled", "interpolated", "labelled"]
 
 
 def test_mot_keeps_numeric_ids_and_says_who_they_are(labelled, roster, tmp_path):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from teamsheet.base.arrays import Floats, Ints, Picture
-from teamsheet.base.boxes import SAME_BOX_IOU, centres, iou
+from teamsheet.base.boxes import SAME_BOX_IOU, areas, centres, iou
 from teamsheet.detection.detections import SURE_SCORE, Detections
 from teamsheet.detection.surface import Surface
 
@@ -14,6 +14,9 @@ CROWD, CROWD_IOU = 4, 0.2
 """A crowd is at least this many people on the field whose boxes each overlap another by more than this IoU."""
 _MAX_CROWD_HEIGHT, _CROWD_WINDOW = 0.14, 1 / 2
 """A crowd of people who are at most this share of the picture's height is searched in a window of the second share."""
+_COMPACT_SHARE = 0.8
+"""So are all the players, if one such window holds this share of their boxes' area. A far, fixed camera shows them so.
+It is about 0.55 for a broadcast's wide view."""
 _FULL_STAND = 8
 """With this many spectators found, a stand is using up the queries of a detector such as DETR, which has only 100."""
 _MAX_STAND_HEIGHT, _STAND_WINDOW = 0.5, 2 / 3
@@ -58,16 +61,31 @@ def _choose_window(found: Detections, picture: Picture, has_queries: bool) -> tu
         return None
     off_field, size = Surface.find(picture, found).off_field, np.array(picture.shape[1::-1])
     players = found.boxes[(found.scores > SURE_SCORE) & ~off_field]
+    if len(players) >= CROWD and np.average(players[:, 3], weights=areas(players)) <= _MAX_CROWD_HEIGHT * size[1]:
+        together = _most_in_one_window(players, size)
+        if areas(together).sum() >= _COMPACT_SHARE * areas(players).sum():
+            middle = (centres(together).min(axis=0) + centres(together).max(axis=0)) / 2
+            return _window_at(middle, together, size, _CROWD_WINDOW)
     crowd = players[(iou(players[:, None], players) > CROWD_IOU).sum(axis=1) > 1]
     if len(crowd) >= CROWD and np.median(crowd[:, 3]) <= _MAX_CROWD_HEIGHT * size[1]:
-        return _window_around(crowd, size, _CROWD_WINDOW)
+        return _window_at(np.median(centres(crowd), axis=0), crowd, size, _CROWD_WINDOW)
     is_stand_full = has_queries and off_field.sum() >= _FULL_STAND
     if is_stand_full and len(players) and players[:, 3].max() <= _MAX_STAND_HEIGHT * size[1]:
-        return _window_around(players, size, _STAND_WINDOW)
+        return _window_at(np.median(centres(players), axis=0), players, size, _STAND_WINDOW)
     return None
 
 
-def _window_around(people: Floats, size: Ints, share: float) -> tuple[Ints, float]:
+def _most_in_one_window(people: Floats, size: Ints) -> Floats:
+    """The people with the most area who fit inside one window's margin. By area, a seated bench counts for little."""
+    room = size * _CROWD_WINDOW - 2 * _EDGE_MARGIN * np.median(people[:, 3])
+    offsets = centres(people) - centres(people)[:, None]
+    in_columns, in_rows = np.moveaxis((offsets >= 0) & (offsets <= room), 2, 0)
+    left, top = divmod(int((in_columns * areas(people) @ in_rows.T).argmax()), len(people))
+    inside: Floats = people[in_columns[left] & in_rows[top]]
+    return inside
+
+
+def _window_at(middle: Floats, people: Floats, size: Ints, share: float) -> tuple[Ints, float]:
     sides = (size * share).astype(int)
-    corner = np.clip(np.median(centres(people), axis=0) - sides / 2, 0, size - sides).astype(int)
+    corner = np.clip(middle - sides / 2, 0, size - sides).astype(int)
     return np.r_[corner, sides], _EDGE_MARGIN * float(np.median(people[:, 3]))
