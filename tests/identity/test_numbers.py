@@ -1,6 +1,7 @@
 """Names from shirt numbers. In the drawn match both teams wear 1 to 6, and every number faces the camera."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,7 +10,10 @@ from teamsheet import Loop, Match, Roster
 from teamsheet.appearance.numbers import NumberReader
 from teamsheet.base.cutouts import Cutout
 from teamsheet.evaluation.drawing import draw_player
+from teamsheet.identity.association.teams import team_shares
+from teamsheet.identity.evidence import Examples
 from teamsheet.identity.numbers import PLACES, NumberEvidence
+from teamsheet.match import Player
 
 WHOLE = np.array([0.0, 1])
 
@@ -63,6 +67,22 @@ def test_where_their_numbers_differ_no_label_is_needed(original, roster, annotat
     right, wrong = shares(loop, annotator)
     assert right > 0.75
     assert wrong < 0.03
+
+
+@pytest.mark.parametrize(
+    "counts",
+    [{13: 1, 25: 1, 34: 1, 2: 1, 3: 1, 4: 1}, {13: 90, 25: 40, 34: 60} | dict.fromkeys(range(40, 60), 1)],
+    ids=["half numbers", "a long match's misreads"],
+)
+def test_misreads_do_not_hide_whose_kit_it_is(counts):
+    reads = 5 * np.eye(len(PLACES))[np.repeat(list(counts), list(counts.values()))]
+    features = SimpleNamespace(view_model=SimpleNamespace(affinity=np.eye(1)), kits=np.ones((len(reads), 1)))
+    groups = SimpleNamespace(features=features, kits=features.kits, numbers=(np.arange(len(reads)), reads))
+    numbers = np.array([2, 11, 12, 13, 25, 34])
+    roster = Roster.of([Player(str(n), number=str(n), team="Red" if n < 13 else "White") for n in numbers])
+    none = np.empty(0, np.int64)
+    shares = team_shares(groups, Examples(none, none, none, none, none, none, roster), numbers)
+    assert shares[:, roster.teams.index("White")].min() > 0.9
 
 
 def test_with_one_team_on_the_roster_its_opponents_same_numbers_name_nobody(original, roster):

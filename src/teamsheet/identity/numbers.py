@@ -54,7 +54,7 @@ class NumberEvidence:
         numbers = np.array([PLACES[number] for number in crops.numbers[read].tolist()], np.int64)
         totals = sparse.coo_array((odds, (places, numbers)), (len(rows), len(PLACES))).toarray()
         totals /= 1 + totals.sum(axis=1, keepdims=True) / MAX_ODDS
-        fits = totals + HALF_SHARE * totals @ _halves()
+        fits = totals + HALF_SHARE * totals @ halves()
         ratios = (1 + USUAL_NUMBERS * fits) / (1 + totals.sum(axis=1, keepdims=True))
         return cls(rows, np.log(ratios).astype(np.float32))
 
@@ -88,6 +88,6 @@ def same_shirt_log_odds(known: Floats, new: Floats) -> Floats:
 
 
 @cache
-def _halves() -> Floats:
+def halves() -> Floats:
     """(read, shirt number): whether the read is one digit of the number."""
     return np.array([[read != worn and read in worn for worn in SHIRT_NUMBERS] for read in SHIRT_NUMBERS], float)

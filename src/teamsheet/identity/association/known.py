@@ -50,9 +50,13 @@ class KnownPeople:
         labelled = np.minimum(members @ answers[:, :-1], 1)
         by_label = members @ (answers * label_log_odds(groups.features, examples)[:, None].astype(np.float32))
         numbers = np.array([PLACES.get(player.number, -1) for player in roster])
-        in_team = team_shares(groups, examples, numbers)[:, roster.team_places]
+        shares = team_shares(groups, examples, numbers)
+        in_team = shares[:, roster.team_places]
+        # Where a player's own kit is unknown, he is still not in one that is known to be another team's.
+        in_kit = np.where(np.isnan(in_team), np.maximum(1 - np.nansum(shares, axis=1, keepdims=True), 0), in_team)
+        in_kit[:, np.array(roster.team_places) < 0] = 1
         is_free = (labelled.sum(axis=1, keepdims=True) < 1 / 2).astype(np.float32)  # a read loses to a label
-        log_odds = is_free * (_by_number(groups, numbers, labelled) + np.nan_to_num(np.log(OTHER_KIT_ODDS + in_team)))
+        log_odds = is_free * (_by_number(groups, numbers, labelled) + np.log(OTHER_KIT_ODDS + in_kit))
         log_odds += by_label[:, :-1] - by_label[:, -1:] + _by_team_label(groups, examples)
         if roster.has_times:
             log_odds += is_free * np.log(np.maximum(groups.mean((~absent).astype(np.float32)), _ABSENT_ODDS))

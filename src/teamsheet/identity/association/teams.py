@@ -5,15 +5,18 @@ import numpy as np
 from teamsheet.base.arrays import Floats, Ints
 from teamsheet.identity.association.groups import Groups
 from teamsheet.identity.evidence import Examples
+from teamsheet.identity.numbers import halves
 
 # These were set by hand on rugby-tv and basketball-two-cameras.
 PRIOR_VOTES = 0.1
 """A kit is nobody's unless its affinity with a team's labelled tracklets adds up to about this."""
 SURE_LOG_ODDS = 2.3
 """A number counts as seen on a kit if some group in that kit has it with these log odds."""
+FULL_COUNT_SHARE = 0.3
+"""It counts fully if seen this share as often as the kit's commonest. A long match has misreads of every number."""
 MIN_FIT, MIN_MARGIN = 1.5, 2.5
-"""A kit's fit to a team is how many of its numbers the team has, less those that it lacks. The kit is that team's if
-the fit reaches the first, and beats every other team's by the second."""
+"""A kit's fit to a team is how many of its numbers the team has, less those that are not even half of one that it has.
+The kit is that team's if the fit reaches the first, and beats every other team's by the second."""
 OTHER_KIT_AFFINITY = 0.1
 
 
@@ -40,8 +43,10 @@ def _by_numbers(groups: Groups, worn: Floats, votes: Floats) -> Floats:
     `worn` is (team, shirt number), and `votes` (kit, team) from the labels.
     """
     affinity, (rows, reads) = groups.features.view_model.affinity, groups.numbers
-    seen = np.minimum(groups.kits[rows].T @ ((reads >= SURE_LOG_ODDS) & (reads == reads.max(axis=1, keepdims=True))), 1)
-    fits, nearby = seen @ (2 * worn - 1).T, affinity @ votes
+    counts = groups.kits[rows].T @ ((reads >= SURE_LOG_ODDS) & (reads == reads.max(axis=1, keepdims=True)))
+    seen = np.minimum(counts / np.maximum(FULL_COUNT_SHARE * counts.max(axis=1, keepdims=True), 1), 1)
+    is_lacking = worn + worn @ halves().T == 0
+    fits, nearby = seen @ (worn - is_lacking).T, affinity @ votes
     is_labelled, has_other_kit = (
         nearby.sum(axis=1) > 1 / 2,
         votes.any(axis=0) & (nearby < OTHER_KIT_AFFINITY * np.maximum(votes.sum(axis=0), 1)),
