@@ -25,6 +25,8 @@ _UNCLIP_RATIO = 1.5
 """The detector marks only the core of a text, which is grown by this times its area over its perimeter."""
 _WINDOWS = ((0.25, 0.21), (0.35, 0.2))
 """The middle and side of the places where numbers usually are. They are read if the detector's regions give none."""
+_DETECTOR_PIXELS, _SMALL_WINDOW = 130, (0.3, 0.22)
+"""On somebody shorter than this, one window gives about three quarters of the reads at a third of the cost."""
 MIN_SCORE, SURE_SCORE = 0.7, 0.95
 
 
@@ -51,14 +53,8 @@ class NumberReader:
 
     def __call__(self, cutout: Cutout, extent: Floats) -> list[Read]:
         """What looks like a number on or near the torso, the surest first. It may be on a neighbour's shirt."""
-        left, top, width, height = whole_body(cutout, extent).box
-        corner = np.array([left + (width - _TORSO_SIDE * height) / 2, top + _TORSO_TOP * height])
-        (textness,) = self.detector([_as_input(cutout, corner, _TORSO_SIDE * height, _TORSO_PIXELS)])
-        scale = _TORSO_SIDE * height / _TORSO_PIXELS
-        squares = [(corner + scale * middle, scale * side) for middle, side in _text_regions(textness[0, 0])]
-        windows = [(np.array([left + width / 2, top + down * height]), side * height) for down, side in _WINDOWS]
         reads = []
-        for middle, side in (*squares, *windows) if squares else ():
+        for middle, side in self._squares_to_read(cutout, whole_body(cutout, extent).box):
             text, score = self._recognise(_as_input(cutout, middle - side / 2, side, _TEXT_PIXELS))
             place = (middle - cutout.box[:2]) / cutout.box[2:]
             is_on_graphic = ((place > cutout.graphics[:, 0]) & (place < cutout.graphics[:, 1])).all(axis=1).any()
@@ -67,6 +63,21 @@ class NumberReader:
                 if score >= SURE_SCORE:
                     break
         return sorted(reads, key=lambda read: -read.score)
+
+    def _squares_to_read(self, cutout: Cutout, body: Floats) -> list[tuple[Floats, float]]:
+        """The middle and side of each, the likeliest first."""
+        left, top, width, height = body
+
+        def window(down: float, side: float) -> tuple[Floats, float]:
+            return np.array([left + width / 2, top + down * height]), side * height
+
+        if height < _DETECTOR_PIXELS:
+            return [window(*_SMALL_WINDOW)]
+        corner = np.array([left + (width - _TORSO_SIDE * height) / 2, top + _TORSO_TOP * height])
+        (textness,) = self.detector([_as_input(cutout, corner, _TORSO_SIDE * height, _TORSO_PIXELS)])
+        scale = _TORSO_SIDE * height / _TORSO_PIXELS
+        squares = [(corner + scale * middle, scale * side) for middle, side in _text_regions(textness[0, 0])]
+        return [*squares, *(window(*each) for each in _WINDOWS)] if squares else []
 
     def _recognise(self, pixels: Floats) -> tuple[str, float]:
         """Greedy CTC decoding: the likeliest character at each step, less repeats and blanks."""
