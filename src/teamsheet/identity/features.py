@@ -21,6 +21,8 @@ HIDDEN_CROP_WEIGHT = 0.1
 """What a crop of a fully hidden person still counts for. A clear one counts for 1 more."""
 HALF_WEIGHT_CROPS = 3
 """A tracklet with this many clear crops has a weight of one half."""
+HALF_LABEL_SECONDS = 1
+"""A label on a tracklet this long has half its strength. A short one is often a second box on somebody."""
 _GLIMPSE_ILLEGIBILITY, _GLIMPSE_CROPS = 0.6, 2
 """A glimpse is less legible than its best crop by the first share, which fades with the second number of crops."""
 _PAIR_SAMPLES, _PAIR_NEIGHBOURS = 300, 12
@@ -123,6 +125,11 @@ class TrackletFeatures:
     @cached_property
     def seconds(self) -> Floats:
         return self.match.tracklets.lengths / self.match.manifest.fps
+
+    @cached_property
+    def label_strengths(self) -> Floats:
+        """From 0 to 1: how much a label on the tracklet says about other tracklets."""
+        return self.seconds / (self.seconds + HALF_LABEL_SECONDS)
 
     @cached_property
     def crop_weights(self) -> Floats:

@@ -41,12 +41,13 @@ def _best_first(features: TrackletFeatures, belief: Belief, askable: Bools, coun
     strange = strangers.sum(axis=1)
     doubt = np.maximum(1 - belief.chances.max(axis=1) - strange, 0) * askable
     groups = runs if belief.groups is None else belief.groups
-    settled = np.maximum(_time_settled(features, runs, doubt), _time_settled(features, groups, doubt))
+    in_rest = np.maximum(_settled_in_rest(features, runs, doubt), _settled_in_rest(features, groups, doubt))
+    settled = doubt * features.seconds + features.label_strengths * in_rest
     unfound = features.seconds @ strangers
     answerable = np.where(askable, features.legibility, np.nan)
     chosen = []
     for _ in range(min(count, int(askable.sum()))):
-        gain = settled + strangers @ unfound
+        gain = settled + features.label_strengths * (strangers @ unfound)
         row = np.nanargmax(np.maximum(gain - SLIP_CHANCE * features.seconds, _RISKY_GAIN_SHARE * gain) * answerable)
         chosen.append(row)
         answerable[row] = np.nan
@@ -55,10 +56,10 @@ def _best_first(features: TrackletFeatures, belief: Belief, askable: Bools, coun
     return np.array(chosen, np.int64)
 
 
-def _time_settled(features: TrackletFeatures, runs: Ints, doubt: Floats) -> Floats:
-    """The seconds that an answer is expected to put right: in its own tracklet, and in the rest of its run or group."""
+def _settled_in_rest(features: TrackletFeatures, runs: Ints, doubt: Floats) -> Floats:
+    """The seconds that an answer is expected to put right in the rest of its run or group."""
     shared = np.ones(runs.max() + 1)
     np.minimum.at(shared, runs, doubt)
     rest = np.bincount(runs, features.seconds)[runs] - features.seconds
-    settled: Floats = doubt * features.seconds + RUN_SHARE * shared[runs] * rest
+    settled: Floats = RUN_SHARE * shared[runs] * rest
     return settled

@@ -19,6 +19,9 @@ SPECTATOR_SHARE = 0.05
 """The share of his chance that somebody keeps who stays off the field. Fans wear the kit too."""
 PRIOR_VOTES = 0.5
 """It counts as much as this many labelled tracklets in the same kit."""
+PLAYER_SCORES, WEAK_SHARE = (0.8, 0.92), 0.1
+"""At the first mean detection score he keeps this share of his chance, and at the second all of it. Substitutes on a
+bench wear the kit too, and score about 0.76 on the benchmark clips. Nineteen players in twenty score over 0.86."""
 SPARE_PLACES = 0.2
 """The strangers may add up to this many more players than the roster has left."""
 _ODDS_FACTORS = np.geomspace(1, 0.01, 30).tolist()
@@ -41,6 +44,7 @@ def chance_of_roster(features: TrackletFeatures, examples: Examples, known: Floa
     prior = (NEW_KIT_CHANCE_WHILE_MISSING if missing else NEW_KIT_CHANCE) * features.detection_scores**SCORE_POWER
     in_view = np.minimum(features.visibility / USUAL_VISIBILITY, 1) ** VISIBILITY_POWER
     chance: Floats = (PRIOR_VOTES * prior * in_view + votes[:, 0]) / (PRIOR_VOTES + votes.sum(axis=1))
+    chance *= np.interp(features.detection_scores, PLAYER_SCORES, (WEAK_SHARE, 1))
     return np.where(features.spectators, SPECTATOR_SHARE * chance, chance)
 
 

@@ -31,8 +31,6 @@ LABELLED_SHARE = 0.3
 """The weight of a tracklet's resemblance to a player's labelled ones. The rest goes to that to his whole path."""
 LABEL_ODDS, ACCEPTED_ODDS = 1e4, 10
 """What a person's label and a bulk accept count for. They are not proof here, so that a slip does not spread."""
-HALF_LABEL_SECONDS = 1
-"""A label on a tracklet this long has half its log odds. A short one is often a second box on somebody."""
 NOBODY_ODDS, SPECTATOR_NOBODY_ODDS = 0.06, 10
 """The odds that a tracklet is none of the people. A close resemblance can outweigh even those of a spectator's."""
 GLIMPSE_EVIDENCE = 0.5
@@ -64,10 +62,8 @@ class ShotGroups:
 
 
 def label_log_odds(features: TrackletFeatures, examples: Examples) -> Floats:
-    seconds = features.seconds[examples.rows]
-    log_odds: Floats = (
-        np.log(np.where(examples.by_hand, LABEL_ODDS, ACCEPTED_ODDS)) * seconds / (seconds + HALF_LABEL_SECONDS)
-    )
+    odds = np.where(examples.by_hand, LABEL_ODDS, ACCEPTED_ODDS)
+    log_odds: Floats = np.log(odds) * features.label_strengths[examples.rows]
     return log_odds
 
 
