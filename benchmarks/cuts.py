@@ -1,12 +1,11 @@
 """Names across cuts: python -m benchmarks.cuts [recuts] [cameras] [rugby] [training] [human] [reads] [cost]
 
-The constants were tuned on recuts with seeds 3 and 4, on basketball-two-cameras, on rugby-tv and on the single shots.
-Those with seeds 0 to 2, and basketball-tv, were only measured.
+The constants were tuned on recuts with seeds 3 to 6 and on the uncut clips. Those with seeds 0 to 2 were only measured.
 """
 
 import sys
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from unittest import mock
 
@@ -106,8 +105,9 @@ def rugby():
 
 def training():
     print_header("Named IDF1 at 1 / 2 labels", *FOOTAGE, "Mean at 2")
-    for title, steps in (("Retrained on each label", quick.STEPS), ("Not retrained", 0)):
-        with mock.patch.object(quick, "STEPS", steps):
+    untrained = mock.patch.object(quick.OutputLayer, "of", return_value=None)
+    for title, change in (("Retrained on each label", nullcontext()), ("Not retrained", untrained)):
+        with change:
             scores = [mean_curve(clips, [1, 2])[1] for clips in FOOTAGE.values()]
         print_row(title, *map(slashed, scores), float(np.mean(scores, axis=0)[1]))
 

@@ -16,7 +16,7 @@ from benchmarks.footage import CLIPS, print_header, print_row
 from teamsheet import Loop, Settings
 from teamsheet.evaluation.annotator import Annotator
 from teamsheet.evaluation.metrics import Comparison
-from teamsheet.identity import continuity, roster_odds
+from teamsheet.identity import continuity, features, roster_odds
 from teamsheet.identity.association import confidence, grouping
 from teamsheet.tracking import link_odds, linking
 
@@ -47,11 +47,11 @@ SWITCHED_OFF = {
         "DEPTH_FACTOR": 1,
         "OVERLAP_ODDS": 0,
     },
-    roster_odds: {"SCORE_POWER": 0, "VISIBILITY_POWER": 0, "SPARE_PLACES": np.inf},
+    roster_odds: {"SCORE_POWER": 0, "VISIBILITY_POWER": 0, "SPARE_PLACES": np.inf, "WEAK_SHARE": 1},
+    features: {"HALF_LABEL_SECONDS": 0},
     grouping: {
         "SEED_SCORE_POWER": 0,
         "LABELLED_SHARE": 0,
-        "HALF_LABEL_SECONDS": 0,
         "GLIMPSE_EVIDENCE": 1,
         "HALF_PATH_WEIGHT": 0,
         "MIN_EXISTENCE_ODDS": 1,

@@ -55,14 +55,19 @@ def test_centring_makes_a_player_in_another_shot_more_alike_than_a_team_mate_in_
     assert margin() < 0
 
 
-def test_retraining_makes_the_right_names_surer(made, monkeypatch):
-    def sureness():
-        naming = one_label_each(made).naming
-        return naming.confidences[(naming.guesses == made.answers) & (made.answers != "other")].sum()
+def test_retraining_names_more_right(made, monkeypatch):
+    trained = made.named_right(one_label_each(made).naming)
+    monkeypatch.setattr(quick.OutputLayer, "of", lambda *_: None)
+    assert trained > made.named_right(one_label_each(made).naming)
 
-    trained = sureness()
-    monkeypatch.setattr(quick, "STEPS", 0)
-    assert trained > 1.002 * sureness()
+
+def test_the_output_layer_scores_an_example_as_if_it_had_been_left_out():
+    random = np.random.default_rng(0)
+    inputs, targets, weights = random.normal(size=(20, 6)), random.random((20, 3)), 4 * random.random(20)
+    scores = quick.OutputLayer.of(inputs, weights)(targets)
+    for row in (0, 7):
+        without = quick.OutputLayer.of(inputs, weights * (np.arange(20) != row))
+        assert scores[row] == pytest.approx(without(targets)[row], abs=1e-4)
 
 
 def test_names_are_the_same_however_the_labels_came_about(made):

@@ -25,6 +25,9 @@ EVEN_ODDS_SHARE = 0.1
 MIN_LOG_ODDS = -3
 """The lowest log odds. A mismatch is never certain, since people turn round and step into shadow."""
 
+Train = Callable[[Floats], Floats]
+"""Trains on (group, person) chances, and returns (group, person) scores that are near 0 for somebody else."""
+
 
 @dataclass(frozen=True, eq=False)
 class Examples:
@@ -118,9 +121,8 @@ class Evidence:
     """The paper's S_t. For each tracklet and class, the log odds that it shows that person rather than a random one."""
     embeddings: Floats
     """The paper's F_t: a unit vector for each tracklet."""
-    retrain: "Callable[[sparse.csr_array, Floats], Floats] | None" = None
-    """Trains further, and returns a unit vector for each group of tracklets. It is given the (group, tracklet) shares,
-    and a (group, person) weight wherever the person is sure."""
+    trainer: "Callable[[sparse.csr_array, Floats], Train] | None" = None
+    """Prepares to train on groups of tracklets, given the (group, tracklet) shares and each group's weight."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,6 @@
 
 import hashlib
 from dataclasses import dataclass, field
-from functools import partial
 
 import numpy as np
 
@@ -19,6 +18,8 @@ from teamsheet.identity.roster_odds import chance_of_roster, fit_to_roster
 # These were set by hand.
 OTHER_LABEL_TRUST = 0.97
 """The chance that a stranger is off the roster, if one of his tracklets is labelled "other"."""
+KNOWN_WEIGHT = 4
+"""In training, a group that a label or a number names counts as this many that were only matched."""
 CURIOSITY = 2.5
 """Questions are chosen as if this many times as many players were unknown, since finding one gains so much."""
 
@@ -35,7 +36,8 @@ class JointAssociation:
         if not len(groups.shots):  # every tracklet is labelled "mixed"
             return Belief(np.zeros((len(features), examples.players + 1), np.float32))
         known = KnownPeople.find(groups, examples, absent)
-        people = match_groups(groups, known, partial(evidence.retrain, groups.shares) if evidence.retrain else None)
+        weights = groups.weights * ~groups.spectators * np.where(known.seeds.sum(axis=1) > 1 / 2, KNOWN_WEIGHT, 1)
+        people = match_groups(groups, known, evidence.trainer(groups.shares, weights) if evidence.trainer else None)
         chances, strangers = _by_class(groups, examples, known.classes, people)
         absent[examples.rows] = False
         chances[:, :-1][absent] = 0

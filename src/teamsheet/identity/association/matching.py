@@ -4,24 +4,20 @@ A *stranger* is somebody who can be told apart from the others but has no name y
 an unlabelled player's groups are not given to the team-mate who looks most like him.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from teamsheet.base.arrays import Floats
 from teamsheet.identity.association.groups import Groups
 from teamsheet.identity.association.known import KnownPeople
-from teamsheet.identity.evidence import cosines_without_self
+from teamsheet.identity.evidence import Train, cosines_without_self
 
 # These were set by hand on the tuning clips of `python -m benchmarks.cuts`.
-ROUNDS, TRAINED_ROUNDS = 3, 2
-"""How often each person's appearance is worked out again from his groups: before the retraining, and after it."""
+ROUNDS, TRAINED_ROUNDS = 2, 3
+"""How often the groups are matched by their cosines, and then by a classifier that is trained on the round before."""
 SWEEPS = 5
 """How often belief propagation runs in each round."""
-SURE_CHANCE = 0.8
-"""The Transformer is retrained on the groups whose person has this chance."""
-UNTRAINED_SHARE = 0.6
-"""Training on its own matches makes the model too sure of them. So this share of each chance is from before it."""
+TRAINED_SCALE = 1.3
+"""The classifier's scores are scaled to this many times the size of the cosines, whose place they take."""
 SAME_COSINE = 0.65
 """The usual cosine between a clear group and a person who is well known from other shots."""
 SLOPE, EVEN_SHARE, MIN_LOG_ODDS = 10.0, 0.42, -3.0
@@ -46,30 +42,39 @@ SPLIT_ODDS, GLIMPSE_SPLIT_ODDS = 0.05, 0.3
 _MAX_LOG_ODDS, _MAX_CLAIM = 25, 1e4
 """These keep single precision from overflowing or cancelling."""
 
-Retrain = Callable[[Floats], Floats]
 
-
-def match_groups(groups: Groups, known: KnownPeople, retrain: Retrain | None) -> Floats:
+def match_groups(groups: Groups, known: KnownPeople, train: Train | None) -> Floats:
     """(group, person) chances. The known people come first, and then the strangers."""
     chances = known.seeds
     for _ in range(ROUNDS):
-        chances = _match(groups, known, groups.embeddings, chances)
-        chances, before = _with_strangers(groups, chances, known.roster_size + SPARE_STRANGERS), chances
-    embeddings = retrain((chances > SURE_CHANCE) * chances * groups.weights[:, None]) if retrain else groups.embeddings
+        chances = _match(groups, known, _cosines(groups, chances), chances)
+        chances = _with_strangers(groups, chances, known.roster_size + SPARE_STRANGERS)
     for _ in range(TRAINED_ROUNDS):
-        chances = _match(groups, known, embeddings, chances)
-    chances *= 1 - UNTRAINED_SHARE
-    chances[:, : before.shape[1]] += UNTRAINED_SHARE * before
+        cosines = _cosines(groups, chances)
+        if train:
+            scores = train(chances)
+            cosines = scores * (TRAINED_SCALE * _size(groups, cosines, chances) / _size(groups, scores, chances))
+        chances = _match(groups, known, cosines, chances)
     return chances
 
 
-def _match(groups: Groups, known: KnownPeople, embeddings: Floats, chances: Floats) -> Floats:
-    """One round. Each group is compared with each person's other groups, as `chances` has them."""
+def _cosines(groups: Groups, chances: Floats) -> Floats:
+    """(group, person): between each group and the person's other groups."""
+    shares = chances.T * groups.weights
+    return cosines_without_self(groups.embeddings, shares, shares).T
+
+
+def _size(groups: Groups, scores: Floats, chances: Floats) -> float:
+    """The root of the sum of squares, in which clear groups and well-known people count most."""
+    return float(np.sqrt(groups.weights @ scores**2 @ (groups.weights @ chances)) + 1e-9)
+
+
+def _match(groups: Groups, known: KnownPeople, cosines: Floats, chances: Floats) -> Floats:
+    """One round. `chances` are from the round before."""
     count, shares = len(known.classes), chances * groups.weights[:, None]
     others = np.maximum(shares.sum(axis=0) - shares, 0)
     support = others / (others + HALF_SUPPORT_WEIGHT)
     clarity = np.sqrt(support * (groups.weights * groups.company)[:, None])
-    cosines = cosines_without_self(embeddings, shares.T, shares.T).T
     log_odds = np.maximum(SLOPE * clarity * (cosines - EVEN_SHARE * SAME_COSINE * clarity), MIN_LOG_ODDS)
     log_odds[:, count:] += groups.kit_log_odds(shares[:, count:]) * np.minimum(support[:, count:] / KIT_SUPPORT, 1)
     log_odds[:, :count] += known.log_odds

@@ -1,25 +1,27 @@
-"""The default classifier: a Transformer whose encoder is trained once, and whose decoder is retrained on each label.
+"""The default classifier: a Transformer whose encoder is trained once, and whose output layer is refit on each label.
 
-The encoder has only ever seen one person within one shot. The decoder's output layer learns what stays the same across
-shots, from the labels, the numbers that were read and the matches that are sure.
+The encoder has only ever seen one person within one shot. The output layer has a weight vector for each person, and
+learns what stays the same across shots from the labels, the numbers that were read and the matches so far.
 """
 
-import numpy as np
-import torch
-from scipy import sparse
-from torch.nn import functional
+from dataclasses import dataclass
 
-from teamsheet.base.arrays import Floats, spread, unit
+import numpy as np
+from scipy import sparse
+
+from teamsheet.base.arrays import Floats, Ints, spread, unit
 from teamsheet.identity.encoder import TrainedEncoder
-from teamsheet.identity.evidence import MAX_TRAINING_EXAMPLES, CosineCalibration, Evidence, Examples
+from teamsheet.identity.evidence import CosineCalibration, Evidence, Examples
 from teamsheet.identity.features import TrackletFeatures
 from teamsheet.match import Settings
 
-# These were set by hand. `python -m benchmarks.cuts training` shows what the steps gain.
-STEPS, LEARNING_RATE, MOMENTUM = 8, 4.0, 0.5
-TEMPERATURE = 0.2
-FEATURE_WEIGHT = 1.5
-"""The output layer sees a tracklet's mean features too, at this length, beside the encoder's unit vector."""
+# These were set by hand on the tuning clips. `python -m benchmarks.cuts training` shows what the layer gains.
+RIDGE = 1.0
+"""The penalty on the layer's squared weights, in clear examples."""
+FEATURE_WEIGHT = 2.0
+"""The layer sees a tracklet's mean features too, at this length, beside the encoder's unit vector."""
+MOST_EXAMPLES = 1500
+"""Of the groups without a label, the layer is trained on this many, which bounds its time on a whole match."""
 
 
 class QuickClassifier:
@@ -37,33 +39,41 @@ class QuickClassifier:
         looks = CosineCalibration.of(embeddings, features)(embeddings @ unit(members @ embeddings[rows]).T)
         scores = np.full((len(embeddings), examples.players + 1), -np.inf, np.float32)
         scores[:, known] = looks + features.view_model.kit_log_odds(members @ features.kits[rows], features.kits).T
-        return Evidence(scores, embeddings, self._retrain)
+        return Evidence(scores, embeddings, self._output_layer)
 
-    def _retrain(self, shares: sparse.csr_array, people: Floats) -> Floats:
-        embeddings = unit(shares @ self._embeddings)
-        people = people[:, np.count_nonzero(people, axis=0) > 1]
-        rows = np.flatnonzero(people.any(axis=1))
-        if not (len(rows) and STEPS):
-            return embeddings
-        inputs = np.hstack([embeddings, FEATURE_WEIGHT * unit(shares @ self._features.means)])
-        rows = rows[np.unique(spread(len(rows), MAX_TRAINING_EXAMPLES))]
-        layer = _train_output_layer(*map(torch.from_numpy, (inputs[rows], embeddings[rows], people[rows])))
-        return unit(embeddings + inputs @ layer.numpy())
+    def _output_layer(self, shares: sparse.csr_array, weights: Floats) -> "OutputLayer":
+        inputs = np.hstack([unit(shares @ self._embeddings), FEATURE_WEIGHT * unit(shares @ self._features.means)])
+        return OutputLayer.of(unit(inputs), weights)
 
 
-@torch.enable_grad()
-def _train_output_layer(inputs: torch.Tensor, embeddings: torch.Tensor, people: torch.Tensor) -> torch.Tensor:
-    """A residual layer that starts at zero. Each example must pick its own person by that person's other examples."""
-    layer = velocity = torch.zeros(inputs.shape[1], embeddings.shape[1])
-    weights, targets = people.max(dim=1)
-    for _ in range(STEPS):
-        layer = layer.clone().requires_grad_()
-        outputs = functional.normalize(embeddings + inputs @ layer)
-        sums = people.T @ outputs
-        dots = outputs @ sums.T
-        rest = ((sums**2).sum(dim=1) - 2 * people * dots + people**2).clamp(min=1e-4).sqrt()
-        losses = functional.cross_entropy((dots - people) / rest / TEMPERATURE, targets, reduction="none")
-        (gradient,) = torch.autograd.grad(losses @ weights / weights.sum(), layer)
-        velocity = MOMENTUM * velocity + gradient
-        layer = layer.detach() - LEARNING_RATE * velocity
-    return layer
+@dataclass(frozen=True, eq=False)
+class OutputLayer:
+    """Weighted ridge regression from each group's features to its people. The costly part needs no targets."""
+
+    inputs: Floats
+    examples: Ints
+    solution: Floats
+    """(feature, example): times the examples' targets, it gives the layer's weights."""
+    leverages: Floats
+    """For each example, the share of its own output that comes from its own target."""
+
+    @classmethod
+    def of(cls, inputs: Floats, weights: Floats) -> "OutputLayer":
+        """Only a group with a label weighs more than 1."""
+        usable = np.flatnonzero(weights)
+        sample = usable[spread(len(usable), min(len(usable), MOST_EXAMPLES))]
+        examples = np.union1d(sample, np.argsort(-weights)[: min(np.count_nonzero(weights > 1), MOST_EXAMPLES)])
+        own = inputs[examples]
+        weighted = own.T * weights[examples].astype(np.float32)
+        solution = np.linalg.inv(weighted @ own + RIDGE * np.eye(own.shape[1], dtype=np.float32)) @ weighted
+        return cls(inputs, examples, solution, np.einsum("ef,fe->e", own, solution))
+
+    def __call__(self, targets: Floats) -> Floats:
+        """Train on (group, person) chances, and score every group.
+
+        An example is scored as if it had been left out of the training, so a wrong match cannot confirm itself.
+        """
+        own, leverages = targets[self.examples].astype(np.float32), self.leverages[:, None]
+        scores: Floats = self.inputs @ (self.solution @ own)
+        scores[self.examples] = (scores[self.examples] - leverages * own) / (1 - leverages)
+        return scores
