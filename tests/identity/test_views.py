@@ -55,10 +55,14 @@ def test_centring_makes_a_player_in_another_shot_more_alike_than_a_team_mate_in_
     assert margin() < 0
 
 
-def test_retraining_names_more_right(made, monkeypatch):
-    trained = made.named_right(one_label_each(made).naming)
+def test_retraining_names_more_right_on_average(made, tmp_path, monkeypatch):
+    def named_right():
+        return np.mean([each.named_right(one_label_each(each).naming) for each in matches])
+
+    matches = [made, *(SimulatedMatch.generate(tmp_path / str(seed), minutes=4, seed=seed) for seed in (1, 2, 3))]
+    trained = named_right()
     monkeypatch.setattr(quick.OutputLayer, "of", lambda *_: None)
-    assert trained > made.named_right(one_label_each(made).naming)
+    assert trained > named_right() + 0.005
 
 
 def test_the_output_layer_scores_an_example_as_if_it_had_been_left_out():
