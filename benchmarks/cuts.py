@@ -28,6 +28,7 @@ from teamsheet.appearance.texture import Texture
 from teamsheet.evaluation.annotator import Annotator, Limits
 from teamsheet.evaluation.curve import Trial, evaluate
 from teamsheet.identity.classifiers import quick
+from teamsheet.identity.numbers import CLEAR_PIXELS
 from teamsheet.match import Label
 from teamsheet.preprocess.chunk import crops
 
@@ -131,15 +132,19 @@ def reads():
                 worn[[] if row is None else row] = id.partition("-")[2]
         else:
             worn[:] = np.array([*(p.number for p in clip.truth().roster), ""])[clip.truth().tally(match).argmax(axis=1)]
-        columns.append((worn[match.crops.rows], match.crops.numbers, match.crops.number_scores))
-    worn, read, scores = map(np.concatenate, zip(*columns, strict=True))
-    print_header("Reads that are right", "Score under 0.85", "To 0.95", "Higher")
-    for digits in (1, 2):
-        own = [
-            (worn != "") & (np.char.str_len(read) == digits) & (np.digitize(scores, (0.85, 0.95)) == n)
-            for n in range(3)
-        ]
-        print_row(f"{digits} digits", *(f"{(worn == read)[each].sum()} of {each.sum()}" for each in own))
+        is_large = match.crops.heights * match.manifest.height >= CLEAR_PIXELS
+        columns.append((worn[match.crops.rows], match.crops.numbers, match.crops.number_scores, is_large))
+    worn, read, scores, is_large = map(np.concatenate, zip(*columns, strict=True))
+    verdicts = np.where(worn == read, 0, np.where(np.char.find(worn, read) >= 0, 1, 2))
+    digits, grades = np.char.str_len(read) * (worn != ""), np.digitize(scores, (0.85, 0.95))
+    print_header("Reads: right / half the number / wrong", "Score under 0.85", "To 0.95", "Higher")
+    for title, own in {
+        f"One digit, on somebody under {CLEAR_PIXELS} pixels tall": (digits == 1) & ~is_large,
+        "One digit, on somebody taller": (digits == 1) & is_large,
+        "Two digits": digits == 2,
+    }.items():
+        counts = [np.bincount(verdicts[own & (grades == grade)], minlength=3) for grade in range(3)]
+        print_row(title, *(" / ".join(map(str, each)) for each in counts))
 
 
 def cost():

@@ -13,8 +13,8 @@ from teamsheet.match import Match
 SHIRT_NUMBERS = (*map(str, range(100)), *(f"0{digit}" for digit in range(10)))
 PLACES = {number: place for place, number in enumerate(SHIRT_NUMBERS)}
 
-_SCORES, _ONE_DIGIT_ODDS, _TWO_DIGIT_ODDS = (0.85, 0.95), (0.3, 0.6, 4), (2, 12, 12)
-"""That a read is right: below, between and above two scores. Rounded from `python -m benchmarks.cuts reads`."""
+_SCORES, _ONE_DIGIT_ODDS, _TWO_DIGIT_ODDS = (0.85, 0.95), (0.4, 2, 10), (2, 12, 12)
+"""Right to wrong reads: below, between and above two scores. Rounded down from `python -m benchmarks.cuts reads`."""
 # These were set by hand.
 CLEAR_PIXELS = 130
 """The odds of one digit fall with the square of a height below this. Folds in a small shirt look like a 1, 2 or 5."""

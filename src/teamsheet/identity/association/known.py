@@ -13,7 +13,7 @@ from teamsheet.identity.numbers import PLACES, same_shirt_log_odds
 from teamsheet.match import Roster
 
 # These were set by hand on the tuning clips of `python -m benchmarks.cuts`.
-READ_LOG_ODDS = 2.3
+READ_LOG_ODDS = 1.8
 """A player with no label takes part if some group's number and kit point to him this strongly."""
 MIN_READ_SHARE = 0.1
 """And if this share as many do as for the most read player. A long match has a few misreads of every number."""

@@ -18,6 +18,8 @@ SWEEPS = 5
 """How often belief propagation runs in each round."""
 TRAINED_SCALE = 1.3
 """The classifier's scores are scaled to this many times the size of the cosines, whose place they take."""
+FULLY_TRAINED_WEIGHT = 4
+"""They take it fully for a person whose groups have this much weight. With fewer examples a cosine is steadier."""
 SAME_COSINE = 0.65
 """The usual cosine between a clear group and a person who is well known from other shots."""
 SLOPE, EVEN_SHARE, MIN_LOG_ODDS = 10.0, 0.42, -3.0
@@ -53,7 +55,8 @@ def match_groups(groups: Groups, known: KnownPeople, train: Train | None) -> Flo
         cosines = _cosines(groups, chances)
         if train:
             scores = train(chances)
-            cosines = scores * (TRAINED_SCALE * _size(groups, cosines, chances) / _size(groups, scores, chances))
+            scores *= TRAINED_SCALE * _size(groups, cosines, chances) / _size(groups, scores, chances)
+            cosines += np.minimum(groups.weights @ chances / FULLY_TRAINED_WEIGHT, 1) * (scores - cosines)
         chances = _match(groups, known, cosines, chances)
     return chances
 
