@@ -53,11 +53,11 @@ def test_team_mates_who_meet_are_cut_but_opponents_are_not():
     assert meeting(BLUE) == [0, 1, 0, 1]
 
 
-def test_a_doubtful_link_is_made_only_if_one_side_is_brief():
-    def jumping(after):
-        return set(linked(detections(*[[(100, RED)]] * 5, *[[(152, RED)]] * after, *[[]] * 4)))
+def test_a_doubtful_link_is_made_only_if_one_side_is_brief_in_a_shot_of_brief_tracklets():
+    def jumping(before, after):
+        return set(linked(detections(*[[(100, RED)]] * before, *[[(152, RED)]] * after, *[[]] * 4)))
 
-    assert (jumping(after=1), jumping(after=6)) == ({0}, {0, 1})
+    assert (jumping(4, 1), jumping(4, 6), jumping(12, 1)) == ({0}, {0, 1}, {0, 1})
 
 
 def test_a_brief_second_box_is_a_duplicate_and_a_lasting_or_separate_one_is_not():

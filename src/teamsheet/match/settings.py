@@ -53,8 +53,8 @@ class PreprocessSettings(BaseModel, frozen=True, extra="forbid", ser_json_inf_na
     """How detections are linked into tracklets. `vectors` moves boxes along the motion vectors and compares colours,
     `motion-iou` is MV-Soccer's Motion IoU, `iou` is the same without motion vectors, and `sort` is the paper's SORT."""
     link_certainty: float = Field(default=0.9, ge=0.5, lt=1)
-    """End a tracklet where the chance of a correct link is below this. Higher gives purer, shorter tracklets. A
-    brief piece is joined on at a lower chance. `sort` ignores the setting."""
+    """End a tracklet where the chance of a correct link is below this. Higher gives purer, shorter tracklets. Where
+    many are brief, they are joined on at a lower chance. `sort` ignores the setting."""
     cut_iou: float = Field(default=1.0, gt=0, le=1)
     """Also cut tracklets where their boxes overlap with an IoU above this. 1 turns it off."""
     min_frames: int = Field(default=1, ge=1)

@@ -25,6 +25,8 @@ NEW_COLOUR_WEIGHT = 0.5
 """Of a detection's colours, against 1 for those that its tracklet had."""
 MAX_RISKED_SECONDS = 0.07
 """A doubtful link is made after all if the time that it is expected to give to the wrong person is less than this."""
+LONG_SECONDS, MIN_BRIEF_SHARE = 1, 0.33
+"""That risk is taken only in a shot whose tracklets under the first length hold the second share of its detections."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +97,9 @@ def _join_brief_tracklets(numbers: Sequence[Ints], times: Floats, links: list[tu
     `numbers` and `times` are for each detection frame. Each link is a chance, the earlier and the later tracklet.
     """
     every = np.concatenate(numbers)
+    long_count = LONG_SECONDS * len(times) / max(np.ptp(times), LONG_SECONDS)
+    if np.mean(np.bincount(every)[every] < long_count) < MIN_BRIEF_SHARE:
+        return every
     durations = np.diff(times, append=np.inf)
     durations[0] = np.inf  # a tracklet on the first or last frame may go on in another chunk
     seconds = np.bincount(every, np.repeat(durations, list(map(len, numbers))))

@@ -13,7 +13,7 @@ from teamsheet.tracking.smoothing import LinkedDetections
 # These were set by hand on the benchmark clips.
 WINDOW_SECONDS = 1.01
 """A person's usual size is taken from his detections within this long."""
-HEIGHT_QUANTILE, WIDTH_QUANTILE = 0.7, 0.7
+HEIGHT_QUANTILE, WIDTH_QUANTILE = 0.5, 0.7
 """It is these quantiles of their sizes, since being hidden only ever makes a box smaller."""
 HEIGHT_TOLERANCE = 0.1
 """A box that is lower than usual by less than this, in log units, may just show another pose."""
