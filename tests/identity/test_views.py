@@ -1,9 +1,12 @@
 """Naming across cuts, on the simulated match. benchmarks/cuts.py measures it on real footage."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 
 from teamsheet import Loop, Roster
+from teamsheet.identity.association import joint
 from teamsheet.identity.classifiers import quick
 from teamsheet.identity.features import TrackletFeatures
 from teamsheet.identity.views import ViewModel
@@ -63,6 +66,17 @@ def test_retraining_names_more_right_on_average(made, tmp_path, monkeypatch):
     trained = named_right()
     monkeypatch.setattr(quick.OutputLayer, "of", lambda *_: None)
     assert trained > named_right() + 0.005
+
+
+def test_a_brief_stray_label_does_not_make_a_group_stand_for_two_players(made):
+    answers, lengths = made.answers.copy(), made.match.tracklets.lengths
+    answers[lengths <= np.quantile(lengths, 0.1)] = "5"
+    loop = Loop(made.match, made.roster)
+    loop.set_labels(Label(row + 1, str(answer), 0) for row, answer in enumerate(answers))
+    with mock.patch.object(joint, "match_groups", wraps=joint.match_groups) as matching:
+        loop.suggest(1)
+    seeds = matching.call_args.args[1].seeds
+    assert ((seeds > 0.9).sum(axis=1) > 1).mean() < 0.005
 
 
 def test_the_output_layer_scores_an_example_as_if_it_had_been_left_out():

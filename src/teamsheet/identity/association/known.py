@@ -47,15 +47,17 @@ class KnownPeople:
         """`absent` is (tracklet, player): whether the roster's times rule him out."""
         roster, members = examples.roster, groups.members[:, examples.rows]
         answers = np.eye(len(roster) + 1, dtype=np.float32)[examples.classes]
-        labelled = np.minimum(members @ answers[:, :-1], 1)
+        counts = members @ answers[:, :-1]
         by_label = members @ (answers * label_log_odds(groups.features, examples)[:, None].astype(np.float32))
+        # A stray tracklet with somebody else's label must not make a whole group stand for him.
+        labelled = np.minimum(counts, 1) * by_label[:, :-1] / (by_label.max(axis=1, keepdims=True) + 1e-9)
         numbers = np.array([PLACES.get(player.number, -1) for player in roster])
         shares = team_shares(groups, examples, numbers)
         in_team = shares[:, roster.team_places]
         # Where a player's own kit is unknown, he is still not in one that is known to be another team's.
         in_kit = np.where(np.isnan(in_team), np.maximum(1 - np.nansum(shares, axis=1, keepdims=True), 0), in_team)
         in_kit[:, np.array(roster.team_places) < 0] = 1
-        is_free = (labelled.sum(axis=1, keepdims=True) < 1 / 2).astype(np.float32)  # a read loses to a label
+        is_free = (counts.sum(axis=1, keepdims=True) < 1 / 2).astype(np.float32)  # a read loses to a label
         log_odds = is_free * (_by_number(groups, numbers, labelled) + np.log(OTHER_KIT_ODDS + in_kit))
         log_odds += by_label[:, :-1] - by_label[:, -1:] + _by_team_label(groups, examples)
         if roster.has_times:
@@ -65,8 +67,7 @@ class KnownPeople:
         may_wear = (groups.company[:, None] > 1 / 2) | np.array([player.kind != "player" for player in roster])
         is_best = (log_odds >= READ_LOG_ODDS) & (log_odds == log_odds.max(axis=1, keepdims=True))
         is_read = is_best & may_wear & np.isfinite(in_team)
-        counts = is_read.sum(axis=0)
-        is_read &= counts >= MIN_READ_SHARE * counts.max()
+        is_read &= is_read.sum(axis=0) >= MIN_READ_SHARE * is_read.sum(axis=0).max()
         seeds = np.where(np.isin(np.arange(len(roster)), examples.found), labelled, is_read)
         classes = np.union1d(examples.found, np.flatnonzero(seeds.any(axis=0)))
         seeds, novelty = seeds[:, classes], _novelty(groups, examples)
