@@ -97,7 +97,7 @@ def _join_brief_tracklets(numbers: Sequence[Ints], times: Floats, links: list[tu
     `numbers` and `times` are for each detection frame. Each link is a chance, the earlier and the later tracklet.
     """
     every = np.concatenate(numbers)
-    long_count = LONG_SECONDS * len(times) / max(np.ptp(times), LONG_SECONDS)
+    long_count = LONG_SECONDS * len(times) / max(float(np.ptp(times)), LONG_SECONDS)
     if np.mean(np.bincount(every)[every] < long_count) < MIN_BRIEF_SHARE:
         return every
     durations = np.diff(times, append=np.inf)
