@@ -110,7 +110,8 @@ def test_a_person_s_label_beats_a_later_bulk_accept(loop):
 def test_a_label_that_looks_wrong_is_honoured_and_put_up_for_review(loop, original, annotator):
     ask(loop, annotator, 20)
     assert loop.conflicts() == []
-    own = max((tracklets_of(player, original, annotator) for player in loop.roster.ids), key=len)
+    each = [tracklets_of(player, original, annotator) for player in loop.roster.ids]
+    own = max((own for own in each if len(own) > 2), key=lambda own: len(original.boxes(own[2])))
     loop.label(own[2], OTHER)
     assert loop.prediction(own[2]).name == OTHER
     assert [(c.tracklet, c.reason) for c in loop.conflicts()] == [(own[2], "looks wrong")]

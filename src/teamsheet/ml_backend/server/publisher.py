@@ -50,9 +50,11 @@ class TaskPublisher:
         for task in questions:
             row = loop.match.tracklets.row(self.project.tracklets[task])
             self._remarks[task] = Remarks(note=screen_note(naming, row, loop.roster, len(loop.labels)))
+        reviews: dict[int, list[str]] = {}
         for conflict in naming.summary.conflicts[:MAX_LISTED_CONFLICTS]:
             if conflict.tracklet in tasks:
-                self._remarks[tasks[conflict.tracklet]] = Remarks(review=str(conflict))
+                reviews.setdefault(tasks[conflict.tracklet], []).append(str(conflict))
+        self._remarks |= {task: Remarks(review=" ".join(lines)) for task, lines in reviews.items()}
         self.predictions.aim_at(naming)
         self.predictions.ask(questions, at_once)
         for task in at_once:
