@@ -61,7 +61,9 @@ services:
       context: .
       args:
         TORCH: ${TORCH:-cpu}
-    command: serve ${SERVE:-} --media-root /task-media --backend-url http://teamsheet.internal:9090
+    command: >-
+      serve ${SERVE:-} --media-root /task-media --backend-url http://teamsheet.internal:9090
+      --public-url ${PUBLIC_URL:-http://localhost:8080}
     user: ${MATCHES_OWNER:-1001}:0
     networks:
       default:

@@ -28,8 +28,9 @@ from teamsheet.appearance.texture import Texture
 from teamsheet.evaluation.annotator import Annotator, Limits
 from teamsheet.evaluation.curve import Trial, evaluate
 from teamsheet.identity.classifiers import quick
-from teamsheet.identity.numbers import CLEAR_PIXELS
+from teamsheet.identity.numbers import SCORE_GRADES
 from teamsheet.match import Label
+from teamsheet.match.computed.pictures import CLEAR_PIXELS
 from teamsheet.preprocess.chunk import crops
 
 SEEDS = 3
@@ -136,7 +137,7 @@ def reads():
         columns.append((worn[match.crops.rows], match.crops.numbers, match.crops.number_scores, is_large))
     worn, read, scores, is_large = map(np.concatenate, zip(*columns, strict=True))
     verdicts = np.where(worn == read, 0, np.where(np.char.find(worn, read) >= 0, 1, 2))
-    digits, grades = np.char.str_len(read) * (worn != ""), np.digitize(scores, (0.85, 0.95))
+    digits, grades = np.char.str_len(read) * (worn != ""), np.digitize(scores, SCORE_GRADES)
     print_header("Reads: right / half the number / wrong", "Score under 0.85", "To 0.95", "Higher")
     for title, own in {
         f"One digit, on somebody under {CLEAR_PIXELS} pixels tall": (digits == 1) & ~is_large,

@@ -3,12 +3,12 @@
 from typing import TYPE_CHECKING, Any
 
 from teamsheet.base.errors import TeamsheetError
-from teamsheet.match import MIXED, OTHER, Match, Roster, Settings
+from teamsheet.match import MIXED, OTHER, SEVERAL, Match, Roster, Settings
 
 if TYPE_CHECKING:
     from teamsheet.identity import Loop
 
-__all__ = ["MIXED", "OTHER", "Loop", "Match", "Roster", "Settings", "TeamsheetError"]
+__all__ = ["MIXED", "OTHER", "SEVERAL", "Loop", "Match", "Roster", "Settings", "TeamsheetError"]
 
 
 def __getattr__(name: str) -> Any:

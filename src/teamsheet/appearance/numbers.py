@@ -12,6 +12,7 @@ import numpy as np
 from teamsheet.appearance.extent import whole_body
 from teamsheet.base.arrays import Floats
 from teamsheet.base.cutouts import Cutout
+from teamsheet.match.computed.pictures import CLEAR_PIXELS
 from teamsheet.runtime import inference
 
 _TORSO_PIXELS, _TEXT_PIXELS = 96, 48
@@ -25,8 +26,8 @@ _UNCLIP_RATIO = 1.5
 """The detector marks only the core of a text, which is grown by this times its area over its perimeter."""
 _WINDOWS = ((0.25, 0.21), (0.35, 0.2))
 """The middle and side of the places where numbers usually are. They are read if the detector's regions give none."""
-_DETECTOR_PIXELS, _SMALL_WINDOW = 130, (0.3, 0.22)
-"""On somebody shorter than this, one window gives about three quarters of the reads at a third of the cost."""
+_SMALL_WINDOW = (0.3, 0.22)
+"""On somebody shorter than CLEAR_PIXELS, this window gives about 3 in 4 of the reads at a third of the cost."""
 MIN_SCORE, SURE_SCORE = 0.7, 0.95
 
 
@@ -71,7 +72,7 @@ class NumberReader:
         def window(down: float, side: float) -> tuple[Floats, float]:
             return np.array([left + width / 2, top + down * height]), side * height
 
-        if height < _DETECTOR_PIXELS:
+        if height < CLEAR_PIXELS:
             return [window(*_SMALL_WINDOW)]
         corner = np.array([left + (width - _TORSO_SIDE * height) / 2, top + _TORSO_TOP * height])
         (textness,) = self.detector([_as_input(cutout, corner, _TORSO_SIDE * height, _TORSO_PIXELS)])

@@ -13,6 +13,8 @@ MAX_HEIGHT = 256
 # These were set by hand.
 _MIN_HALF_WIDTH = 0.4
 """A cutout reaches at least this many box heights to each side of the box's centre."""
+_HEADROOM = 1.5
+"""The margin above the box is this many times that below it, since a box often leaves out the top of the head."""
 _SHARPNESS_SIZE = (24, 48)
 """Sharpness is measured at this width and height, so that boxes of all sizes are comparable."""
 _CONTRAST_FLOOR = 4
@@ -33,7 +35,7 @@ class Cutout:
         over = np.empty((0, 4)) if graphics is None else graphics[intersection(graphics, box) > 0]
         corners = (np.stack([over[:, :2], over[:, :2] + over[:, 2:]], axis=1) - box[:2]) / box[2:]
         margin = np.array([max(box[2] / 4, box[3] * _MIN_HALF_WIDTH - box[2] / 2), box[3] / 8])
-        left, top = np.maximum(box[:2] - margin, 0).astype(int)
+        left, top = np.maximum(box[:2] - margin * (1, _HEADROOM), 0).astype(int)
         right, bottom = np.ceil(box[:2] + box[2:] + margin).astype(int)
         pixels, inside = picture[top:bottom, left:right], box - (left, top, 0, 0)
         if box[3] <= MAX_HEIGHT:

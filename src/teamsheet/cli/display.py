@@ -80,10 +80,11 @@ def show_match(match: Match) -> None:
 
 def show_serving(serving: "Serving") -> None:
     for served in serving.matches:
-        say(f"{served.match.folder.name}: open {served.record.url}/projects/{served.record.project}/data")
+        record = served.record.model_copy(update={"public_url": None}) if serving.embedded else served.record
+        say(f"{served.match.folder.name}: open {record.link}")
     if login := serving.login:
         say(f"Email:    {login.email}\nPassword: {login.password}")
-    for invitation in serving.embedded.invitations() if serving.embedded else ():
+    for invitation in serving.invitations:
         say(f"Invite:   {invitation}")
     folder = serving.matches[0].match.folder
     say(f'Click "Label All Tasks". Export at any time with: teamsheet export {folder}\nCtrl-C stops; labels are kept.')
@@ -101,7 +102,8 @@ def show_status(status: dict[str, Any], folder: Path) -> None:
         undo = f"teamsheet undo {shlex.quote(str(folder))}"
         say(f"The last step deleted {status['just_deleted']} labels. To bring them back: {undo}")
     if status["estimate"] is not None:
-        say(f"Named right: about {status['estimate']:.0%} of tracked player-time")
+        found = f"Found {status['found']} of {len(status['players'])}."
+        say(f"{found} Named right: about {status['estimate']:.0%} of tracked player-time")
         numbers = (Column(title, justify="right") for title in ("labels", "on screen", "named right"))
         table = Table("id", "player", "team", *numbers, box=box.SIMPLE_HEAD)
         for p in status["players"]:
@@ -110,10 +112,12 @@ def show_status(status: dict[str, Any], folder: Path) -> None:
         _print(table)
     elif status["labels"]:
         say("The names are older than the labels. `teamsheet export` or `serve` brings them up to date.")
+    if status["to_review"]:
+        say(f"To review: {status['to_review']}")
     for conflict in status["conflicts"]:
-        say(f"To review: {conflict['message']}")
+        say(f"  {conflict['message']}")
     if (studio := status["label_studio"])["serving"]:
-        say(f"Label Studio: {studio['url']}/projects/{studio['project']}/data")
+        say(f"Label Studio: {studio['link']}")
         say(f"Predictions waiting to be refreshed: {studio['backlog']}")
     else:
         newer = ". It has newer labels, which `sync` or `export` fetches" if studio["has_newer_labels"] else ""

@@ -125,11 +125,14 @@ class ServerOptions:
     backend_url: Annotated[str | None, Option(metavar="URL", help="How an existing server reaches this machine.")] = (
         None
     )
+    public_url: Annotated[
+        str | None, Option(metavar="URL", help="How annotators' browsers reach Label Studio, for links.")
+    ] = None
 
     def target(self) -> "ServerTarget":
         from teamsheet.workflows.serving import ServerTarget
 
-        return ServerTarget.choose(self.port, self.media_root, self.backend_url, self.share)
+        return ServerTarget.choose(self.port, self.media_root, self.backend_url, self.share, self.public_url)
 
 
 def read_ranges(ranges: list[str] | None) -> tuple[Range, ...]:

@@ -25,7 +25,7 @@ def write(result: Result, path: Path) -> None:
     size = {"width": manifest.width, "height": manifest.height}
     replays = result.match.shots.replays.tolist()
     head = {
-        "info": {"description": manifest.name, "fps": manifest.fps},
+        "info": {"description": result.match.name, "fps": manifest.fps},
         "licenses": [],
         "categories": [{"id": id, "name": name} for id, name in enumerate(CATEGORIES, 1)],
         "images": [

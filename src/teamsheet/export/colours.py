@@ -1,16 +1,74 @@
-"""A colour for each team, the same in every export."""
+"""A colour for each team, from its shirts."""
 
-from itertools import cycle
+from collections import defaultdict
+from itertools import chain, cycle
 
-from teamsheet.match import Roster
+import cv2
+import numpy as np
+
+from teamsheet.base.arrays import Floats
+from teamsheet.export.result import Result
+from teamsheet.export.tiles import first_tile
+from teamsheet.match import Track
 
 Colour = tuple[int, int, int]
-_NAMED = {"red": (200, 30, 40), "blue": (20, 90, 200), "green": (0, 110, 70), "black": (30, 30, 30)}
-_OTHERS = [(0, 100, 170), (200, 80, 0), (140, 60, 160), (80, 80, 80)]
-"""Dark enough for white text, and distinct to the colour-blind."""
+NAMELESS: Colour = (150, 150, 150)
+_OTHERS: list[Colour] = [(0, 100, 170), (200, 80, 0), (140, 60, 160), (80, 80, 80)]
+"""For a team whose shirts give no colour of its own. They are distinct to the colour-blind."""
+# These were set by hand, on the benchmark clips.
+_TRACKLETS = 30
+"""The shirts of this many of a team's tracklets are looked at, the longest first."""
+_SHIRT = slice(30, 48), slice(40, 60)
+"""Its rows and columns, in percent of a tile's."""
+_SAME_COLOUR = 22
+"""Colours closer than this in CIELAB count as one."""
+_LIT_QUANTILE = 0.8
+"""A shirt's colour is that of its pixels at this quantile of lightness, since folds are in shadow."""
+_TRIED_PIXELS = 200
+_LIGHT = 60
+"""Above this lightness in CIELAB, black text is easier to read than white."""
 
 
-def team_colours(roster: Roster) -> dict[str, Colour]:
-    """The colour of each player's team, by player id."""
-    teams = dict(zip(dict.fromkeys(player.team for player in roster), cycle(_OTHERS), strict=False))
-    return {player.id: _NAMED.get(player.team.casefold(), teams[player.team]) for player in roster}
+def team_colours(result: Result) -> dict[str, Colour]:
+    """By player id. Goalkeepers and referees have kits, and so colours, of their own."""
+    members = defaultdict(list)
+    for player in sorted(result.roster, key=lambda player: player.kind != "player"):
+        members[player.team, player.kind].append(player.id)
+    colours: dict[str, Colour] = {}
+    spare = cycle(_OTHERS)
+    for (_, kind), ids in members.items():
+        worn = _shirt_colours(result, Track.join([result.tracks[id] for id in ids if id in result.tracks]))
+        taken = set(colours.values()) if kind == "player" else set()
+        free = (colour for colour in chain(worn, _OTHERS) if not any(_are_alike(colour, other) for other in taken))
+        colours |= dict.fromkeys(ids, next(free, None) or next(spare))
+    return colours
+
+
+def text_colour(background: Colour) -> Colour:
+    return (0, 0, 0) if _to_lab(np.array([background]))[0, 0] > _LIGHT else (255, 255, 255)
+
+
+def _shirt_colours(result: Result, boxes: Track) -> list[Colour]:
+    """The commonest colour on these boxes' shirts, and then the commonest of the rest, as on a striped shirt."""
+    tracklets = result.match.tracklets
+    rows, counts = np.unique(np.searchsorted(tracklets.offsets, boxes.origins, "right") - 1, return_counts=True)
+    tiles = (first_tile(result.match, id) for id in tracklets.ids[rows[np.argsort(-counts)[:_TRACKLETS]]])
+    shirts = [cv2.resize(tile, (100, 100))[_SHIRT].reshape(-1, 3) for tile in tiles if tile is not None]
+    pixels = np.concatenate([np.empty((0, 3)), *shirts]).astype(np.float32)
+    found: list[Colour] = []
+    while len(pixels) and len(found) < 2:
+        lab = _to_lab(pixels)
+        near = np.linalg.norm(lab[:: -(-len(lab) // _TRIED_PIXELS), None] - lab, axis=2) < _SAME_COLOUR
+        own = near[near.sum(axis=1).argmax()]
+        red, green, blue = np.median(pixels[own & (lab[:, 0] >= np.quantile(lab[own, 0], _LIT_QUANTILE))], axis=0)
+        found.append((round(red), round(green), round(blue)))
+        pixels = pixels[~own]
+    return found
+
+
+def _are_alike(one: Colour, two: Colour) -> bool:
+    return bool(np.linalg.norm(np.diff(_to_lab(np.array([one, two])), axis=0)) < _SAME_COLOUR)
+
+
+def _to_lab(pixels: Floats) -> Floats:
+    return np.asarray(cv2.cvtColor(pixels[None].astype(np.float32) / 255, cv2.COLOR_RGB2Lab)[0], np.float32)

@@ -50,7 +50,7 @@ def _attribute(name: str, value: str) -> str:
 def _meta(result: Result) -> Element:
     manifest, meta = result.match.manifest, Element("meta")
     frames = {"size": manifest.frames, "start_frame": 0, "stop_frame": manifest.frames - 1}
-    task = add(meta, "task", id=0, name=manifest.name, mode="interpolation", overlap=0, **frames)
+    task = add(meta, "task", id=0, name=result.match.name, mode="interpolation", overlap=0, **frames)
     labels = add(task, "labels")
     for role in ROLES:
         attributes = add(add(labels, "label", name=role, type="rectangle"), "attributes")

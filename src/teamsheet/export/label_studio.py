@@ -34,7 +34,7 @@ def write(result: Result, path: Path) -> None:
             encoder.write(frame, index / manifest.fps)
             result.progress("Exporting", index + 1, len(frames))
 
-    regions, titles, colours = [], result.roster.titles, team_colours(result.roster)
+    regions, titles, colours = [], result.roster.titles, team_colours(result)
     for player, track in result.tracks.items():
         shares = track.boxes / np.tile([manifest.width, manifest.height], 2)
         replays = result.match.shots.is_replay(track.frames).tolist()

@@ -9,7 +9,7 @@ from matplotlib.ft2font import FT2Font
 from PIL import Image, ImageDraw, ImageFont
 
 from teamsheet.base.arrays import Picture
-from teamsheet.export.colours import Colour
+from teamsheet.export.colours import Colour, text_colour
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +22,7 @@ def draw_tag(text: str, colour: Colour, height: int) -> Picture:
     lefts = height / 4 + np.cumsum([0, *(font.getlength(part) for part, font in letters)])
     tag = Image.new("RGB", (round(lefts[-1] + height / 4), height), colour)
     for left, (part, font) in zip(lefts.tolist(), letters, strict=False):
-        ImageDraw.Draw(tag).text((left, 0.77 * height), part, "white", font, anchor="ls")
+        ImageDraw.Draw(tag).text((left, 0.77 * height), part, text_colour(colour), font, anchor="ls")
     return np.asarray(tag)
 
 

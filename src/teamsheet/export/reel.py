@@ -59,7 +59,7 @@ def files(result: Result, folder: Path) -> list[Path]:
 def write(result: Result, folder: Path) -> None:
     """All reels are made in one pass over the match."""
     playback, fps, times = open_playback(result), result.match.manifest.fps, result.match.timeline.times
-    size, colours = playback.footage.size, team_colours(result.roster)
+    size, colours = playback.footage.size, team_colours(result)
     folder.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
         reels = []

@@ -14,8 +14,6 @@ from teamsheet.match import Match, Player, Roster, Track
 from teamsheet.match.naming import Source
 
 BATCH_FRAMES = 2000
-DOUBTFUL_CONFIDENCE = 0.8
-"""The video and the report mark a name as doubtful if its confidence is below this. Set by hand."""
 _NUMBER_DIGITS_LIMIT = 9
 """A player id can be a track number if it has fewer digits than this, which keeps it within 32 bits."""
 SOURCES = [source.name.lower() for source in Source]

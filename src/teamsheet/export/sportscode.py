@@ -17,7 +17,7 @@ _TO_16_BITS = 257
 
 def write(result: Result, path: Path) -> None:
     times, step = result.match.timeline.times, 1 / result.match.manifest.fps
-    titles, colours, root = result.roster.titles, team_colours(result.roster), Element("file")
+    titles, colours, root = result.roster.titles, team_colours(result), Element("file")
     instances, rows = SubElement(root, "ALL_INSTANCES"), SubElement(root, "ROWS")
     spells = [
         (span, p)

@@ -1,20 +1,26 @@
 """From the association's chances to names, and to an estimate of how many of them are right."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from teamsheet.base.arrays import Floats, Ints
 from teamsheet.identity.evidence import Belief, Examples
 from teamsheet.identity.features import TrackletFeatures
+from teamsheet.identity.numbers import PLACES
 from teamsheet.identity.roster_odds import kit_votes
-from teamsheet.match import OTHER, Conflict, Naming, Roster
+from teamsheet.match import OTHER, Conflict, Label, Naming, Roster
 from teamsheet.match.naming import Summary
 from teamsheet.match.work.answers import is_team
 from teamsheet.match.work.labels import SettledLabels
 
 _UNSEEN_TEAM_VOTES = 0.2
 """A team with no label yet gets this many kit votes from every tracklet, and so wins an unknown kit. Set by hand."""
+_CLEAR_VOTES = 0.8
+"""This many votes, about one label's, show that a kit is a team's. Set by hand."""
+_TIE = 1e-3
+"""The weight of what only decides between players with equal votes."""
 
 
 def assign_names(
@@ -32,9 +38,11 @@ def assign_names(
     named = (confidences >= min_confidence) & (confidences > 0)
     unknown = np.clip(1 - chances.sum(axis=1), 0, 1)
     if examples.missing:
-        new = ~named & (unknown > confidences)
-        classes[new] = _likeliest_newcomer(features, examples, roster)[new]
-        confidences[new] = unknown[new] / examples.missing
+        unsure = np.flatnonzero(~named & (unknown > confidences))
+        likeliest = _likeliest_in_kit(features, examples, chances, unsure)
+        is_new = ~np.isin(likeliest, examples.found)
+        classes[unsure] = likeliest
+        confidences[unsure] = np.where(is_new, unknown[unsure] / examples.missing, chances[unsure, likeliest])
     is_astray = ~in_team[np.arange(len(in_team)), classes[examples.team_rows]]
     classes[examples.team_rows[is_astray]] = in_team[is_astray].argmax(axis=1)
     classes[examples.rows] = examples.classes
@@ -50,7 +58,11 @@ def assign_names(
 
     chances[accepted, classes[accepted]] = np.minimum(chances[accepted, classes[accepted]], confidences[accepted])
     overall, each = _estimate(features, chances, np.where(named, classes, examples.players))
-    contradicted = [Conflict(int(ids[row]), str(guesses[row]), "looks wrong") for row in belief.contradicted]
+    contradicted = [
+        replace(label.conflict("looks wrong"), rival_answer=_likelier(belief.chances[row], label, roster))
+        for row in belief.contradicted
+        if not (label := held[ranks[row] - 1]).confirmed
+    ]
     summary = Summary(
         digest=labels.digest,
         estimate=overall,
@@ -60,9 +72,15 @@ def assign_names(
     return Naming(ids, guesses, confidences, named, ranks, accepted, summary)
 
 
+def _likelier(chances: Floats, label: Label, roster: Roster) -> str | None:
+    """The answer that the model would give instead, if it is likelier than all others together."""
+    answer = [*roster.ids, OTHER][int(chances.argmax())]
+    return answer if chances.max() > 1 / 2 and answer != label.answer else None
+
+
 def _to_review(labels: SettledLabels, contradicted: Sequence[Conflict]) -> list[Conflict]:
     """People's labels come before those that were accepted in bulk."""
-    outdated = [Conflict(label.tracklet, label.answer, "outdated") for label in labels.held if label.outdated]
+    outdated = [label.conflict("outdated") for label in labels.held if label.outdated]
     listed = {each.tracklet for each in (*labels.conflicts, *outdated) if each.reason != "relabelled"}
     conflicts = [*labels.conflicts, *outdated, *(each for each in contradicted if each.tracklet not in listed)]
     in_bulk = {label.tracklet for label in labels.held if label.origin == "bulk"}
@@ -84,11 +102,25 @@ def _share(part: float, whole: float) -> float:
     return round(min(1.0, float(part / whole)), 4) if whole > 0 else 0.0
 
 
-def _likeliest_newcomer(features: TrackletFeatures, examples: Examples, roster: Roster) -> Ints:
-    """For each tracklet, the first player without a label in the team whose kit it seems to wear."""
+def _likeliest_in_kit(features: TrackletFeatures, examples: Examples, chances: Floats, rows: Ints) -> Ints:
+    """For each of these tracklets, a player of the team and role whose kit it seems to wear.
+
+    That is the likeliest of them, which is often one who has no label: the first, or he whose number was read.
+    """
+    roster, reads = examples.roster, features.numbers
     teams = np.unique([f"{player.team}/{player.role}" for player in roster], return_inverse=True)[1]
-    missing = np.setdiff1d(np.arange(len(roster)), examples.found)
-    team_mates = (teams[:, None] == teams[missing]).astype(np.float32)
-    unseen = _UNSEEN_TEAM_VOTES * ~team_mates[examples.found].any(axis=0)
-    newcomers: Ints = missing[(kit_votes(features, examples)[:, :-1] @ team_mates + unseen).argmax(axis=1)]
-    return newcomers
+    team_mates = (teams[:, None] == teams).astype(np.float32)
+    votes = kit_votes(features, examples)[rows, :-1] @ team_mates
+    is_missing = ~np.isin(np.arange(len(roster)), examples.found)
+    # Labels on a team that is complete count only if they clearly show this kit.
+    is_open, is_unseen = team_mates @ is_missing > 0, ~team_mates[examples.found].any(axis=0)
+    votes = np.where(is_open | (votes >= _CLEAR_VOTES), votes, 0)
+    by_number = np.zeros((len(features), len(roster)), np.float32)
+    numbers = np.array([PLACES.get(player.number, -1) for player in roster])
+    by_number[reads.rows] = np.maximum(reads.log_odds[:, numbers], 0) * (numbers >= 0)
+    # Any free placeholder will do for a newcomer, but of the players with numbers he is only one.
+    unknown = np.maximum(1 - chances[rows].sum(axis=1, keepdims=True), 0)
+    as_new = unknown * np.where(numbers >= 0, np.minimum(np.exp(by_number[rows]) / examples.missing, 1), 1)
+    within_team = np.where(is_missing, as_new + _TIE * by_number[rows], chances[rows, :-1])
+    likeliest: Ints = (votes + _UNSEEN_TEAM_VOTES * is_unseen + _TIE * within_team.astype(np.float64)).argmax(axis=1)
+    return likeliest

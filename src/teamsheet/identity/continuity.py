@@ -7,6 +7,8 @@ Distances are in body heights, in the stabilised picture. The constants were set
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from teamsheet.base.arrays import Floats, Ints, ranges, student_t
 from teamsheet.base.boxes import centres
@@ -64,6 +66,13 @@ class Continuity:
         return Continuity(
             self.before[own] - rows.start, self.after[own] - rows.start, self.odds[own], self.release[rows] - rows.start
         )
+
+    def runs(self, owners: Ints, min_odds: float) -> Ints:
+        """Number the chains of tracklets that have one owner and are joined by such links. An owner of -1 has none."""
+        held = (self.odds > min_odds) & (owners[self.before] == owners[self.after]) & (owners[self.before] >= 0)
+        graph = sparse.coo_array((held[held], (self.before[held], self.after[held])), shape=(len(owners),) * 2)
+        runs: Ints = connected_components(graph, directed=False)[1]
+        return runs
 
 
 def candidate_links(match: Match) -> tuple[Ints, Ints, Ints]:

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from teamsheet.base.arrays import Bools, Floats, Ints
 from teamsheet.identity.features import TrackletFeatures
-from teamsheet.match import MIXED, OTHER, Label, Roster, Tracklets
+from teamsheet.match import MIXED, OTHER, SEVERAL, Label, Roster, Tracklets
 
 MAX_TRAINING_EXAMPLES = 512
 """The most labels to train on, so that a bulk accept of thousands does not slow every later retrain."""
@@ -42,7 +42,7 @@ class Examples:
     by_hand: Bools
     """True if a person gave the label, and False if it was accepted in bulk."""
     mixed: Ints
-    """The rows labelled "mixed"."""
+    """The rows that show more than one person, in turn or at once."""
     team_rows: Ints
     """The rows that are labelled with only a team."""
     teams: Ints
@@ -58,7 +58,7 @@ class Examples:
             tracklets.rows(label.tracklet for label in named),
             np.array([classes[label.answer] for label in named], np.int64),
             np.array([label.origin == "person" for label in named], bool),
-            tracklets.rows(label.tracklet for label in held if label.answer == MIXED),
+            tracklets.rows(label.tracklet for label in held if label.answer in (MIXED, SEVERAL)),
             tracklets.rows(label.tracklet for label in in_team),
             np.array([teams[label.answer] for label in in_team], np.int64),
             roster,

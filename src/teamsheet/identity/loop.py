@@ -13,17 +13,35 @@ from teamsheet.identity.association import ASSOCIATIONS
 from teamsheet.identity.classifiers import CLASSIFIERS, Classifier
 from teamsheet.identity.evidence import Belief, Examples
 from teamsheet.identity.features import TrackletFeatures
-from teamsheet.identity.questions import choose_questions
-from teamsheet.match import OTHER, SKIPPED, Conflict, Label, Match, Naming, Prediction, Roster, Settings, build_tracks
+from teamsheet.identity.questions import QuestionChooser
+from teamsheet.identity.telling import Telling
+from teamsheet.match import (
+    OTHER,
+    SKIPPED,
+    Conflict,
+    Label,
+    Match,
+    Naming,
+    Prediction,
+    Question,
+    Roster,
+    Settings,
+    build_tracks,
+)
 from teamsheet.match.work.answers import is_team
 from teamsheet.match.work.labels import SettledLabels, parts_called_for, settle
 from teamsheet.runtime.threads import on_one_thread
+
+DONE_GAIN = 0.01
+"""Labelling is done once another label a person, each as good as the best, would put less than this share of the
+tracked time right. `python -m benchmarks.cuts stopping` shows what is then left to gain."""
 
 
 @dataclass(frozen=True, eq=False)
 class _Outcome:
     belief: Belief
     naming: Naming
+    telling: Telling
 
 
 class Loop:
@@ -63,7 +81,7 @@ class Loop:
             if label.answer not in self.roster.answers:
                 raise TeamsheetError(
                     f"{label.answer!r} is not on the roster. Answer with an id ({', '.join(self.roster.ids)}), "
-                    "OTHER, MIXED, or one of `roster.team_answers`."
+                    "OTHER, MIXED, SEVERAL, or one of `roster.team_answers`."
                 )
         if labels != self._labels:
             self._labels, self._outcome = labels, None
@@ -71,10 +89,11 @@ class Loop:
                 self._set_features(self._features.with_match(match))
 
     def label(self, tracklet: int, answer: str) -> None:
-        """Say who a tracklet is: a roster id, OTHER or MIXED. This replaces its earlier answers.
+        """Say who a tracklet is: a roster id, OTHER, MIXED or SEVERAL. This replaces its earlier answers.
 
         `roster.team_answers[team]` says only which team he is in.
         MIXED splits it where the person changes, and its two parts can then be suggested and labelled.
+        SEVERAL says that its box is around more than one person at once, and leaves it without a name.
         """
         latest = max((label.time for label in self._labels), default=0)
         new = Label(int(tracklet), str(answer), max(time.time(), latest + 1e-3), self.match.anchors(tracklet))
@@ -95,12 +114,22 @@ class Loop:
 
     def suggest(self, count: int = 1) -> list[int]:
         """The most useful tracklets to label next, best first. Empty when none is left."""
-        outcome, ids = self._current(), self.match.tracklets.ids
-        unnamed = [label.tracklet for label in self._labels if label.answer == SKIPPED or is_team(label.answer)]
-        askable = (outcome.naming.ranks == 0) & ~np.isin(ids, unnamed)
         with on_one_thread():
-            rows = choose_questions(self._features, outcome.belief, askable, max(count, 0), self.settings)
-        return [int(tracklet) for tracklet in ids[rows]]
+            rows = self._chooser().choose(max(count, 0), self.settings)
+        return [int(tracklet) for tracklet in self.match.tracklets.ids[rows]]
+
+    def question(self, tracklet: int) -> Question:
+        """What would help an annotator to tell who this is."""
+        outcome = self._current()
+        with on_one_thread():
+            return outcome.telling.question(self.match.tracklets.row(tracklet), outcome.naming)
+
+    def is_done(self) -> bool:
+        """Whether further answers are expected to add little."""
+        features = self._features
+        with on_one_thread():
+            gain = self._chooser().best_gain()
+        return bool(gain * len(self.roster) < DONE_GAIN * features.seconds[~features.spectators].sum())
 
     def prediction(self, tracklet: int) -> Prediction:
         return self.naming.prediction(self.match.tracklets.row(tracklet))
@@ -129,6 +158,12 @@ class Loop:
     def classify_with(self, classifier: Classifier) -> None:
         """Use this classifier in place of the one that the settings name."""
         self._classify, self._outcome = classifier, None
+
+    def _chooser(self) -> QuestionChooser:
+        outcome = self._current()
+        unnamed = [label.tracklet for label in self._labels if label.answer == SKIPPED or is_team(label.answer)]
+        askable = (outcome.naming.ranks == 0) & ~np.isin(outcome.naming.ids, unnamed)
+        return QuestionChooser(self._features, outcome.belief, askable, outcome.telling.weights(self._labels))
 
     def _set_features(self, features: TrackletFeatures) -> None:
         self._features, self._assessed = features, ([], {})
@@ -173,10 +208,11 @@ class Loop:
         return list(map(with_confidence, accepted))
 
     def _name_tracklets(self, labels: Sequence[Label]) -> _Outcome:
-        held, conflicts = settle(labels, self.match.tracklets, self.match.split)
+        held, conflicts = settle(labels, self.match.tracklets, self.match.splitter.ids, self.match.split)
         examples = Examples.of(held, self.roster, self.match.tracklets)
         evidence = self._classify(self._features, examples)
         evidence.scores[:, :-1][self._off_the_pitch] = -np.inf
         belief = self._associate(self._features, evidence, examples)
         settled = SettledLabels(held, conflicts, self.roster, self.match.digest(self._labels, self.roster))
-        return _Outcome(belief, assign_names(self._features, belief, examples, settled, self.settings.min_confidence))
+        naming = assign_names(self._features, belief, examples, settled, self.settings.min_confidence)
+        return _Outcome(belief, naming, Telling(self._features, belief, self.roster))

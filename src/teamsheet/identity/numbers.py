@@ -9,15 +9,14 @@ from scipy.special import softmax
 
 from teamsheet.base.arrays import Floats, Ints
 from teamsheet.match import Match
+from teamsheet.match.computed.pictures import CLEAR_PIXELS
 
 SHIRT_NUMBERS = (*map(str, range(100)), *(f"0{digit}" for digit in range(10)))
 PLACES = {number: place for place, number in enumerate(SHIRT_NUMBERS)}
 
-_SCORES, _ONE_DIGIT_ODDS, _TWO_DIGIT_ODDS = (0.85, 0.95), (0.4, 2, 10), (2, 12, 12)
+SCORE_GRADES, _ONE_DIGIT_ODDS, _TWO_DIGIT_ODDS = (0.85, 0.95), (0.4, 2, 10), (2, 12, 12)
 """Right to wrong reads: below, between and above two scores. Rounded down from `python -m benchmarks.cuts reads`."""
 # These were set by hand.
-CLEAR_PIXELS = 130
-"""The odds of one digit fall with the square of a height below this. Folds in a small shirt look like a 1, 2 or 5."""
 HALF_SHARE = 0.15
 """One digit of a two-digit number is read this much less often than the whole."""
 USUAL_NUMBERS = 20
@@ -40,13 +39,15 @@ class NumberEvidence:
     """The tracklets on which anything was read."""
     log_odds: Floats
     """(row, shirt number): of those reads if he wears that number, against an unknown one."""
+    sureness: Floats
+    """For each row, the chance that its likeliest number is really there to be seen."""
 
     @classmethod
     def of(cls, match: Match) -> "NumberEvidence":
         crops = match.crops
         read = np.flatnonzero(crops.numbers != "")
         rows, places = np.unique(crops.rows[read], return_inverse=True)
-        grades = np.searchsorted(_SCORES, crops.number_scores[read])
+        grades = np.searchsorted(SCORE_GRADES, crops.number_scores[read])
         size = np.minimum(crops.heights[read] * match.manifest.height / CLEAR_PIXELS, 1)
         is_one_digit = np.char.str_len(crops.numbers[read]) == 1
         odds = np.where(is_one_digit, np.take(_ONE_DIGIT_ODDS, grades) * size**2, np.take(_TWO_DIGIT_ODDS, grades))
@@ -56,12 +57,14 @@ class NumberEvidence:
         totals /= 1 + totals.sum(axis=1, keepdims=True) / MAX_ODDS
         fits = totals + HALF_SHARE * totals @ halves()
         ratios = (1 + USUAL_NUMBERS * fits) / (1 + totals.sum(axis=1, keepdims=True))
-        return cls(rows, np.log(ratios).astype(np.float32))
+        return cls(
+            rows, np.log(ratios).astype(np.float32), (totals / (1 + totals.sum(axis=1, keepdims=True))).max(axis=1)
+        )
 
     def within(self, rows: slice) -> "NumberEvidence":
         """For these tracklets, with rows that count from the first of them."""
         own = slice(*np.searchsorted(self.rows, [rows.start, rows.stop]))
-        return NumberEvidence(self.rows[own] - rows.start, self.log_odds[own])
+        return NumberEvidence(self.rows[own] - rows.start, self.log_odds[own], self.sureness[own])
 
     def pooled(self, members: Floats) -> Floats:
         """The log odds for people who are made up of the rows with these (person, row) chances."""

@@ -1,5 +1,9 @@
 """Choosing what to ask: the tracklet whose answer is expected to put the most player-time right."""
 
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+
 import numpy as np
 
 from teamsheet.base.arrays import Bools, Floats, Ints
@@ -18,42 +22,64 @@ _RUN_LEFT_OVER = 0.1
 """The share of a group's gain that is left for a second question about it."""
 
 
-def choose_questions(
-    features: TrackletFeatures, belief: Belief, askable: Bools, count: int, settings: Settings
-) -> Ints:
-    """The rows to ask about, best first. Spectators come only when nobody else is left."""
-    rows = _best_first(features, belief, askable & ~features.spectators, count, settings)
-    if len(rows) == count:
-        return rows
-    spectators = _best_first(features, belief, askable & features.spectators, count - len(rows), settings)
-    return np.concatenate([rows, spectators])
+@dataclass(frozen=True, eq=False)
+class QuestionChooser:
+    features: TrackletFeatures
+    belief: Belief
+    askable: Bools
+    answerable: Floats
+    """For each tracklet, from 0 to 1: how likely the annotator is to be able to tell who it is."""
 
+    def choose(self, count: int, settings: Settings) -> list[int]:
+        """The rows to ask about, best first.
 
-def _best_first(features: TrackletFeatures, belief: Belief, askable: Bools, count: int, settings: Settings) -> Ints:
-    """Each is chosen as if those before it had been answered."""
-    if settings.questions != "gain":
+        The main part of a split comes first, while the annotator has it in mind. Spectators come only when nobody else
+        is left.
+        """
+        spectators, main_parts = self.features.spectators, self._main_parts()
+        groups = (self.askable & own for own in (main_parts, ~spectators & ~main_parts, spectators & ~main_parts))
+        return list(islice(chain.from_iterable(self._best_first(own, settings) for own in groups), count))
+
+    def best_gain(self) -> float:
+        """The seconds that the best question is expected to put right."""
+        return next((gain for _, gain in self._by_gain(self.askable & ~self.features.spectators)), 0)
+
+    def _main_parts(self) -> Bools:
+        """The longer part of each split."""
+        match, is_main = self.features.match, np.zeros(len(self.features), bool)
+        for whole in match.split:
+            rows = match.tracklets.rows(match.splitter.ids.parts(whole))
+            is_main[rows[self.features.seconds[rows].argmax()]] = True
+        return is_main
+
+    def _best_first(self, askable: Bools, settings: Settings) -> Iterable[int]:
+        if settings.questions == "gain":
+            return (row for row, _ in self._by_gain(askable))
         random = np.random.default_rng(settings.seed)
-        worth = features.seconds if settings.questions == "longest" else random.random(len(features))
-        return np.flatnonzero(askable)[np.argsort(-worth[askable], kind="stable")[:count]]
+        worth = self.features.seconds if settings.questions == "longest" else random.random(len(self.features))
+        return map(int, np.flatnonzero(askable)[np.argsort(-worth[askable], kind="stable")])
 
-    strangers = np.empty((len(features), 0)) if belief.strangers is None else belief.strangers
-    runs = np.arange(len(features)) if belief.runs is None else belief.runs
-    strange = strangers.sum(axis=1)
-    doubt = np.maximum(1 - belief.chances.max(axis=1) - strange, 0) * askable
-    groups = runs if belief.groups is None else belief.groups
-    in_rest = np.maximum(_settled_in_rest(features, runs, doubt), _settled_in_rest(features, groups, doubt))
-    settled = doubt * features.seconds + features.label_strengths * in_rest
-    unfound = features.seconds @ strangers
-    answerable = np.where(askable, features.legibility, np.nan)
-    chosen = []
-    for _ in range(min(count, int(askable.sum()))):
-        gain = settled + features.label_strengths * (strangers @ unfound)
-        row = np.nanargmax(np.maximum(gain - SLIP_CHANCE * features.seconds, _RISKY_GAIN_SHARE * gain) * answerable)
-        chosen.append(row)
-        answerable[row] = np.nan
-        settled[groups == groups[row]] *= _RUN_LEFT_OVER
-        unfound *= 1 - strangers[row]
-    return np.array(chosen, np.int64)
+    def _by_gain(self, askable: Bools) -> Iterator[tuple[int, float]]:
+        """Each row is chosen as if those before it had been answered."""
+        if not askable.any():
+            return
+        features, belief = self.features, self.belief
+        strangers = np.empty((len(features), 0)) if belief.strangers is None else belief.strangers
+        runs = np.arange(len(features)) if belief.runs is None else belief.runs
+        strange = strangers.sum(axis=1)
+        doubt = np.maximum(1 - belief.chances.max(axis=1) - strange, 0) * askable
+        groups = runs if belief.groups is None else belief.groups
+        in_rest = np.maximum(_settled_in_rest(features, runs, doubt), _settled_in_rest(features, groups, doubt))
+        settled = doubt * features.seconds + features.label_strengths * in_rest
+        unfound = features.seconds @ strangers
+        answerable = np.where(askable, self.answerable, np.nan)
+        for _ in range(askable.sum()):
+            gain = settled + features.label_strengths * (strangers @ unfound)
+            worth = np.maximum(gain - SLIP_CHANCE * features.seconds, _RISKY_GAIN_SHARE * gain) * answerable
+            yield (row := int(np.nanargmax(worth))), float(worth[row])
+            answerable[row] = np.nan
+            settled[groups == groups[row]] *= _RUN_LEFT_OVER
+            unfound *= 1 - strangers[row]
 
 
 def _settled_in_rest(features: TrackletFeatures, runs: Ints, doubt: Floats) -> Floats:

@@ -1,12 +1,12 @@
 """Conversion to and from Label Studio's formats: rosters to XML, tracklets to tasks, and labels to results and back."""
 
+from teamsheet.label_config.notes import project_note, screen_note
 from teamsheet.label_config.results import Annotation, Task, read_answer, to_annotation, to_result
-from teamsheet.label_config.screen import INSTRUCTIONS, labelling_config, thumbnail_name, with_not_served_banner
-from teamsheet.label_config.tasks import HELPER, Remarks, media_address, media_url, screen_note, task_data
+from teamsheet.label_config.screen import INSTRUCTIONS, labelling_config, with_not_served_banner
+from teamsheet.label_config.tasks import Remarks, media_address, media_url, task_data
 from teamsheet.label_config.views import saved_views, task_filter
 
 __all__ = [
-    "HELPER",
     "INSTRUCTIONS",
     "Annotation",
     "Remarks",
@@ -14,12 +14,12 @@ __all__ = [
     "labelling_config",
     "media_address",
     "media_url",
+    "project_note",
     "read_answer",
     "saved_views",
     "screen_note",
     "task_data",
     "task_filter",
-    "thumbnail_name",
     "to_annotation",
     "to_result",
     "with_not_served_banner",

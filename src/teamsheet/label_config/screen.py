@@ -1,31 +1,36 @@
 """The labelling screen, built from the roster."""
 
 import html
-from itertools import chain, repeat
+import math
+from importlib import resources
 from xml.etree.ElementTree import Element, SubElement, fromstring, indent, tostring
 
+from teamsheet.label_config.helper_data import HELPER
+from teamsheet.label_config.keys import assign_keys
 from teamsheet.label_config.results import CONTROL, PICTURE
 from teamsheet.label_config.tasks import media_url
-from teamsheet.match import MIXED, OTHER, Player, Roster
+from teamsheet.match import MIXED, OTHER, SEVERAL, Player, Roster
 
-# The players' hotkeys. Label Studio uses v for one of its tools, and x and m answer "other" and "mixed".
-_KEYS = "1234567890qwertyuiopasdfghjklzcbn"
-HOTKEYS = (*_KEYS, *(f"shift+{key}" for key in _KEYS if key.isalpha()))
-_MAX_ID_DIGITS = 200
-"""The most hex digits of a player's id in a thumbnail's name, which keeps it within a file name's 255 bytes."""
+_FEWEST_COLUMNS, _MOST_COLUMNS = 8, 12
+"""Of cards. Twelve fit a window that is 1366 pixels wide."""
+_DETAILS = {OTHER: "not on the roster", MIXED: "one, then another", SEVERAL: ""}
 
 INSTRUCTIONS = """
-<p>The crops show one person over a few seconds, between the pink corners. Say who it is.</p>
+<p>The top row shows one person, between the pink corners. Below him are the players who he could be. Say who it is.</p>
 <ul>
 <li>The prediction is already selected. If it is right, submit with <b>Ctrl+Enter</b>.</li>
-<li>If it is wrong, press the right player's key, then submit.</li>
-<li><b>x</b> is anybody who is not on the roster. <b>m</b> means that the crops show two people: the tracklet
-is split, and its parts are asked about.</li>
-<li>If you can tell only the team, click its card in the last row.</li>
+<li>If it is wrong, type the right shirt number, and the team's key if both teams have it. Then submit.</li>
+<li>If you can tell only the team, press only the team's key.</li>
+<li><b>x</b> is anybody who is not on the roster.</li>
+<li><b>m</b> means that the box passes from one person to another. The tracklet is split, and its parts are asked about.
+Go by the pictures without "before" or "after" on them.</li>
+<li><b>z</b> means that the box is around two people at once, and you cannot say whom it follows.</li>
 <li>If you cannot tell, skip with <b>Ctrl+Space</b>. A skip is better than a guess.</li>
+<li><b>Ctrl+Z</b> takes back your last answer.</li>
 </ul>
-<p>On a Mac, submit with <b>Command+Enter</b> and skip with <b>Alt+Enter</b>.</p>
-<p>Each answer teaches the model. Stop when "Named right" is high enough for you.</p>
+<p>A dimmed card is of somebody who is elsewhere at that moment. <b>Space</b> pauses the clip, and the arrows step.</p>
+<p>On a Mac, use <b>Command</b> for Ctrl, and skip with <b>Alt+Enter</b>.</p>
+<p>Each answer teaches the model. The screen says when more would add little.</p>
 """
 
 NOT_SERVED_BANNER = (
@@ -37,78 +42,29 @@ _NOT_SERVED_STYLE = """
 .ts-line .lsf-richtext:first-child { visibility: hidden; }
 """
 
-# Do not use the > combinator here. The XML escapes it as &gt;, and Label Studio does not turn that back.
-_STYLE = """
-.lsf-sidepanels__wrapper { display: none; }
-.lsf-sidepanels { padding: 0 !important; }
-.ts-line { display: flex; justify-content: space-between; gap: 16px; }
-.ts-line .lsf-htx-richtext, .ts-clip .lsf-htx-richtext { padding: 0; }
-.ts-line .lsf-richtext:nth-child(2) { color: #d1495b; }
-.ts-columns { display: grid; grid-template-columns: 2fr 1fr; gap: 6px; margin-top: 4px; }
-.ts-column { display: flex; flex-direction: column; gap: 6px; min-width: 0; }
-.ts-columns .lsf-toolbar { display: none; }
-.ts-clip, .ts-clip .lsf-htx-richtext { position: relative; line-height: 0; }
-.ts-clip video { width: 100%; aspect-ratio: 16 / 9; background: #202020; }
-.ts-clip object { position: absolute; width: 1px; height: 1px; opacity: 0; pointer-events: none; }
-.ts-mark { position: absolute; outline: 2px solid #ff00c8; outline-offset: 3px; }
-.ts-roster .lsf-choices { display: grid; grid-template-columns: repeat(auto-fill, minmax(128px, 1fr));
-  gap: 3px; margin: 0; }
-.ts-roster .lsf-choice { margin: 0; padding: 0; border: 2px solid #8884; border-radius: 6px; overflow: hidden; }
-.ts-roster .lsf-choice:has(.ts-first) { grid-column-start: 1; }
-.ts-roster .lsf-choice:has(input:checked) { border-color: #1a9e6a; background: #1a9e6a40; }
-.ts-roster label { position: relative; display: block; width: 100%; margin: 0; }
-.ts-roster label span { padding: 0; }
-.ts-roster label span:has(.ts-player) { display: block; }
-.ts-roster .ant-radio { position: absolute; opacity: 0; }
-.ts-roster label::after { display: none; }
-.ts-roster .lsf-hint { position: absolute; top: auto; right: 3px; bottom: 7px; font-size: 12px; font-weight: 700; }
-.ts-player { display: flex; gap: 5px; align-items: center; height: 52px; font-size: 13px;
-  line-height: 1.1; white-space: normal; overflow-wrap: anywhere; }
-.ts-player img { flex: none; width: 31px; height: 52px; }
-.ts-roster label .ts-player:not(:has(img)) { padding-left: 6px; }
-.ts-player small { display: block; opacity: 0.7; }
-"""
-
-
-def thumbnail_name(player: str) -> str:
-    return f"player-{player.encode().hex()[:_MAX_ID_DIGITS]}.png"
-
 
 def labelling_config(roster: Roster, media: str) -> str:
     """The labelling config's XML. Each choice's value is a player's id, so renaming a player keeps his labels."""
-    view = Element("View")
-    SubElement(view, "Style").text = _STYLE
-    line = SubElement(view, "View", className="ts-line")
-    for name in ("note", "review", "when"):
-        SubElement(line, "Text", name=name, value=f"${name}")
-    columns = SubElement(view, "View", className="ts-columns")
-    left, right = (SubElement(columns, "View", className="ts-column") for _ in range(2))
-    clip = SubElement(right, "View", className="ts-clip")
-    SubElement(clip, "HyperText", name="clip", value="$clip", inline="true", selectionEnabled="false")
-    plain = dict.fromkeys(("zoom", "zoomControl", "selectionControl"), "false")
-    for column, name in ((left, PICTURE), (right, "scene")):
-        SubElement(
-            SubElement(column, "View"), "Image", plain, name=name, value=f"${name}", maxWidth="100%", maxHeight="400px"
-        )
+    teams = [[player for player in roster if player.team == team] for team in roster.teams]
+    rest = [player for player in roster if not player.team]
+    rest += [Player(answer, name=team, role="only the team") for team, answer in roster.team_answers.items()]
+    rest += [Player(answer, name=roster.answer_titles[answer], role=detail) for answer, detail in _DETAILS.items()]
+    blocks = [*teams, rest]
+    columns = min(range(_FEWEST_COLUMNS, _MOST_COLUMNS + 1), key=lambda columns: _rows(blocks, columns))
 
-    choices = SubElement(
-        SubElement(left, "View", className="ts-roster"),
-        "Choices",
-        name=CONTROL,
-        toName=PICTURE,
-        choice="single-radio",
-        showInline="true",
-        required="true",
-        requiredMessage="Nobody is selected. Choose a player, or skip.",
-    )
-    keys = chain(HOTKEYS, repeat(None))
-    for team in (*roster.teams, ""):
-        for place, player in enumerate(player for player in roster if player.team == team):
-            _add_choice(choices, player, next(keys), place == 0, media_url(media, thumbnail_name(player.id)))
-    _add_choice(choices, Player(OTHER, name="Other", role="not on the roster"), "x", starts_row=True)
-    _add_choice(choices, Player(MIXED, name="Mixed", role="several people"), "m", starts_row=False)
-    for team, answer in roster.team_answers.items():
-        _add_choice(choices, Player(answer, name=team, role="only the team"), None, starts_row=False)
+    view = Element("View", className="ts-screen")
+    sizes = f".ts-screen {{ --ts-columns: {columns}; --ts-rows: {_rows(blocks, columns)}; }}"
+    SubElement(view, "Style").text = (resources.files(__package__) / "screen.css").read_text("utf-8") + sizes
+    line = SubElement(view, "View", className="ts-line")
+    for name, kind in (("note", "ts-note"), ("review", "ts-conflict"), ("when", "ts-when")):
+        SubElement(SubElement(line, "View", className=kind), "Text", name=name, value=f"${name}")
+    helper = f'<div class="ts-mount"></div><object data="{media_url(media, HELPER)}" tabindex="-1"></object>'
+    SubElement(view, "HyperText", name="helper", value=helper, inline="true", selectionEnabled="false")
+    plain = SubElement(view, "View", className="ts-plain")
+    no_tools = dict.fromkeys(("zoom", "zoomControl", "selectionControl"), "false")
+    SubElement(plain, "Image", no_tools, name=PICTURE, value=f"${PICTURE}", maxWidth="100%", maxHeight="250px")
+    SubElement(plain, "HyperText", name="clip", value="$clip", inline="true", selectionEnabled="false")
+    SubElement(view, "View", className="ts-roster").append(_choices(blocks, roster))
     indent(view)
     return tostring(view, encoding="unicode")
 
@@ -126,16 +82,51 @@ def with_not_served_banner(config: str) -> str:
     return tostring(view, encoding="unicode")
 
 
-def _add_choice(choices: Element, player: Player, key: str | None, starts_row: bool, picture: str = "") -> None:
+def _rows(blocks: list[list[Player]], columns: int) -> int:
+    return sum(math.ceil(len(block) / columns) for block in blocks)
+
+
+def _choices(blocks: list[list[Player]], roster: Roster) -> Element:
+    """Each block starts a row."""
+    choices = Element(
+        "Choices",
+        name=CONTROL,
+        toName=PICTURE,
+        choice="single-radio",
+        showInline="true",
+        required="true",
+        requiredMessage="Nobody is selected. Choose a player, or skip.",
+    )
+    keys, hotkeys = assign_keys(roster), set()
+    teams = {player.id: roster.team_answers.get(player.team, "") for player in roster}
+    teams |= {answer: answer for answer in roster.team_answers.values()}
+    for block in blocks:
+        for player in block:
+            key, team_key = keys.get(player.id, ""), keys.get(teams.get(player.id, ""), "")
+            choice = SubElement(
+                choices, "Choice", value=player.id, html=_card(player, key, team_key, player is block[0])
+            )
+            # Without the helper there are only single keys. Label Studio gives the other cards those that are left.
+            if len(key.removeprefix("shift+")) == 1 and key not in hotkeys:
+                choice.set("hotkey", key)
+                hotkeys.add(key)
+    return choices
+
+
+def _card(player: Player, key: str, team_key: str, starts_row: bool) -> str:
+    """The helper reads the data attributes."""
     role = "" if player.role.casefold() == "player" else player.role
-    detail = ", ".join(filter(None, (player.team, role)))
-    shown = f"<span>{_as_text(player.title)}<small>{_as_text(detail)}</small></span>"
-    if picture:
-        shown = f'<img src="{picture}" alt="">{shown}'
-    classes = "ts-player ts-first" if starts_row else "ts-player"
-    choice = SubElement(choices, "Choice", value=player.id, html=f'<span class="{classes}">{shown}</span>')
-    if key:
-        choice.set("hotkey", key)
+    is_number = bool(key) and key == player.number
+    name = (player.name or player.team) if is_number else player.title
+    detail = ", ".join(filter(None, (player.team if name != player.team else "", role)))
+    data = {"answer": player.id, "title": player.title, "key": key, "team": team_key}
+    attributes = " ".join(f'data-{field}="{_as_text(value)}"' for field, value in data.items() if value)
+    shown_key = f"""<kbd{' class="ts-number"' * is_number}>{key.replace("shift+", "⇧")}</kbd>""" if key else ""
+    return (
+        f'<span class="ts-card{" ts-first" * starts_row}" title="{_as_text(player.description)}" {attributes}>'
+        f'<span class="ts-view"></span><span class="ts-title">{shown_key} {_as_text(name)}'
+        f"<small>{_as_text(detail)}</small></span></span>"
+    )
 
 
 def _as_text(text: str) -> str:

@@ -4,8 +4,9 @@ from datetime import UTC, datetime
 from typing import Any
 
 _NEVER_SHOWN = [
-    *(f"data.{name}" for name in ("clip", "note", "when")),
-    *("inner_id", "annotators", "annotations_results", "annotations_ids", "predictions_model_versions", "file_upload"),
+    *(f"data.{name}" for name in ("clip", "note", "when", "scene")),
+    *("id", "predictions_score", "predictions_results", "cancelled_annotations", "total_annotations"),
+    *("inner_id", "annotations_results", "annotations_ids", "predictions_model_versions", "file_upload"),
     *(
         "storage_filename",
         "created_at",
@@ -17,10 +18,9 @@ _NEVER_SHOWN = [
     ),
     "completed_at",
 ]
-_HIDDEN_WHILE_LABELLING = [
-    *(f"data.{name}" for name in ("scene", "start", "seconds", "review")),
-    *("id", "total_annotations", "cancelled_annotations", "predictions_score", "predictions_results"),
-]
+_HIDDEN_WHILE_LABELLING = [*(f"data.{name}" for name in ("tracklet", "start", "seconds", "review")), "annotators"]
+_WIDTHS = {"strip": 130, "player": 170, "sure": 110, "tracklet": 130, "start": 110, "seconds": 130, "review": 460}
+"""Of the columns of a task's data, in pixels."""
 
 
 def task_filter(column: str, operator: str, value: int | list[int] | datetime) -> dict[str, Any]:
@@ -38,14 +38,17 @@ def saved_views() -> list[dict[str, Any]]:
     unlabelled, in_conflict = task_filter("total_annotations", "equal", 0), task_filter("data.review", "empty", False)
     return [
         _view("All", [], []),
-        _view("Least sure", [unlabelled], ["tasks:predictions_score"]),
-        _view("Conflicts", [in_conflict], []),
-        _view("By player", [], ["tasks:predictions_results"]),
+        _view("Least sure", [unlabelled], ["tasks:data.sure"]),
+        _view("Conflicts", [in_conflict], ["-tasks:data.review"], shows_review=True),
+        _view("By player", [], ["tasks:data.player"]),
     ]
 
 
-def _view(title: str, filters: list[dict[str, Any]], ordering: list[str]) -> dict[str, Any]:
-    hidden = {"explore": _NEVER_SHOWN, "labeling": _NEVER_SHOWN + _HIDDEN_WHILE_LABELLING}
+def _view(title: str, filters: list[dict[str, Any]], ordering: list[str], shows_review: bool = False) -> dict[str, Any]:
+    hidden = {
+        "explore": _NEVER_SHOWN + ["data.start", "data.seconds"] * shows_review + ["data.review"] * (not shows_review),
+        "labeling": _NEVER_SHOWN + _HIDDEN_WHILE_LABELLING,
+    }
     return {
         "title": title,
         "type": "list",
@@ -53,5 +56,6 @@ def _view(title: str, filters: list[dict[str, Any]], ordering: list[str]) -> dic
         "filters": {"conjunction": "and", "items": filters},
         "ordering": ordering,
         "hiddenColumns": {mode: [f"tasks:{name}" for name in names] for mode, names in hidden.items()},
-        "columnsWidth": {"tasks:data.strip": 150, "tasks:data.review": 160, "tasks:predictions_results": 260},
+        "columnsWidth": {f"tasks:data.{name}": width for name, width in _WIDTHS.items()},
+        "columnsDisplayType": {f"tasks:data.{name}": "Number" for name in ("sure", "tracklet", "start", "seconds")},
     }

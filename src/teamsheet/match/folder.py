@@ -12,6 +12,7 @@ from teamsheet.base.arrays import Floats, Ints, spread
 from teamsheet.base.errors import TeamsheetError
 from teamsheet.match import layout
 from teamsheet.match.computed.ball import Ball
+from teamsheet.match.computed.pictures import picture_scores
 from teamsheet.match.computed.shots import Shots
 from teamsheet.match.computed.splits import Reordered, Splitter
 from teamsheet.match.computed.timeline import Timeline
@@ -56,6 +57,11 @@ class Match:
             raise TeamsheetError(f"Preprocessing of {folder} is unfinished. Run the same command to resume.")
         return cls(Path(folder), manifest)
 
+    @property
+    def name(self) -> str:
+        """The folder's name, as text on one line. Users choose it, while many videos are called video.mp4."""
+        return " ".join(self.folder.resolve().name.removesuffix(".match").encode(errors="replace").decode().split())
+
     @cached_property
     def timeline(self) -> Timeline:
         return Timeline.load(self.folder / layout.TIMELINE)
@@ -76,6 +82,10 @@ class Match:
     @cached_property
     def crops(self) -> Crops:
         return Crops.load(open_stored(self.folder, layout.CROPS))
+
+    @cached_property
+    def picture_scores(self) -> Floats:
+        return picture_scores(self.tracklets, self.crops, self.manifest.height)
 
     @cached_property
     def features(self) -> Floats | Reordered:

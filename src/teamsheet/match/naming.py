@@ -1,6 +1,8 @@
 """Who each tracklet is thought to be, given the labels."""
 
 import io
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
@@ -13,7 +15,10 @@ from teamsheet.base.arrays import Bools, Floats, Ints, Strings
 from teamsheet.base.files import atomic
 from teamsheet.match.computed.tracklets import Crops
 from teamsheet.match.work.answers import NOT_PLAYERS
-from teamsheet.match.work.labels import Conflict
+from teamsheet.match.work.conflicts import Conflict
+
+SURE_CONFIDENCE = 0.8
+"""A name with a lower confidence is shown as doubtful, and does not rule anybody out on the screen. Set by hand."""
 
 
 class Source(IntEnum):
@@ -27,7 +32,7 @@ class Source(IntEnum):
 
 class Prediction(NamedTuple):
     name: str | None
-    """A roster id, OTHER, MIXED if it is labelled so, or None if the evidence is too poor."""
+    """A roster id, OTHER, MIXED or SEVERAL if it is labelled so, or None if the evidence is too poor."""
     confidence: float
     """The chance that the best guess is right."""
 
@@ -39,6 +44,13 @@ class Summary(BaseModel, frozen=True):
     """The share of the roster's tracked time that is thought to be named right."""
     player_estimates: dict[str, float]
     conflicts: list[Conflict]
+
+    def reviews(self, titles: Mapping[str, str]) -> dict[int, str]:
+        """What is wrong with each tracklet that is to be reviewed. `titles` are the answers'."""
+        lines = defaultdict(list)
+        for conflict in self.conflicts:
+            lines[conflict.tracklet].append(conflict.describe(titles))
+        return {tracklet: " ".join(own) for tracklet, own in lines.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +77,12 @@ class Naming:
     @property
     def sources(self) -> Ints:
         return np.select([self.accepted, self.ranks > 0], [Source.ACCEPTED, Source.LABELLED], Source.PREDICTED)
+
+    @property
+    def sure(self) -> Bools:
+        """The tracklets that are named as a player with little doubt."""
+        sure: Bools = self.named & (self.confidences >= SURE_CONFIDENCE) & ~np.isin(self.guesses, NOT_PLAYERS)
+        return sure
 
     def hidden(self, crops: Crops) -> Bools:
         """The spectators: those who stay off the field, unless a label or the model names them as a player."""

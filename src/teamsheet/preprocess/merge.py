@@ -13,6 +13,7 @@ from teamsheet.base.errors import TeamsheetError
 from teamsheet.base.files import row_writer
 from teamsheet.base.progress import Progress
 from teamsheet.match import Crops, Settings, Timeline, Tracklets, layout
+from teamsheet.match.computed.pictures import picture_scores
 from teamsheet.match.computed.timeline import close_gaps
 from teamsheet.match.settings import COLOURS_AND_TEXTURE
 from teamsheet.match.storage.manifest import Manifest
@@ -68,7 +69,7 @@ def merge_chunks(
     tracklets, rows = stitch(summaries, fragments, cuts, manifest)
     if not len(tracklets):
         raise TeamsheetError(
-            f"Nobody was found in {manifest.name}. If it does show people, try --set min_score=0.6, "
+            f"Nobody was found in the video of {folder.name}. If it does show people, try --set min_score=0.6, "
             "or give another detector's boxes with --detections."
         )
     tracklets.save(folder / layout.TRACKLETS)
@@ -79,7 +80,7 @@ def merge_chunks(
     crops, places = _merge_crops(sources)
     crops.save(folder / layout.CROPS)
     _write_features(sources, places, len(crops.frames), manifest.settings, folder / layout.FEATURES)
-    _write_pictures(sources, tracklets, folder / layout.MEDIA, progress)
+    _write_pictures(sources, tracklets, manifest.height, folder / layout.MEDIA, progress)
     if manifest.settings.masks:
         _write_masks(sources, tracklets, folder / layout.MASKS)
     return summaries
@@ -175,15 +176,16 @@ def _write_masks(sources: list[_Source], tracklets: Tracklets, path: Path) -> No
                 write(int(tracklets.box_index(row, first)), masks[low : low + count])
 
 
-def _write_pictures(sources: list[_Source], tracklets: Tracklets, media: Path, progress: Progress) -> None:
+def _write_pictures(sources: list[_Source], tracklets: Tracklets, height: int, media: Path, progress: Progress) -> None:
     media.mkdir(exist_ok=True)
     last_source = {row: source for source in sources for row in source.rows.tolist()}
     unfinished: dict[int, TaskPictures] = {}
     for done, source in enumerate(sources, 1):
         contents, crops = source.read_contents(), source.crops
+        scores = picture_scores(source.fragments, crops, height)
         for fragment in source.kept:
             row, own = int(source.rows[fragment]), range(*crops.offsets[fragment : fragment + 2])
-            drawn = TaskPictures(crops.legibility[own], list(map(contents.tile, own)), contents.scene(fragment))
+            drawn = TaskPictures(scores[own], list(map(contents.tile, own)), contents.scene(fragment))
             unfinished[row] = unfinished[row].followed_by(drawn) if row in unfinished else drawn
             if last_source[row] is source:
                 for path, jpeg in unfinished.pop(row).files(media, tracklets.ids[row]).items():

@@ -7,16 +7,17 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from teamsheet.base.arrays import Floats, Ints, Picture
+from teamsheet.base.arrays import Floats, Picture
 from teamsheet.base.cutouts import Cutout
 from teamsheet.match import layout
+from teamsheet.match.computed.pictures import TILE_SIZE, TILES, best_first
 from teamsheet.video import fit
 
-TILES = 6
-TILE_SIZE = (150, 250)
 SCENE_PIXELS = 480 * 270
-_PERSON_SHARE = (0.95, 0.84)
+_PERSON_SHARE = (0.95, 0.8)
 """The most of a tile's width and height that the person's box fills."""
+_MIDDLE = (0.5, 0.55)
+"""Where in a tile the box's centre is. A detector's box often leaves out the top of the head."""
 _CORNER_PIXELS = 12
 _SCENE_MARGIN_PIXELS = 4
 _GAP_PIXELS = 2
@@ -42,33 +43,27 @@ class View:
 class TaskPictures:
     """The JPEGs that were drawn for a tracklet, or for a fragment of one."""
 
-    legibility: Floats
-    """Of each crop."""
+    scores: Floats
+    """Of each crop, from `picture_scores`."""
     tiles: Sequence[bytes]
     """One for each crop. It is empty unless the crop may be shown."""
     scene: bytes
 
     def followed_by(self, later: "TaskPictures") -> "TaskPictures":
-        scene = self.scene if self.legibility.max() >= later.legibility.max() else later.scene
-        return TaskPictures(np.r_[self.legibility, later.legibility], [*self.tiles, *later.tiles], scene)
+        scene = self.scene if self.scores.max() >= later.scores.max() else later.scene
+        return TaskPictures(np.r_[self.scores, later.scores], [*self.tiles, *later.tiles], scene)
 
     def files(self, media: Path, tracklet: int) -> dict[Path, bytes]:
         """What to write, in order. The strip is last, so a tracklet that has a strip has both."""
         drawn = np.flatnonzero([len(tile) for tile in self.tiles])
-        strip = _draw_strip([self.tiles[crop] for crop in drawn[most_legible(self.legibility[drawn])]])
+        strip = _draw_strip([self.tiles[crop] for crop in drawn[best_first(self.scores[drawn])]])
         return {media / layout.scene_name(tracklet): self.scene, media / layout.strip_name(tracklet): strip}
 
 
-def draw_views(views: Sequence[View], legibility: Floats) -> TaskPictures:
-    shown = most_legible(legibility)
+def draw_views(views: Sequence[View], scores: Floats) -> TaskPictures:
+    shown = best_first(scores)
     tiles = [_draw_tile(view.cutout) if crop in shown else b"" for crop, view in enumerate(views)]
-    return TaskPictures(legibility, tiles, _draw_scene(views[int(legibility.argmax())]))
-
-
-def most_legible(legibility: Floats) -> Ints:
-    """The best crop from each of TILES equal stretches of a tracklet, so that a change of person would show."""
-    stretches = np.array_split(np.arange(len(legibility)), min(TILES, len(legibility)))
-    return np.array([stretch[legibility[stretch].argmax()] for stretch in stretches])
+    return TaskPictures(scores, tiles, _draw_scene(views[shown[0]]))
 
 
 def shrink_scene(picture: Picture) -> Picture:
@@ -79,11 +74,11 @@ def _draw_tile(cutout: Cutout) -> bytes:
     """One crop in its true proportions. Corner marks say who is meant without hiding him."""
     size = np.array(TILE_SIZE)
     scale = min(size * _PERSON_SHARE / cutout.box[2:])
-    shift = size / 2 - scale * (cutout.box[:2] + cutout.box[2:] / 2)
+    shift = size * _MIDDLE - scale * (cutout.box[:2] + cutout.box[2:] / 2)
     matrix = np.column_stack([scale * np.eye(2), shift])
     tile = cv2.warpAffine(cutout.pixels, matrix, TILE_SIZE, flags=cv2.INTER_CUBIC, borderValue=_BACKGROUND)
     for side in np.array([(-1, -1), (-1, 1), (1, -1), (1, 1)]):
-        corner = size / 2 + side * scale * cutout.box[2:] / 2
+        corner = size * _MIDDLE + side * scale * cutout.box[2:] / 2
         mark = corner - side * [(_CORNER_PIXELS, 0), (0, 0), (0, _CORNER_PIXELS)]
         cv2.polylines(tile, [mark.astype(np.int32)], False, _MARK, thickness=2)
     return _jpeg(tile, _TILE_QUALITY)
@@ -99,7 +94,7 @@ def _draw_scene(view: View) -> bytes:
 
 
 def _draw_strip(tiles: Sequence[bytes]) -> bytes:
-    """The tiles side by side. Every strip has the same size, so that the labelling screen does not jump."""
+    """The tiles side by side. Every strip has the same size, so that a tile's place does not depend on their number."""
     width, height = TILE_SIZE
     strip: Picture = np.full((height, TILES * (width + _GAP_PIXELS) - _GAP_PIXELS, 3), _BACKGROUND, np.uint8)
     for place, tile in enumerate(tiles):

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from urllib.parse import unquote
 
 from teamsheet.base.times import clock
-from teamsheet.match import OTHER, SKIPPED, Label, Match
-from teamsheet.match.work.answers import TEAM_PREFIX, is_team
+from teamsheet.match import Label, Match
+from teamsheet.match.work.answers import answer_title
 from teamsheet.match.work.history import History, Step
 from teamsheet.match.work.roster_changes import describe_changes
 
@@ -55,6 +54,8 @@ class _Describer:
         if step.kind == "accept":
             return [f"Accepted {_count(len(added), 'prediction')} in bulk"]
         if len(added) == 1 and len(removed) <= 1 and step.kind == "label":
+            if added[0].confirmed and all(old.answer == added[0].answer for old in removed):
+                return [f"Confirmed {self._label(added[0])}"]
             return [self._label(added[0]) + "".join(f", instead of {self._answer(old)}" for old in removed)]
         adding, removing = ("Brought back", "Took back") if step.kind == "undo" else ("Added", "Deleted")
         return [
@@ -68,9 +69,7 @@ class _Describer:
         return f"{self._answer(label)} for tracklet {label.tracklet}{at}"
 
     def _answer(self, label: Label) -> str:
-        if is_team(label.answer):
-            return f"Somebody in {unquote(label.answer.removeprefix(TEAM_PREFIX))}"
-        return self.titles.get(label.answer) or {OTHER: "Other", SKIPPED: "A skip"}.get(label.answer, "Mixed")
+        return answer_title(label.answer, self.titles)
 
 
 def _count(number: int, noun: str) -> str:

@@ -14,7 +14,7 @@ from teamsheet.base.progress import Progress, silently
 from teamsheet.identity.classifiers.paper import CROPS
 from teamsheet.identity.classifiers.refined import RefinedClassifier
 from teamsheet.identity.features import TrackletFeatures
-from teamsheet.match import MIXED, SKIPPED, Match, Settings
+from teamsheet.match import MIXED, SEVERAL, SKIPPED, Match, Settings
 from teamsheet.match.settings import PRESETS
 from teamsheet.match.storage.locking import locked
 from teamsheet.match.work.answers import is_team
@@ -31,7 +31,7 @@ def refine(match: Match, settings: Settings, progress: Progress = silently) -> l
     # A TemporaryFile can be closed and removed while it is still memory-mapped, even on Windows.
     with locked(match.folder), tempfile.TemporaryFile() as scratch:
         work = match.read_work()
-        if all(label.answer in (SKIPPED, MIXED) or is_team(label.answer) for label in work.labels):
+        if all(label.answer in (SKIPPED, MIXED, SEVERAL) or is_team(label.answer) for label in work.labels):
             raise TeamsheetError(f"{match.folder} has no labels to refine on. Label it with `teamsheet serve`.")
         name = PRESETS["paper"]["appearance"] if settings.appearance == "colours" else settings.appearance
         on_any_device(lambda: Backbone.load(name))  # so that a failure comes before the crops are cut

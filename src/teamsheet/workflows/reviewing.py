@@ -9,6 +9,7 @@ from teamsheet.base.errors import TeamsheetError
 from teamsheet.base.progress import Progress, silently
 from teamsheet.base.times import clock
 from teamsheet.match import MIXED, OTHER, Match, Source
+from teamsheet.match.counts import Counts
 from teamsheet.workflows.exporting import gather
 from teamsheet.workflows.naming import Named
 from teamsheet.workflows.outputs import writing
@@ -36,7 +37,13 @@ def report(match: Match, path: Path | None = None, force: bool = False, progress
     with writing([path], match, force):
         state = up_to_date(match, progress)
         named = Named.of(match, state.work)
-        write_report(gather(named), named.naming, state.record.task_urls(match).get, path)
+        write_report(
+            gather(named),
+            named.naming,
+            Counts.of(state.work.labels, named.naming),
+            state.record.task_urls(match).get,
+            path,
+        )
     return path
 
 
@@ -53,7 +60,7 @@ def find(match: Match, seconds: float, player: str | None = None, progress: Prog
     roster, naming, tracklets, sources = named.roster, named.naming, named.match.tracklets, named.naming.sources
     first = 1 + int(np.searchsorted(times, seconds - 1e-6))
     last = max(first, int(np.searchsorted(times, seconds + 1 - 1e-6)))
-    titles = roster.titles | {OTHER: OTHER, MIXED: MIXED, None: "no name"}
+    titles = roster.answer_titles | {OTHER: OTHER, MIXED: MIXED, None: "no name"}
     on_screen = (tracklets.first <= last) & (tracklets.last >= first) & ~np.isin(naming.ids, named.match.split)
     found = []
     for row in np.flatnonzero(on_screen):

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import NoReturn, Self
@@ -17,7 +17,7 @@ from teamsheet.ml_backend.embedded.process import EmbeddedStudio
 from teamsheet.ml_backend.home import Credentials
 from teamsheet.ml_backend.project.match_state import MatchState
 from teamsheet.ml_backend.project.reconcile import Reconciler
-from teamsheet.ml_backend.project.studio import Studio
+from teamsheet.ml_backend.project.studio import Studio, is_address
 from teamsheet.ml_backend.server.backend import Listener, running_backend
 from teamsheet.ml_backend.server.rehearsal import rehearse
 from teamsheet.ml_backend.server.served_match import ServedMatch, ToServe
@@ -36,6 +36,7 @@ class ServerTarget:
 
     server: Studio | EmbeddedStudio
     listener: Listener
+    public_url: str | None = None
     _running: ExitStack = field(default_factory=ExitStack)
     _started: Studio | None = None
 
@@ -53,11 +54,11 @@ class ServerTarget:
     def studio(self, progress: Progress) -> Studio:
         """The connection. The embedded server starts at the first call, and runs until the `with` block ends."""
         if isinstance(self.server, Studio):
-            return self.server
+            return replace(self.server, public_url=self.public_url)
         if self._started is None:
             with stage(progress, "Starting Label Studio"):
                 self._started = self._running.enter_context(self.server).studio
-        return self._started
+        return replace(self._started, public_url=self.public_url or next(iter(self.server.shared_urls()), None))
 
     def rehearse(self, progress: Progress) -> None:
         """Start the embedded server or check the existing one, so that a failure comes before any long work."""
@@ -67,8 +68,15 @@ class ServerTarget:
 
     @classmethod
     def choose(
-        cls, port: int, media_root: Path | None = None, backend_url: str | None = None, share: bool = False
+        cls,
+        port: int,
+        media_root: Path | None = None,
+        backend_url: str | None = None,
+        share: bool = False,
+        public_url: str | None = None,
     ) -> "ServerTarget":
+        if public_url is not None and not is_address(public_url := public_url.strip().rstrip("/")):
+            raise TeamsheetError("--public-url should look like http://192.168.1.20:8080, with no login in it.")
         existing = Studio.from_environment(media_root)
         if existing is None and (media_root or backend_url):
             raise TeamsheetError("--media-root and --backend-url are for an existing server. Set LABEL_STUDIO_URL.")
@@ -78,7 +86,7 @@ class ServerTarget:
             raise TeamsheetError(
                 f"Give --media-root: the folder that {existing.url} has as its LOCAL_FILES_DOCUMENT_ROOT."
             )
-        return cls(existing or EmbeddedStudio(port, share), Listener.open(backend_url))
+        return cls(existing or EmbeddedStudio(port, share), Listener.open(backend_url), public_url)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +97,10 @@ class Serving:
     @property
     def login(self) -> Credentials | None:
         return self.embedded.credentials if self.embedded else None
+
+    @property
+    def invitations(self) -> list[str]:
+        return self.embedded.invitations(self.matches[0].record.public_url) if self.embedded else []
 
     def wait(self) -> NoReturn:
         """Block until interrupted, and start the embedded server again whenever it dies."""

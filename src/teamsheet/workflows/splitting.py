@@ -9,14 +9,13 @@ from teamsheet.base.arrays import Ints
 from teamsheet.base.cutouts import Cutout
 from teamsheet.base.files import write_bytes
 from teamsheet.match import Match, layout
-from teamsheet.preprocess.task_pictures import View, draw_views, most_legible, shrink_scene
+from teamsheet.match.computed.pictures import TILES, best_first
+from teamsheet.preprocess.task_pictures import View, draw_views, shrink_scene
 from teamsheet.video import to_picture
 from teamsheet.video.playback import Playback
 
 _FRAMES_DECODED = 150
 """The most frames to decode for one part. At 720p that takes about half a second, while the model retrains."""
-_FEWEST_CROPS = 3
-"""A part gets at least this many crops to choose from, however long they take to decode."""
 
 
 def draw_parts(playback: Playback, match: Match, parts: Sequence[int]) -> list[Path]:
@@ -33,20 +32,20 @@ def draw_parts(playback: Playback, match: Match, parts: Sequence[int]) -> list[P
                 box = match.tracklets.boxes[at] * playback.scale
                 views[part].append(View(Cutout.of(picture, box), shrink_scene(picture), box, picture.shape[1]))
     for part, own in chosen.items():
-        for path, jpeg in draw_views(views[part], crops.legibility[own]).files(media, part).items():
+        for path, jpeg in draw_views(views[part], match.picture_scores[own]).files(media, part).items():
             write_bytes(path, jpeg)
     return [media / name(part) for part in parts for name in (layout.strip_name, layout.scene_name)]
 
 
 def _choose_crops(playback: Playback, match: Match, part: int) -> Ints:
-    """The most legible crops among those that lie soon after a key frame, which are the quickest to decode."""
+    """The best crop, and the best of those that lie soon after a key frame, which are the quickest to decode."""
     row = match.tracklets.row(part)
     own = np.arange(*match.crops.offsets[row : row + 2])
     keys, distances = playback.decoding_starts(match.crops.frames[own])
-    for limit in np.sort(distances)[min(_FEWEST_CROPS, len(own)) - 1 :][::-1]:
+    for limit in np.sort(distances)[min(TILES, len(own)) - 1 :][::-1]:
         near, decoded = distances <= limit, np.zeros(keys.max() + 1)
         np.maximum.at(decoded, keys[near], distances[near])
         if decoded.sum() <= _FRAMES_DECODED:
             break
-    own = own[near]
-    return np.take(own, most_legible(match.crops.legibility[own]))
+    chosen = np.union1d(own[near], own[match.picture_scores[own].argmax()])
+    return np.sort(chosen[best_first(match.picture_scores[chosen])])

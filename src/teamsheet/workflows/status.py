@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from teamsheet.match import SKIPPED, Match
+from teamsheet.match import Match
+from teamsheet.match.counts import Counts
 from teamsheet.match.storage.locking import is_locked
 from teamsheet.ml_backend.embedded.database import may_have_news
 from teamsheet.ml_backend.project.match_state import MatchState
@@ -25,7 +26,7 @@ def status(match: Match) -> dict[str, Any]:
     serving = Serving.read(match.folder) if busy else None
     reachable = serving or not (busy or record.embedded)  # an existing server stays up between commands
     return {
-        "name": manifest.name,
+        "name": match.name,
         "frames": manifest.frames,
         "fps": manifest.fps,
         "width": manifest.width,
@@ -33,9 +34,7 @@ def status(match: Match) -> dict[str, Any]:
         "shots": len(match.shots),
         "replays": int(match.shots.replays.sum()),
         "tracklets": len(tracklets),
-        "labels": len(labels) - answers[SKIPPED],
-        "accepted": sum(label.origin == "bulk" for label in labels),
-        "skipped": answers[SKIPPED],
+        **asdict(Counts.of(labels, naming)),
         "set_aside": len(work.set_aside),
         "steps": len(work.history.steps),
         "just_deleted": sum(len(step.removed) for step in last if step.kind == "delete"),
@@ -49,10 +48,13 @@ def status(match: Match) -> dict[str, Any]:
             }
             for player in roster or ()
         ],
-        "conflicts": [asdict(c) | {"message": str(c)} for c in naming.summary.conflicts] if naming else [],
+        "conflicts": [asdict(c) | {"message": c.describe(roster.answer_titles)} for c in naming.summary.conflicts]
+        if naming and roster
+        else [],
         "label_studio": {
             "url": record.url if reachable else None,
             "project": record.project if reachable else None,
+            "link": record.link if reachable and record.url else None,
             "serving": serving is not None,
             "has_newer_labels": bool(record.url and record.embedded and not serving and may_have_news(record)),
             "backlog": serving.backlog if serving else 0,

@@ -192,17 +192,23 @@ def _push(reconciler: "Reconciler", progress: Progress) -> None:
 
 def _update_predictions(reconciler: "Reconciler", progress: Progress) -> None:
     from teamsheet.ml_backend.project.predictions import StoredPredictions
+    from teamsheet.ml_backend.project.remarks import StoredRemarks
 
     state, shown = reconciler.store.state, set(reconciler.project.tracklets.values())
-    naming = Named.of(state.match, state.work).naming
+    named = Named.of(state.match, state.work)
     if state.record.match != state.match.manifest.id or not shown.issuperset(state.match.tracklets.ids.tolist()):
         raise TeamsheetError(
             f"{state.match.folder} has every label, but the project lacks some of its tasks. `teamsheet serve` "
             "makes them."
         )
     stored = StoredPredictions(reconciler.project)
-    stored.aim_at(naming)
+    stored.aim_at(named.naming)
     total = len(stored.backlog())
     while backlog := stored.backlog():
         progress("Updating predictions", total - len(backlog), total)
         stored.catch_up_quickly(backlog, on_screen=())
+    remarks = StoredRemarks(reconciler.project, named.match, named.roster, named.naming)
+    total = len(remarks.backlog())
+    while left := len(remarks.backlog()):
+        progress("Updating names", total - left, total)
+        remarks.catch_up()

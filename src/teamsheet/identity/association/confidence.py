@@ -6,12 +6,10 @@ has no label keeps some doubt, and more if it looks unlike the player's other tr
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from teamsheet.base.arrays import Floats, Ints, unit
 from teamsheet.identity.association.groups import Groups
 from teamsheet.identity.evidence import Belief, Examples
-from teamsheet.identity.features import TrackletFeatures
 
 # These were set by hand, so that the stop estimate fits the benchmark clips.
 RUN_LINK_ODDS = 100
@@ -26,7 +24,8 @@ CONTRADICTED_CHANCE, CONTRADICTED_SECONDS = 0.2, 1
 
 def add_doubt(groups: Groups, examples: Examples, chances: Floats, strangers: Floats) -> Belief:
     features, best, own = groups.features, chances.argmax(axis=1), groups.of_tracklets
-    runs = _runs(features, np.where((chances.max(axis=1) > 1 / 2) & (best < examples.players), best, -1))
+    players = np.where((chances.max(axis=1) > 1 / 2) & (best < examples.players), best, -1)
+    runs = features.continuity.runs(players, RUN_LINK_ODDS)
     doubt = DOUBT + DOUBT_IF_UNLIKE * _unlikeness(groups, runs)
     doubt[runs[examples.rows[examples.by_hand]]] = 0
 
@@ -49,12 +48,3 @@ def _unlikeness(groups: Groups, runs: Ints) -> Floats:
     trust = np.minimum(np.bincount(runs, weights), 1) * np.minimum(lengths, 1) * groups.company[own]
     unlike: Floats = np.clip(1 - cosines / ALIKE_COSINE, 0, 1) * trust
     return unlike
-
-
-def _runs(features: TrackletFeatures, players: Ints) -> Ints:
-    """Each tracklet's run. `players` has each one's player, or -1."""
-    links = features.continuity
-    held = (links.odds > RUN_LINK_ODDS) & (players[links.before] == players[links.after]) & (players[links.before] >= 0)
-    graph = sparse.coo_array((held[held], (links.before[held], links.after[held])), shape=(len(features),) * 2)
-    runs: Ints = connected_components(graph, directed=False)[1]
-    return runs

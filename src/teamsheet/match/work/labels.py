@@ -2,13 +2,15 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from teamsheet.match.computed.ids import TrackletIds
 from teamsheet.match.computed.splits import Splitter
 from teamsheet.match.computed.tracklets import Tracklets
 from teamsheet.match.work.answers import MIXED, NOT_PLAYERS, SKIPPED, is_team
+from teamsheet.match.work.conflicts import Conflict, Reason
 from teamsheet.match.work.roster import Roster
 
 Anchor = tuple[int, float, float, float, float]
@@ -26,7 +28,7 @@ class Label:
 
     tracklet: int
     answer: str
-    """A roster id, a team's answer, OTHER, MIXED or SKIPPED."""
+    """A roster id, a team's answer, OTHER, MIXED, SEVERAL or SKIPPED."""
     time: float
     """When it was last changed, in seconds since 1970."""
     anchors: tuple[Anchor, ...] = ()
@@ -37,6 +39,8 @@ class Label:
     """Only for a bulk accept: the model's confidence in this answer at the time, if the model was running."""
     outdated: bool = False
     """Only for a bulk accept: whether the accepted prediction was stale, because the model had changed its answer."""
+    confirmed: bool = False
+    """Whether this answer had been given for the tracklet before. It is then no longer listed for review."""
 
     @property
     def key(self) -> LabelKey:
@@ -48,25 +52,11 @@ class Label:
         """A sort key. A person's label beats a bulk accept; then the later label wins, and then the more confident."""
         return self.origin == "person", self.time, self.confidence or 0, self.tracklet
 
-
-@dataclass(frozen=True)
-class Conflict:
-    """A label that somebody should look at again."""
-
-    tracklet: int
-    answer: str
-    reason: Literal["relabelled", "two places", "looks wrong", "outdated"]
-    rival: int | None = None
-    """The tracklet whose label won, if one did."""
-
-    def __str__(self) -> str:
-        why = {
-            "relabelled": "another answer for the same boxes overrules it",
-            "two places": f"tracklet {self.rival} has the same name at the same time, and keeps it",
-            "looks wrong": "the other labels point to somebody else",
-            "outdated": "it was accepted in bulk from a prediction that the model had already dropped",
-        }
-        return f"Tracklet {self.tracklet}, labelled {self.answer}: {why[self.reason]}."
+    def conflict(self, reason: Reason, winner: "Label | None" = None) -> Conflict:
+        rival, rival_answer, rival_by = (
+            (winner.tracklet, winner.answer, winner.annotator) if winner else (None, None, "")
+        )
+        return Conflict(self.tracklet, self.answer, reason, rival, self.annotator, rival_answer, rival_by)
 
 
 def accepted_together(labels: Iterable[Label]) -> list[list[Label]]:
@@ -99,7 +89,7 @@ def parts_called_for(labels: Iterable[Label], splitter: Splitter) -> frozenset[i
 
 
 def settle(
-    labels: Iterable[Label], tracklets: Tracklets, split: Collection[int] = ()
+    labels: Iterable[Label], tracklets: Tracklets, ids: TrackletIds, split: Collection[int] = ()
 ) -> tuple[list[Label], list[Conflict]]:
     """Resolve conflicts. Return the winning label of each tracklet, lowest precedence first, and the conflicts.
 
@@ -113,10 +103,11 @@ def settle(
     ]
     winners |= {label.tracklet: label for label in implied}
     conflicts = [
-        Conflict(label.tracklet, label.answer, "relabelled", label.tracklet)
+        label.conflict("relabelled", winner)
         for label in answers
-        if (label.tracklet not in winners or label.answer != winners[label.tracklet].answer)
-        and not is_team(label.answer)
+        if (winner := winners.get(label.tracklet) or _label_of_the_whole(label, winners, ids)) is None
+        or (winner.answer != label.answer and not winner.confirmed)
+        if not is_team(label.answer)
     ]
     held = [label for label in implied + answers if winners.get(label.tracklet) is label]
 
@@ -129,10 +120,16 @@ def settle(
         rivals = [(last, rival) for last, rival in on_screen[label.answer] if last >= tracklets.first[row]]
         for _, rival in rivals:
             loser, winner = sorted((label, rival), key=lambda x: x.precedence)
-            beaten_by[loser] = winner
+            if not (loser.confirmed and winner.confirmed):  # they may be two boxes on one person
+                beaten_by[loser] = winner
         on_screen[label.answer] = [*rivals, (tracklets.last[row], label)]
-    conflicts += [Conflict(x.tracklet, x.answer, "two places", won.tracklet) for x, won in beaten_by.items()]
+    conflicts += [loser.conflict("two places", winner) for loser, winner in beaten_by.items()]
     return held, conflicts
+
+
+def _label_of_the_whole(label: Label, winners: Mapping[int, Label], ids: TrackletIds) -> Label | None:
+    """For a label on a part that does not exist: the label that joined the parts again."""
+    return next((winners[whole] for whole in ids.ancestors(label.tracklet) if whole in winners), None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,7 +145,8 @@ class SettledLabels:
 def digest(labels: Iterable[Label], roster: Roster, replays: Sequence[tuple[int, int]] = ()) -> str:
     """A hash of all that names depend on, to tell whether a stored naming is current."""
     answers = [
-        (x.tracklet, x.answer, x.origin, x.confidence, x.outdated) for x in sorted(labels, key=lambda x: x.precedence)
+        (x.tracklet, x.answer, x.origin, x.confidence, x.outdated, x.confirmed)
+        for x in sorted(labels, key=lambda x: x.precedence)
     ]
     players = [(player.id, player.number, player.team, player.role, player.on, player.off) for player in roster]
     return hashlib.sha256(repr((answers, players, *replays)).encode()).hexdigest()[:16]

@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from teamsheet.base.errors import TeamsheetError
 from teamsheet.base.times import clock
-from teamsheet.match.work.answers import NOT_PLAYERS, TEAM_PREFIX
+from teamsheet.match.work.answers import NOT_PLAYERS, TEAM_PREFIX, answer_title
 from teamsheet.readers.roster_table import RosterTable
 
 MAX_PLAYERS = 200
@@ -127,6 +127,12 @@ class Roster:
     def answers(self) -> frozenset[str]:
         """All that a label can say."""
         return frozenset((*self.ids, *self.team_answers.values(), *NOT_PLAYERS))
+
+    @cached_property
+    def answer_titles(self) -> dict[str, str]:
+        """Each of `answers` in words."""
+        teams = {answer: f"Somebody in {team}" for team, answer in self.team_answers.items()}
+        return self.titles | teams | {answer: answer_title(answer, {}) for answer in NOT_PLAYERS}
 
     @property
     def has_times(self) -> bool:

@@ -70,14 +70,22 @@ class EmbeddedStudio:
             self._process.kill()
             self._process.communicate()
 
-    def invitations(self) -> list[str]:
-        """An invitation link for each of this machine's network addresses. Empty unless the server is shared."""
+    def shared_urls(self) -> list[str]:
+        """The server's address on each network that this machine is connected to. Empty unless it is shared."""
         if self._host == HOST:
             return []
+        connected = {name for name, card in psutil.net_if_stats().items() if card.isup}
+        addresses = [each for name, card in psutil.net_if_addrs().items() if name in connected for each in card]
+        hosts = [each.address for each in addresses if each.family == socket.AF_INET]
+        outward = [host for host in hosts if not host.startswith(("127.", "169.254."))] or [HOST]
+        return [f"http://{host}:{self.port}" for host in outward]
+
+    def invitations(self, public_url: str | None) -> list[str]:
+        urls = self.shared_urls()
+        if not urls:
+            return []
         token = self.studio.get("api/invite").json()["token"]
-        hosts = [a.address for card in psutil.net_if_addrs().values() for a in card if a.family == socket.AF_INET]
-        outward = [host for host in hosts if not host.startswith("127.")] or [HOST]
-        return [f"http://{host}:{self.port}/user/signup/?token={token}" for host in outward]
+        return [f"{url}/user/signup/?token={token}" for url in dict.fromkeys([public_url or urls[0], *urls])]
 
     def revive(self) -> None:
         """Start it again if it has died."""

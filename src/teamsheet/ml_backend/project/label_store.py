@@ -159,6 +159,8 @@ class LabelStore:
         if label.key not in history.labels_ever:  # it is there if the project record was not saved after the step
             old = history.labels.get(place[0]) if place else None
             is_disputed = old is not None and _disputes(label, old, annotation.author)
+            own = (other for other in self.work.labels if other.tracklet == label.tracklet)
+            label = replace(label, confirmed=label.answer != SKIPPED and any(x.answer == label.answer for x in own))
             self.work.change("label", [label], [place] if place and not is_disputed else [])
         editor = annotation.author if annotation.author != annotation.completed_by else None
         self._note(annotation, (label.key, label.tracklet), label.tracklet, editor)

@@ -82,6 +82,11 @@ class StoredPredictions:
         for task in at_once:
             self._write(task)
 
+    def refresh(self, task: int) -> None:
+        """Leave the task with one prediction, a current one. No screen may be showing it."""
+        self._delete_duplicates(task)
+        self._write(task)
+
     def backlog(self) -> list[int]:
         """The out-of-date tasks: first the questions, then former questions, then the rest by falling confidence."""
         self._unchecked = {task for task in self._unchecked if task in self._guesses and not self._is_current(task)}
@@ -99,8 +104,7 @@ class StoredPredictions:
         for task in backlog[:_IN_PLACE_BATCH]:
             if is_busy():
                 return
-            self._delete_duplicates(task)
-            self._write(task)
+            self.refresh(task)
 
     def catch_up_quickly(self, backlog: list[int], on_screen: Collection[int]) -> None:
         """Like `catch_up`, but a long backlog is deleted and imported again, which is quicker."""

@@ -3,13 +3,13 @@
 import logging
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
 
 from teamsheet.base.errors import TeamsheetError
 from teamsheet.base.progress import Progress, stage
-from teamsheet.label_config import INSTRUCTIONS, labelling_config, saved_views, with_not_served_banner
+from teamsheet.label_config import INSTRUCTIONS, labelling_config, with_not_served_banner
 from teamsheet.match import Match, Roster, layout
 from teamsheet.ml_backend.project.connection import connected_backends, disconnect
+from teamsheet.ml_backend.project.front_pages import MARK, NOT_SERVED, TITLE_LENGTH, first_description, title_of
 from teamsheet.ml_backend.project.label_store import LabelStore
 from teamsheet.ml_backend.project.media import Media
 from teamsheet.ml_backend.project.reconcile import Reconciler
@@ -17,11 +17,6 @@ from teamsheet.ml_backend.project.record import ProjectRecord
 from teamsheet.ml_backend.project.studio import Studio, StudioError
 from teamsheet.ml_backend.project.tasks import Project, ProjectSummary
 
-NOT_SERVED = "[Not served] "
-_MARK = "Keep this mark:"
-"""In a project's description, this comes before the token (`ProjectRecord.mark`) by which the project is found."""
-_TITLE_LENGTH = 50
-"""Label Studio's limit on the length of a project's title."""
 _TASKS_DELETED_AT_ONCE = 25_000
 """Just under SQLite's limit of 32,766 values in a statement, since one large deletion is far quicker than many."""
 
@@ -59,12 +54,12 @@ def configure(project: Project, match: Match, roster: Roster) -> None:
         with project.studio.talking() as client:
             client.projects.update(
                 project.id,
-                title=(client.projects.get(project.id).title or _title(match)).removeprefix(NOT_SERVED),
+                title=(client.projects.get(project.id).title or title_of(match.name)).removeprefix(NOT_SERVED),
                 label_config=labelling_config(roster, project.media_address),
                 expert_instruction=INSTRUCTIONS,
                 sampling="Uncertainty sampling",
                 skip_queue="IGNORE_SKIPPED",
-                enable_empty_annotation=False,
+                enable_empty_annotation=True,  # so that the config refuses one, with a message
                 show_collab_predictions=True,
             )
     except StudioError as error:
@@ -87,15 +82,6 @@ def summary_if_intact(project: Project, record: ProjectRecord) -> ProjectSummary
         return None
     is_whole = record.mark in summary.description and summary.tasks >= expected
     return summary if is_whole and not summary.title.startswith(NOT_SERVED) else None
-
-
-def add_views(project: Project) -> None:
-    """Add the saved views that the project lacks. Call it after uploading the tasks, whose fields the views name."""
-    with project.studio.talking() as client:
-        titles = {(view.data or {}).get("title") for view in client.views.list(project=project.id)}
-        views: list[Any] = [view for view in saved_views() if view["title"] not in titles]
-        for view in views:
-            client.views.create(project=project.id, data=view)
 
 
 def publish_media(project: Project, match: Match) -> Media:
@@ -135,30 +121,23 @@ def mark_not_served(studio: Studio, project: int) -> None:
     title = NOT_SERVED + stored["title"].removeprefix(NOT_SERVED)
     with studio.talking() as client:
         client.projects.update(
-            project, title=title[:_TITLE_LENGTH], label_config=with_not_served_banner(stored["label_config"])
+            project, title=title[:TITLE_LENGTH], label_config=with_not_served_banner(stored["label_config"])
         )
 
 
 def mark_abandoned_projects(studio: Studio, served: Collection[int | None]) -> None:
     """Mark as not served each teamsheet project whose backend was killed before it could do so itself."""
     for project in studio.projects():
-        looks_served = _MARK in (project["description"] or "") and not project["title"].startswith(NOT_SERVED)
+        looks_served = MARK in (project["description"] or "") and not project["title"].startswith(NOT_SERVED)
         if looks_served and project["id"] not in served and not connected_backends(studio, project["id"]):
             mark_not_served(studio, project["id"])
 
 
 def _create(studio: Studio, record: ProjectRecord, match: Match) -> Project:
-    description = f'Click "Label All Tasks" to name the players. {_MARK} {record.mark}'
     with studio.talking() as client:
-        made = client.projects.create(title=_title(match), description=description)
+        made = client.projects.create(title=title_of(match.name), description=first_description(record))
     assert made.id is not None
     return Project(studio, record.media, made.id)
-
-
-def _title(match: Match) -> str:
-    """The project's title. It uses the folder's name, so that a copy's differs, and leaves room for `NOT_SERVED`."""
-    name = match.folder.resolve().name.removesuffix(".match").encode(errors="replace").decode()
-    return f"Match {name}"[: _TITLE_LENGTH - len(NOT_SERVED)]
 
 
 def _drop_former_tasks(project: Project, store: LabelStore, progress: Progress) -> bool:
@@ -181,5 +160,5 @@ def _drop_former_tasks(project: Project, store: LabelStore, progress: Progress) 
         tasks = list(project.tracklets)
         for start in range(0, len(tasks), _TASKS_DELETED_AT_ONCE):
             project.act("delete_tasks", tasks[start : start + _TASKS_DELETED_AT_ONCE])
-        project.tracklets, project.remarks = {}, {}
+        project.tracklets = {}
     return True

@@ -52,7 +52,11 @@ class ProjectRecord(BaseModel):
     folder: Path | None = None
     """Where the match folder was when it last used the project."""
     url: str | None = Field(default=None, pattern=r"^https?://\S+$")
+    public_url: str | None = Field(default=None, pattern=r"^https?://\S+$")
+    """The server's address from annotators' machines, if that is not `url`."""
     project: int | None = None
+    title: str | None = None
+    """The title that teamsheet last gave the project. None until the project has the present title and tabs."""
     embedded: bool = True
     prefix: str = ""
     """The server's sub-path that the tasks' media links were made with."""
@@ -82,7 +86,7 @@ class ProjectRecord(BaseModel):
         """
         if self.url is not None:
             self.mark, self.url, self.project = new_token(), None, None
-        self.fetched_to = None
+        self.fetched_to = self.title = None
         self.annotations.clear()
 
     @property
@@ -95,10 +99,15 @@ class ProjectRecord(BaseModel):
         """The name of the project's media folder under Label Studio's document root."""
         return f"teamsheet-{self.key}"
 
+    @property
+    def link(self) -> str:
+        """The project's page, for people."""
+        return f"{self.public_url or self.url}/projects/{self.project}/data"
+
     def task_urls(self, match: Match) -> dict[int, str]:
         """The URL of each tracklet's task."""
         tracklets = read_tasks(match) if self.url and self.project and self.match == match.manifest.id else {}
-        return {t: f"{self.url}/projects/{self.project}/data?task={task}" for task, t in tracklets.items()}
+        return {t: f"{self.link}?task={task}" for task, t in tracklets.items()}
 
 
 class FormerTasks(BaseModel, frozen=True):

@@ -24,6 +24,10 @@ _MAX_DETAIL_LENGTH = 400
 """An error message quotes at most this many characters of Label Studio's reply. Set by hand."""
 
 
+def is_address(url: str) -> bool:
+    return re.fullmatch(r"https?://[^@/\s]+(/\S*)?", url) is not None
+
+
 class StudioError(TeamsheetError):
     """Label Studio could not be reached, or refused a request."""
 
@@ -67,6 +71,8 @@ class Studio:
     embedded: bool
     prefix: str
     """The sub-path under which browsers reach the server, such as /studio."""
+    public_url: str | None = None
+    """The server's address from annotators' machines, if that is not `url`."""
 
     @classmethod
     def connect(cls, url: str, token: str, media_root: Path | None, embedded: bool = False) -> "Studio":
@@ -91,7 +97,7 @@ class Studio:
         url = os.environ.get("LABEL_STUDIO_URL", "").strip().rstrip("/")
         if not url:
             return None
-        if not re.fullmatch(r"https?://[^@/\s]+(/\S*)?", url):
+        if not is_address(url):
             raise TeamsheetError("LABEL_STUDIO_URL should look like http://localhost:8080, with no login in it.")
         token = os.environ.get("LABEL_STUDIO_API_KEY", "").strip()
         if not re.fullmatch(r"[!-~]+", token):

@@ -2,10 +2,12 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
+
+import numpy as np
 
 from teamsheet.base.progress import Progress
 from teamsheet.label_config import Annotation, Remarks, Task, media_address, task_data, task_filter, to_annotation
@@ -14,6 +16,7 @@ from teamsheet.ml_backend.project.record import Change, ProjectRecord, read_task
 from teamsheet.ml_backend.project.studio import Studio, StudioError
 
 _UPLOAD_BATCH = 1000
+_SPOT_CHECKS = 10
 _PAGE = 5000
 """How many tasks one request asks for. A server with TASK_API_PAGE_SIZE_MAX set may return fewer."""
 _IDS_IN_A_QUERY = 200
@@ -43,8 +46,6 @@ class Project:
     id: int
     tracklets: dict[int, int] = field(default_factory=dict)
     """Each task's tracklet. The dict is replaced and never changed in place, so that other threads may read it."""
-    remarks: dict[int, Remarks] = field(default_factory=dict)
-    """The remarks of each task that has any."""
     _emails: dict[int, str] = field(default_factory=dict)
 
     @classmethod
@@ -66,38 +67,32 @@ class Project:
         spot check.
         """
         recorded = read_tasks(match)
-        ours = self._spot_check(recorded)
-        if ours is None:
-            recorded, ours = {}, _tracklet_tasks(self._list("id,data"))
-        self.tracklets = recorded | {task: fields["tracklet"] for task, fields in ours.items()}
-        remarks = {task: Remarks(fields.get("note", ""), fields.get("review", "")) for task, fields in ours.items()}
-        self.remarks = {task: each for task, each in remarks.items() if each != Remarks()}
+        is_right = self._spot_check(recorded)
+        self.tracklets = recorded if is_right else {task: data["tracklet"] for task, data in self.data().items()}
 
-    def _spot_check(self, recorded: dict[int, int]) -> dict[int, Json] | None:
-        """Fetch the data of the first task, the last, and those with remarks.
-
-        Returns None if their tracklets, or the number of tasks, differ from `recorded`.
-        """
+    def _spot_check(self, recorded: dict[int, int]) -> bool:
+        """Whether the number of tasks, and the tracklets of a few from first to last, are as recorded."""
         if not recorded or self.summary().tasks != len(recorded):
-            return None
-        ends = {min(recorded), max(recorded)}
-        filters = [task_filter(f"data.{name}", "empty", False) for name in vars(Remarks())]
-        filters.append(task_filter("id", "in_list", sorted(ends)))
-        found = _tracklet_tasks([task for each in filters for task in self._list("id,data", each)])
-        agrees = ends <= found.keys() and all(recorded.get(task) == found[task]["tracklet"] for task in found)
-        return found if agrees else None
+            return False
+        sample = np.sort(list(recorded))[np.linspace(0, len(recorded) - 1, _SPOT_CHECKS, dtype=int)].tolist()
+        found = self.data(task_filter("id", "in_list", sample))
+        return all(task in found and found[task]["tracklet"] == recorded[task] for task in sample)
 
-    def upload(self, match: Match, tracklets: Sequence[int], labels: Iterable[Label], progress: Progress) -> None:
-        """Make these tracklets' tasks, each with the labels that it already has."""
-        annotations, wanted = defaultdict(list), set(tracklets)
+    def data(self, *filters: Json) -> dict[int, Json]:
+        """The data of the tasks that show a tracklet, by task id."""
+        tasks = self._list("id,data", *filters)
+        return {task["id"]: task["data"] for task in tasks if isinstance(task["data"].get("tracklet"), int)}
+
+    def upload(self, match: Match, remarks: Mapping[int, Remarks], labels: Iterable[Label], progress: Progress) -> None:
+        """Make a task for each tracklet in `remarks`, with the labels that it already has."""
+        annotations, tracklets = defaultdict(list), sorted(remarks)
         for label in labels:
-            if label.tracklet in wanted:
+            if label.tracklet in remarks:
                 annotations[label.tracklet].append(self._as_annotation(label))
         for start in range(0, len(tracklets), _UPLOAD_BATCH):
             batch = tracklets[start : start + _UPLOAD_BATCH]
             tasks: list[Any] = [
-                {"data": task_data(match, match.tracklets.row(t), self.media_address), "annotations": annotations[t]}
-                for t in batch
+                {"data": self._data(match, t, remarks[t]), "annotations": annotations[t]} for t in batch
             ]
             with self.studio.talking() as client:
                 made: Any = client.projects.import_tasks(self.id, request=tasks, return_task_ids=True)
@@ -112,19 +107,13 @@ class Project:
         for task in self.tasks(tasks):
             if not task.annotations:
                 self.tracklets = {other: tracklet for other, tracklet in self.tracklets.items() if other != task.id}
-                self.remarks.pop(task.id, None)
                 with self.studio.talking() as client:
                     client.tasks.delete(str(task.id))
 
     def remark(self, match: Match, task: int, remarks: Remarks) -> None:
         match = match.with_parts([*match.parts, self.tracklets[task]])  # it may be a part of a split that was undone
         with self.studio.talking() as client:
-            client.tasks.update(
-                str(task), data=task_data(match, match.tracklets.row(self.tracklets[task]), self.media_address, remarks)
-            )
-        self.remarks[task] = remarks
-        if remarks == Remarks():
-            del self.remarks[task]
+            client.tasks.update(str(task), data=self._data(match, self.tracklets[task], remarks))
 
     def act(self, action: str, tasks: Sequence[int]) -> None:
         """Run one of the Data Manager's actions on these tasks."""
@@ -196,6 +185,9 @@ class Project:
         """Whether the database is from before this change, as after restoring a backup."""
         return any(task.updated_at < change.time for task in self.tasks([change.task]))
 
+    def _data(self, match: Match, tracklet: int, remarks: Remarks) -> Json:
+        return task_data(match, match.tracklets.row(tracklet), self.media_address, remarks)
+
     def _as_annotation(self, label: Label) -> Json:
         """The label as an annotation to upload, credited to its annotator if he has an account on this server."""
         self._emails = self._emails or self.studio.emails()
@@ -219,8 +211,3 @@ class Project:
             tasks += reply["tasks"]
             if not 0 < len(reply["tasks"]) < reply["total"]:
                 return tasks
-
-
-def _tracklet_tasks(tasks: list[Json]) -> dict[int, Json]:
-    """The data of those tasks that show a tracklet, by task id."""
-    return {task["id"]: task["data"] for task in tasks if isinstance(task["data"].get("tracklet"), int)}

@@ -1,23 +1,24 @@
-"""Showing the current naming in a project: its tasks, questions, predictions, remarks and thumbnails."""
+"""Showing the current naming in a project: its tasks, questions, predictions and remarks."""
 
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from teamsheet.base.progress import Progress, silently
 from teamsheet.identity import Loop
-from teamsheet.label_config import Remarks, screen_note
+from teamsheet.label_config import project_note, screen_note
+from teamsheet.label_config.helper_data import STATE, ScreenState
 from teamsheet.match import Match
+from teamsheet.match.counts import Counts
 from teamsheet.ml_backend.project.label_store import LabelStore
 from teamsheet.ml_backend.project.predictions import StoredPredictions
 from teamsheet.ml_backend.project.provisioning import publish_media
+from teamsheet.ml_backend.project.remarks import StoredRemarks
 from teamsheet.ml_backend.project.tasks import Project
 
 DrawParts = Callable[[Match, Sequence[int]], list[Path]]
 """Draws the pictures of these parts, and returns their files."""
 SPARE_QUESTIONS = 2
 """How many questions are queued beyond one for each annotator and each task on a screen. Set by hand."""
-MAX_LISTED_CONFLICTS = 200
-"""The most tasks in the Conflicts tab, since each costs a request. Further ones appear as these are settled."""
 
 
 class TaskPublisher:
@@ -31,47 +32,58 @@ class TaskPublisher:
     ) -> None:
         self.project, self._loop, self._store, self._draw_parts = project, loop, store, draw_parts
         self._media = publish_media(project, loop.match)
-        self._remarks: dict[int, Remarks] = {}
+        self._remarks = StoredRemarks(project, loop.match, loop.roster, loop.naming)
+        self._in_review: Collection[int] = ()
         self._parts_with_tasks: frozenset[int] | None = None
         """The parts of split tracklets that have a task. None until `match_tasks` has run."""
         self.match_tasks(progress)
         self.predictions = StoredPredictions(project)
+        self.card_note = ""
+        """What the project's card should say."""
 
-    def show(self, on_screen: Collection[int], annotators: int) -> None:
-        """Queue a question for each annotator, in addition to the tasks that are already on somebody's screen."""
+    def show(self, on_screen: Collection[int], annotators: int, answered: Collection[int] = ()) -> None:
+        """Queue a question for each annotator, in addition to the tasks that are already on somebody's screen.
+
+        `answered` are the tracklets whose labels have just changed. Their tasks may be the next to be shown.
+        """
         loop, naming = self._loop, self._loop.naming
+        self._remarks.aim_at(loop.match, naming, {})
         self.match_tasks()
-        tasks = self.project.tasks_by_tracklet()
+        tasks, labelled = self.project.tasks_by_tracklet(), {label.tracklet for label in loop.labels}
         questions = [tasks[t] for t in loop.suggest(annotators + len(on_screen) + SPARE_QUESTIONS)]
         # Write one question for the annotator who is waiting, and a second in case another submits at the same moment.
         at_once = [task for task in questions if task not in on_screen][: min(annotators, 2)]
+        taken_back = [tasks[t] for t in answered if t not in labelled and t in loop.match.tracklets]
 
-        self._remarks = {}
-        for task in questions:
-            row = loop.match.tracklets.row(self.project.tracklets[task])
-            self._remarks[task] = Remarks(note=screen_note(naming, row, loop.roster, len(loop.labels)))
-        reviews: dict[int, list[str]] = {}
-        for conflict in naming.summary.conflicts[:MAX_LISTED_CONFLICTS]:
-            if conflict.tracklet in tasks:
-                reviews.setdefault(tasks[conflict.tracklet], []).append(str(conflict))
-        self._remarks |= {task: Remarks(review=" ".join(lines)) for task, lines in reviews.items()}
+        shown = dict.fromkeys(self.project.tracklets.get(task, 0) for task in (*questions, *taken_back, *on_screen))
+        named = set(naming.ids[naming.ranks > 0].tolist())
+        asked = [loop.question(t) for t in shown if t in loop.match.tracklets and t not in named]
+        counts, is_done = Counts.of(loop.labels, naming), loop.is_done()
+        notes = {each.tracklet: screen_note(each, naming, loop.roster, counts, is_done) for each in asked}
+        was_in_review = [tasks[t] for t in answered if t in self._in_review and t in tasks]
+        self._remarks.aim_at(loop.match, naming, notes)
+        self._in_review = self._remarks.reviews
+        reviews = [tasks[tracklet] for tracklet in self._in_review if tracklet in tasks]
+
         self.predictions.aim_at(naming)
         self.predictions.ask(questions, at_once)
-        for task in at_once:
-            self.project.remark(loop.match, task, self._remarks[task])
-        self._media.show_players(loop.match, loop.roster, naming)
+        for task in taken_back:
+            self.predictions.refresh(task)
+        # Somebody who has settled a conflict is shown that task again, and then the first that is left.
+        self._remarks.write([*at_once, *taken_back, *was_in_review, *reviews[: len(was_in_review)]])
+        self._media.write_json(STATE, ScreenState(loop.match, naming).to_json(asked, reviews))
+        self.card_note = project_note(naming, counts, is_done)
 
     def catch_up(self, on_screen: Collection[int], is_busy: Callable[[], bool], in_a_hurry: bool) -> int:
-        """Write one out-of-date remark and a few predictions. Returns how many tasks were out of date before."""
-        shown, backlog = self.project.remarks, self.predictions.backlog()
-        unremarked = [task for task in self._remarks | shown if self._remarks.get(task) != shown.get(task)]
-        if unremarked:
-            self.project.remark(self._loop.match, unremarked[0], self._remarks.get(unremarked[0], Remarks()))
+        """Write a few out-of-date remarks and predictions. Returns how many tasks were out of date before."""
+        backlog = self.predictions.backlog()
+        count = len({*backlog, *self._remarks.backlog()})
+        self._remarks.catch_up() if in_a_hurry else self._remarks.catch_up(is_busy)
         if backlog and in_a_hurry:
             self.predictions.catch_up_quickly(backlog, on_screen)
         elif backlog:
             self.predictions.catch_up(backlog, on_screen, is_busy)
-        return len({*backlog, *unremarked})
+        return count
 
     def match_tasks(self, progress: Progress = silently) -> None:
         """Create and delete tasks so that they match the tracklets.
@@ -87,7 +99,7 @@ class TaskPublisher:
         if parts := [tracklet for tracklet in missing if tracklet in match.parts]:
             self._media.add_all(self._draw_parts(match, parts))
         self.project.withdraw([task for task, t in self.project.tracklets.items() if t not in match.tracklets])
-        self.project.upload(match, missing, labels, progress)
+        self._remarks.upload(match, missing, labels, progress)
         if uploaded := {label.tracklet for label in labels}.intersection(missing):
             made = self.project.tasks([task for task, t in self.project.tracklets.items() if t in uploaded])
             self._store.take_in([annotation for task in made for annotation in task.annotations], self.project)

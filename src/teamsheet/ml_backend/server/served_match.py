@@ -17,6 +17,7 @@ from teamsheet.match import Label, Match, Naming, Tracklets, layout
 from teamsheet.match.work.history import History, Step
 from teamsheet.ml_backend.project import provisioning
 from teamsheet.ml_backend.project.connection import Address, connect
+from teamsheet.ml_backend.project.front_pages import add_tabs, describe, entitle, restore_filters
 from teamsheet.ml_backend.project.label_store import LabelStore
 from teamsheet.ml_backend.project.match_state import MatchState
 from teamsheet.ml_backend.project.reconcile import YIELD_SECONDS, Reconciler, push_all
@@ -161,6 +162,12 @@ class ServedMatch:
         """The project's summary, or None if the project has to be set up again."""
         return provisioning.summary_if_intact(self._publisher.project, self.record) if self._publisher else None
 
+    def tidy(self, summary: ProjectSummary) -> None:
+        """Keep the project's card current, and its tabs filtered."""
+        if publisher := self._publisher:
+            describe(publisher.project, summary.description, publisher.card_note)
+            restore_filters(publisher.project)
+
     def is_busy(self) -> bool:
         """Whether an annotator is probably waiting for a screen."""
         return time.monotonic() < self._busy_until
@@ -177,6 +184,7 @@ class ServedMatch:
                 project.id,
                 self._studio.embedded,
             )
+            self.record.public_url = self._studio.public_url
             self.record.in_step, self.record.roster, self.project_id = False, self._loop.roster, project.id
             self._state.save_record()
             self._reconciler = Reconciler(project, self._store, self._labelling)
@@ -188,7 +196,9 @@ class ServedMatch:
             with self._labelling:
                 self._retrain_and_show()
                 publisher = TaskPublisher(project, self._loop, self._store, self._draw_parts, progress)
-                provisioning.add_views(project)
+                add_tabs(project, replace_ours=self.record.title is None)
+                entitle(project, self.record, self.match)
+                self._state.save_record()
                 self._publisher = publisher
             self._reconciler.fetch()
             with self._labelling:
@@ -284,7 +294,10 @@ class ServedMatch:
             self._may_need_push = True
             self._trained = self._retrain()
         if self._publisher and self._shown is not self._trained:
-            self._publisher.show(_recently_seen(self._on_screen), max(1, len(_recently_seen(self._annotators))))
+            changed = set(self._shown.labels) ^ set(self._trained.labels) if self._shown else ()
+            answered = {label.tracklet for label in changed}
+            annotators = max(1, len(_recently_seen(self._annotators)))
+            self._publisher.show(_recently_seen(self._on_screen), annotators, answered if len(answered) == 1 else ())
             self._shown = self._trained
             if self._serving and not self._serving.backlog:
                 self._set_serving(Serving(backlog=1))  # a placeholder until `refresh_some` has counted the backlog

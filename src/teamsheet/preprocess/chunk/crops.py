@@ -8,7 +8,8 @@ from teamsheet.appearance import describe_colours, describe_kits
 from teamsheet.appearance.numbers import NumberReader, Read
 from teamsheet.base.arrays import Floats, Ints, spread
 from teamsheet.base.boxes import areas, intersection
-from teamsheet.match import Crops, Settings
+from teamsheet.match import Crops, Settings, Tracklets
+from teamsheet.match.computed.pictures import picture_scores
 from teamsheet.preprocess.chunk.files import CropContents
 from teamsheet.preprocess.chunk.fragments import Fragments
 from teamsheet.preprocess.chunk.frame_pass import ChunkObservations
@@ -53,7 +54,9 @@ def sample_crops(
     return crops, rows
 
 
-def describe_and_draw(crops: Crops, rows: Ints, seen: ChunkObservations, models: Models) -> CropContents:
+def describe_and_draw(
+    tracklets: Tracklets, crops: Crops, rows: Ints, seen: ChunkObservations, models: Models
+) -> CropContents:
     features = (
         [_colours(rows, seen)] if models.backbone is None else [models.backbone([seen.cutouts[row] for row in rows])]
     )
@@ -62,7 +65,8 @@ def describe_and_draw(crops: Crops, rows: Ints, seen: ChunkObservations, models:
     views = [
         View(seen.cutouts[row], seen.scenes[int(seen.indices[row])], seen.boxes[row], seen.size[0]) for row in rows
     ]
-    drawn = [draw_views(views[start:stop], crops.legibility[start:stop]) for start, stop in pairwise(crops.offsets)]
+    scores = picture_scores(tracklets, crops, seen.size[1])
+    drawn = [draw_views(views[start:stop], scores[start:stop]) for start, stop in pairwise(crops.offsets)]
     tiles = [tile for pictures in drawn for tile in pictures.tiles]
     return CropContents.of(np.hstack(features).astype(np.float16), tiles, [pictures.scene for pictures in drawn])
 

@@ -59,7 +59,7 @@ class ChunkJob:
                 np.save(scratch, segment(tracklets, chunk.first, folder / layout.VIDEO, seen.size, models.segmenter))
         crops, rows = sample_crops(fragments, seen, settings, models.number_reader)
         crops.save(folder / layout.CROPS)
-        describe_and_draw(crops, rows, seen, models).save(folder / CROP_CONTENTS)
+        describe_and_draw(tracklets, crops, rows, seen, models).save(folder / CROP_CONTENTS)
 
 
 def _summarise(seen: ChunkObservations, fragments: Fragments) -> ChunkSummary:
