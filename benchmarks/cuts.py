@@ -1,4 +1,4 @@
-"""Names across cuts: python -m benchmarks.cuts [recuts] [cameras] [rugby] [training] [human] [reads] [cost]
+"""Names across cuts: python -m benchmarks.cuts [recuts|cameras|rugby|training|human|stopping|reads|cost]...
 
 The constants were tuned on recuts with seeds 3 to 6 and on the uncut clips. Those with seeds 0 to 2 were only measured.
 """
@@ -15,6 +15,7 @@ from scipy.optimize import linear_sum_assignment
 from benchmarks.footage import (
     BROADCAST,
     BROADCAST_IN_6,
+    CLIPS,
     RETOUCHED_IN_12,
     RUGBY,
     TWO_CAMERAS,
@@ -122,6 +123,23 @@ def human():
         print_row(title, slashed(named_idf1), slashed(wrong), slashed(error, "+"))
 
 
+def stopping():
+    """The simulated annotator stops when the screen says that he can."""
+    print_header("Footage", "Labels a person", "Named IDF1 then", "At 4 labels")
+    for title, clips in (FOOTAGE | {clip.name: [clip] for clip in (*CLIPS, Clip("basketball-tv"))}).items():
+        rows = []
+        for clip in clips:
+            match, truth = clip.match(), clip.truth()
+            loop, annotator = Loop(match, truth.roster), Annotator(match, truth)
+            while not loop.is_done():
+                (question,) = loop.suggest(1)
+                loop.label(question, annotator.answer(question))
+            budgets = [len(loop.labels) / len(truth.roster), 4]
+            scores = [evaluate(match, truth, Settings(), Trial([each], 1)).curve[0].named_idf1 for each in budgets]
+            rows.append((budgets[0], *scores))
+        print_row(title, *np.mean(rows, axis=0).tolist())
+
+
 def reads():
     """How often a read is the number of the player whom its tracklet mostly shows."""
     columns = []
@@ -175,6 +193,6 @@ def cost():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (recuts, cameras, rugby, training, human, reads, cost)}
+    parts = {part.__name__: part for part in (recuts, cameras, rugby, training, human, stopping, reads, cost)}
     for part in sys.argv[1:] or parts:
         parts[part]()

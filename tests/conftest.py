@@ -89,6 +89,13 @@ def unnumbered(roster):
     return Roster.of([replace(player, number="") for player in roster])
 
 
+@pytest.fixture(scope="session")
+def unnumbered_file(unnumbered, tmp_path_factory):
+    path = tmp_path_factory.mktemp("unnumbered") / "roster.csv"
+    path.write_text("id,name,team,role\n" + "".join(f"{p.id},{p.name},{p.team},{p.role}\n" for p in unnumbered))
+    return path
+
+
 @pytest.fixture
 def loop(original, unnumbered):
     return Loop(original, unnumbered)

@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import av
 import cv2
@@ -7,13 +8,16 @@ import numpy as np
 import pytest
 from matplotlib import font_manager
 
-from teamsheet import Loop, Roster
+from teamsheet import SEVERAL, Loop, Roster
+from teamsheet.export.colours import team_colours
 from teamsheet.export.lettering import draw_tag
+from teamsheet.match import Label
 from teamsheet.preprocess import preprocess
 from teamsheet.video import Footage, to_picture
 from teamsheet.video.playback import Playback
 from teamsheet.video.video_file import VideoFile
-from teamsheet.workflows.exporting import ExportOptions, Selection, export
+from teamsheet.workflows.exporting import ExportOptions, Selection, export, gather
+from teamsheet.workflows.naming import Named
 from teamsheet.workflows.splitting import draw_parts
 from tests.support import numbered
 
@@ -63,12 +67,33 @@ def pictures(path):
     return [to_picture(frame) for frame, _ in footage.frames(1, len(footage))]
 
 
+def has_tag(picture, text):
+    """In light letters or in dark ones."""
+    tag = draw_tag(text, (0, 0, 0), 14)[..., 0].copy()
+    return np.abs(cv2.matchTemplate(picture.min(axis=2), tag, cv2.TM_CCOEFF_NORMED)).max() > 0.8
+
+
+def test_a_team_is_drawn_in_its_kit_s_colour_whatever_it_is_called(labelled, roster):
+    swapped = {"Red": "Blue", "Blue": "Hosts"}
+    labelled.adopt_roster(Roster.of([replace(player, team=swapped.get(player.team, "")) for player in roster]))
+    colours = team_colours(gather(Named.of(labelled, labelled.read_work())))
+    for player in roster:
+        if player.team and player.kind == "player":
+            assert np.argmax(colours[player.id]) == {"Red": 0, "Blue": 2}[player.team]
+
+
+def test_somebody_without_a_name_is_in_the_video_too(match, tmp_path):
+    unnamed = match.open(shutil.copytree(match.folder, tmp_path / "unnamed"))
+    unnamed.write_labels([Label(1, SEVERAL, 1)])
+    path = export(unnamed, "video", tmp_path / "a.mp4", ExportOptions(Selection(ranges=[(0, 0.2)])))[1]
+    assert has_tag(pictures(path)[0][45:70], "?")
+
+
 def test_the_video_has_the_chosen_frames_a_name_and_the_sound_in_step(match, tmp_path):
     path = export(match, "video", tmp_path / "named.mp4", ExportOptions(Selection(ranges=[(0, 0.4), (1.6, 3.6)])))[1]
     shown = pictures(path)
     assert [numbered.read_number(picture) for picture in shown] == [*range(1, 11), *range(41, 91)]
-    above_the_box, name = shown[0][45:70].min(axis=2), draw_tag("Player 1", (0, 0, 0), 14)[..., 0].copy()
-    assert cv2.matchTemplate(above_the_box, name, cv2.TM_CCOEFF_NORMED).max() > 0.8
+    assert has_tag(shown[0][45:70], "Player 1")
     assert tone(path) == pytest.approx([0.8, 1.8], abs=0.03)
 
 

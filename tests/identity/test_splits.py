@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from teamsheet import MIXED, Loop, TeamsheetError
+from teamsheet import MIXED, SEVERAL, Loop, TeamsheetError
 from teamsheet.evaluation.annotator import Annotator
 
 
@@ -23,6 +23,19 @@ def test_mixed_splits_a_tracklet_where_the_person_changes(loop, swapped, truth):
         loop.label(part, annotator.true_answer(part))
     assert len(loop.tracks()) == 2
     assert loop.conflicts() == []
+
+
+def test_the_longer_part_of_a_split_is_asked_about_next(loop, swapped):
+    loop.label(swapped.tracklet, MIXED)
+    longer = max(loop.match.parts, key=lambda part: len(swapped.match.boxes(part)))
+    assert loop.suggest(1) == [longer]
+
+
+def test_two_people_in_one_box_are_neither_split_nor_named_nor_asked_about(loop, swapped):
+    loop.label(swapped.tracklet, SEVERAL)
+    assert not loop.match.parts
+    assert swapped.tracklet not in loop.suggest(1000)
+    assert (loop.prediction(swapped.tracklet).name, loop.tracks()) == (SEVERAL, {})
 
 
 def test_deleting_mixed_undoes_the_split(loop, swapped):

@@ -67,13 +67,13 @@ def test_a_mac_labels_under_a_sub_path_with_a_personal_access_token(match, synth
         with Running("serve", match.folder, *arguments, log=tmp_path / "log", env=env) as running:
             (screen.url,) = running.printed(": open ")
             screen.label_all_tasks()  # which waits for the pictures
-            screen.page.wait_for_function("document.querySelector('.ts-clip video').readyState > 1")
+            screen.wait_for_clip()
             screen.choose("3")
             assert "Command+Enter" in INSTRUCTIONS
             screen.press_and_wait("Meta+Enter")
             assert "Alt+Enter" in INSTRUCTIONS
             screen.press_and_wait("Alt+Enter")
-            screen.page.wait_for_function("document.querySelectorAll('.ts-roster img')[2].naturalHeight > 1")
+            assert "3" in screen.thumbnails()
             screen.page.screenshot(path=tmp_path / "sub-path.png")
         assert "Warning" not in running.output
     assert sorted(answer for _, answer in in_folder(match)) == ["3", "skipped"]

@@ -44,8 +44,10 @@ def test_one_undo_brings_back_a_mass_deletion_served_or_not(serve, api_of, match
     assert api.answers() == in_folder(match) == sorted((x.tracklet, x.answer) for x in labels[1:])
 
 
-def test_a_bulk_accept_is_one_step_with_the_model_s_confidence(serve, api_of, match, annotator, existing, tmp_path):
-    with serve(match.folder):
+def test_a_bulk_accept_is_one_step_with_the_model_s_confidence(
+    serve, api_of, match, unnumbered_file, annotator, existing, tmp_path
+):
+    with serve(match.folder, roster=unnumbered_file):
         api = api_of(match)
         api.label_next(annotator, 8)
         teamsheet("sync", match.folder)
@@ -66,7 +68,7 @@ def test_a_bulk_accept_is_one_step_with_the_model_s_confidence(serve, api_of, ma
         rows, _ = exported(match.folder)
         assert {row["source"] for row in rows} - {"interpolated"} == {"labelled", "accepted"}
         written = {float(row["confidence"]) for row in rows if row["source"] == "accepted"}
-        assert min(written) < 0.99
+        assert min(written) < 0.5
         assert all(np.abs(after.confidences[after.accepted] - each).min() < 1e-3 for each in written)
         for format in ("coco", "cvat", "sportscode"):
             assert "accepted" in export(match, format, tmp_path / format)[1].read_text()

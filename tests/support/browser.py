@@ -3,13 +3,13 @@
 import re
 import shutil
 from contextlib import contextmanager
-from xml.etree import ElementTree
 
 from playwright.sync_api import expect, sync_playwright
 
-from teamsheet.label_config import labelling_config
+from teamsheet.label_config.keys import assign_keys
 
 expect.set_options(timeout=30_000)
+FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
 
 
 @contextmanager
@@ -23,12 +23,22 @@ def chromium():
         yield playwright.chromium.launch(executable_path=path)
 
 
+@contextmanager
+def firefox():
+    """Launch the installed Firefox, through WebDriver BiDi."""
+    with sync_playwright() as playwright:
+        yield playwright.firefox.launch(channel="moz-firefox", executable_path=FIREFOX)
+
+
 class Screen:
     def __init__(self, browser, url, email, password, roster, invitation=None, platform=None):
-        self.url, self.requests, self.refused = url, [], []
-        choices = ElementTree.fromstring(labelling_config(roster, "")).iter("Choice")
-        self.keys = {choice.get("value"): choice.get("hotkey") for choice in choices}
+        self.url, self.requests, self.refused, self.errors = url, [], [], []
+        self.keys = assign_keys(roster)
+        for player in roster:
+            if player.team and self.keys.get(player.id, "").isdigit():
+                self.keys[player.id] += self.keys[roster.team_answers[player.team]]
         self.page = browser.new_context(viewport={"width": 1440, "height": 900}).new_page()
+        self.page.on("console", lambda message: "teamsheet:" in message.text and self.errors.append(message.text))
         if platform:
             self.page.add_init_script(f"Object.defineProperty(navigator, 'platform', {{value: '{platform}'}})")
         self.page.on("request", lambda request: self.requests.append(request.url))
@@ -63,11 +73,21 @@ class Screen:
         self.page.wait_for_function(
             """old => {
                 const shown = document.querySelector('.ts-line')?.innerText.match(/Tracklet (\\d+)/);
-                const pictures = [...document.querySelectorAll('.ts-columns .lsf-image img')];
-                return shown && shown[1] != old && pictures.length >= 2 && pictures.every(p => p.naturalWidth);
+                const helper = document.querySelector('.ts-helper');
+                const picture = document.querySelector('.ts-plain .lsf-image img');
+                const isDrawn = shown && (helper?.dataset.tracklet == shown[1] || window.withoutHelper);
+                return isDrawn && shown[1] != old && picture?.naturalWidth && !Htx.isLoading && !Htx.isSubmitting;
             }""",
             arg=other_than,
         )
+
+    def wait_for_clip(self):
+        expect(self.page.locator(".ts-close .ts-mark")).to_be_visible()
+
+    def thumbnails(self):
+        """The players whose card has a picture."""
+        cards = self.page.locator(".ts-card").filter(has=self.page.locator(".ts-view:visible"))
+        return {card.get_attribute("data-answer") for card in cards.all()}
 
     @property
     def headline(self):
@@ -83,7 +103,9 @@ class Screen:
 
     def choose(self, answer):
         if self.selected != [answer]:
-            self.page.keyboard.press(self.keys[answer].replace("shift", "Shift"))
+            self.page.keyboard.press("Escape")
+            key = self.keys[answer]
+            self.page.keyboard.press(key.replace("shift", "Shift")) if "+" in key else self.page.keyboard.type(key)
             expect(self.page.locator(f'.ts-roster input[name="{answer}"]')).to_be_checked()
 
     def press_and_wait(self, keys):

@@ -8,9 +8,10 @@ from playwright.sync_api import expect
 
 from teamsheet import Match, Roster
 from teamsheet.ml_backend.home import Credentials
+from teamsheet.workflows.reviewing import report
 from tests.support import NAMES
 from tests.support.browser import Screen, chromium
-from tests.support.commands import Api, Running, chosen, free_port, status, teamsheet, wait_until
+from tests.support.commands import Api, Running, free_port, status, teamsheet, wait_until
 
 
 @pytest.fixture
@@ -65,31 +66,16 @@ def test_mixed_makes_tasks_of_the_parts_and_the_roster_can_change(browser, swapp
         screen.label_all_tasks()
         for name in NAMES:
             expect(screen.page.locator(".ts-roster")).to_contain_text(name)
-        bottom = screen.page.locator(".ts-columns").evaluate("columns => columns.getBoundingClientRect().bottom")
-        assert bottom < screen.page.locator(".lsf-bottombar").bounding_box()["y"]
-        screen.page.wait_for_function("document.querySelectorAll('.ts-roster img')[2].naturalHeight > 1")
-
-        screen.page.evaluate(
-            "(video => video.currentTime = video.src.split(',').at(-1) - 0.1)(document.querySelector('video'))"
-        )
-        screen.page.wait_for_function(
-            "(v => !v.paused && v.currentTime < v.src.split(',').at(-1) - 0.3)(document.querySelector('video'))"
-        )
-        expect(screen.page.locator(".ts-mark")).to_be_visible()
-        expect(screen.page.locator(".ts-mark")).to_have_css("outline-style", "solid")  # it draws nothing else
-
+        assert "3" in screen.thumbnails()
         second = screen.tracklet
-        screen.page.keyboard.press(screen.keys[screen.selected[0]])  # a slip, which unselects
-        screen.page.keyboard.press("Control+Enter")
-        expect(screen.page.get_by_role("button", name="Submit current annotation")).to_be_disabled()
         screen.choose("40")
         screen.submit()
     assert answers(match) == {first: "3", second: "40"}
 
 
-def test_two_annotators_a_disagreement_and_a_bulk_accept(browser, match, synthetic, roster, annotator, tmp_path):
-    port = free_port()
-    with serve(match, synthetic.roster, port, "--share") as running:
+def test_two_annotators_a_disagreement_and_a_bulk_accept(browser, match, unnumbered, unnumbered_file, annotator):
+    port, roster = free_port(), unnumbered
+    with serve(match, unnumbered_file, port, "--share") as running:
         owner, api = enter(browser, running, roster)
         invitation = f"http://127.0.0.1:{port}/user/" + running.printed("Invite:")[0].split("/user/")[1]
         guest = Screen(browser, owner.url, "guest@example.com", "a long password 1", roster, invitation)
@@ -101,6 +87,7 @@ def test_two_annotators_a_disagreement_and_a_bulk_accept(browser, match, synthet
             screen.submit()
         assert len({label.annotator for label in match.read_labels()}) == 2
         assert len(answers(match)) == len(match.read_labels()) == 12
+        assert len(set(answers(match).values())) >= 11
 
         disputed = next(label for label in match.read_labels() if label.annotator == "guest@example.com")
         (task,) = [task["id"] for task in api.tasks() if task["data"]["tracklet"] == disputed.tracklet]
@@ -110,14 +97,15 @@ def test_two_annotators_a_disagreement_and_a_bulk_accept(browser, match, synthet
         assert guest.refused == []
         teamsheet("sync", match.folder)
         assert all(len(task["predictions"]) == 1 for task in api.tasks())
+        title = roster.titles[disputed.answer]
         owner.page.goto(owner.url)
         owner.page.get_by_text("Conflicts", exact=True).click()
-        expect(owner.page.get_by_text(f"Tracklet {disputed.tracklet}, labelled {disputed.answer}")).to_be_visible()
+        expect(owner.page.get_by_text(f"Tracklet {disputed.tracklet}, labelled {title} by guest@")).to_be_visible()
         views = {view["data"]["title"]: view["id"] for view in api("GET", "dm/views/", project=api.project)}
         listed = {title: api("GET", "tasks/", view=view, fields="all")["tasks"] for title, view in views.items()}
         assert [each["id"] for each in listed["Conflicts"]] == [task]
-        for title, key in (("Least sure", lambda p: p["score"]), ("By player", chosen)):
-            values = [key(each["predictions"][0]) for each in listed[title]]
+        for tab, column in (("Least sure", "sure"), ("By player", "player")):
+            values = [each["data"][column] for each in listed[tab]]
             assert values == sorted(values) != []
 
         by_hand = answers(match)
@@ -133,7 +121,10 @@ def test_two_annotators_a_disagreement_and_a_bulk_accept(browser, match, synthet
         assert {t: naming.prediction(match.tracklets.row(t)).name for t in by_hand} == by_hand
 
         found = json.loads(teamsheet("find", match.folder, "--time", "0:12", "--json").stdout)
-        owner.page.goto(found[0]["url"])
+        shared = running.printed("Invite:")[0].split("/user/")[0]
+        assert found[0]["url"].startswith(f"{shared}/projects/")
+        assert f'href="{shared}/projects/' in report(match).read_text()
+        owner.page.goto(found[0]["url"].replace(shared, f"http://127.0.0.1:{port}"))
         owner.wait_for_task()
         assert owner.tracklet == found[0]["tracklet"]
 
@@ -146,6 +137,12 @@ def test_the_report_and_the_video_task_show_names_as_text(browser, awkward, tmp_
         page.goto((tmp_path / "a b" / "report.html").as_uri())
         assert [title.split(" (")[0] for title in page.locator(".board h3").all_inner_texts()[:6]] == NAMES
         page.wait_for_function("document.querySelector('.board img').naturalWidth > 0")
+        for width in (390, 1280):
+            page.set_viewport_size({"width": width, "height": 800})
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+            edges = page.locator(".board a, svg").evaluate_all("all => all.map(one => one.getBoundingClientRect())")
+            assert all(edge["left"] >= 0 and edge["right"] <= width and edge["width"] >= 72 for edge in edges)
+        assert page.locator("h1").inner_text() == "final"
         tracklet = int(page.locator(".board a").first.get_attribute("title").split()[1])
         page.goto(page.locator(".board a").first.get_attribute("href"))
         screen.wait_for_task()

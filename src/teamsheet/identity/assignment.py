@@ -8,19 +8,11 @@ import numpy as np
 from teamsheet.base.arrays import Floats, Ints
 from teamsheet.identity.evidence import Belief, Examples
 from teamsheet.identity.features import TrackletFeatures
-from teamsheet.identity.numbers import PLACES
-from teamsheet.identity.roster_odds import kit_votes
-from teamsheet.match import OTHER, Conflict, Label, Naming, Roster
+from teamsheet.identity.guessing import best_guesses
+from teamsheet.match import MIXED, OTHER, SEVERAL, Conflict, Label, Naming, Roster
 from teamsheet.match.naming import Summary
 from teamsheet.match.work.answers import is_team
 from teamsheet.match.work.labels import SettledLabels
-
-_UNSEEN_TEAM_VOTES = 0.2
-"""A team with no label yet gets this many kit votes from every tracklet, and so wins an unknown kit. Set by hand."""
-_CLEAR_VOTES = 0.8
-"""This many votes, about one label's, show that a kit is a team's. Set by hand."""
-_TIE = 1e-3
-"""The weight of what only decides between players with equal votes."""
 
 
 def assign_names(
@@ -36,13 +28,8 @@ def assign_names(
     chances[examples.team_rows] *= in_team
     classes, confidences = chances.argmax(axis=1), chances.max(axis=1).astype(np.float64)
     named = (confidences >= min_confidence) & (confidences > 0)
-    unknown = np.clip(1 - chances.sum(axis=1), 0, 1)
-    if examples.missing:
-        unsure = np.flatnonzero(~named & (unknown > confidences))
-        likeliest = _likeliest_in_kit(features, examples, chances, unsure)
-        is_new = ~np.isin(likeliest, examples.found)
-        classes[unsure] = likeliest
-        confidences[unsure] = np.where(is_new, unknown[unsure] / examples.missing, chances[unsure, likeliest])
+    unsure = np.flatnonzero(~named & (1 - chances.sum(axis=1) > confidences))
+    classes[unsure], confidences[unsure] = best_guesses(features, examples, chances, unsure)
     is_astray = ~in_team[np.arange(len(in_team)), classes[examples.team_rows]]
     classes[examples.team_rows[is_astray]] = in_team[is_astray].argmax(axis=1)
     classes[examples.rows] = examples.classes
@@ -53,7 +40,7 @@ def assign_names(
     accepted = np.zeros(len(features), bool)
     accepted[rows] = [label.origin == "bulk" for label in held]
     confidences[rows] = [1 if label.confidence is None else label.confidence for label in held]
-    guesses = np.array([*roster.ids, OTHER])[classes]
+    guesses = np.array([*roster.ids, OTHER, MIXED, SEVERAL])[classes]  # the last two make the strings long enough
     guesses[rows] = [label.answer for label in held]
 
     chances[accepted, classes[accepted]] = np.minimum(chances[accepted, classes[accepted]], confidences[accepted])
@@ -100,27 +87,3 @@ def _estimate(features: TrackletFeatures, chances: Floats, classes: Ints) -> tup
 
 def _share(part: float, whole: float) -> float:
     return round(min(1.0, float(part / whole)), 4) if whole > 0 else 0.0
-
-
-def _likeliest_in_kit(features: TrackletFeatures, examples: Examples, chances: Floats, rows: Ints) -> Ints:
-    """For each of these tracklets, a player of the team and role whose kit it seems to wear.
-
-    That is the likeliest of them, which is often one who has no label: the first, or he whose number was read.
-    """
-    roster, reads = examples.roster, features.numbers
-    teams = np.unique([f"{player.team}/{player.role}" for player in roster], return_inverse=True)[1]
-    team_mates = (teams[:, None] == teams).astype(np.float32)
-    votes = kit_votes(features, examples)[rows, :-1] @ team_mates
-    is_missing = ~np.isin(np.arange(len(roster)), examples.found)
-    # Labels on a team that is complete count only if they clearly show this kit.
-    is_open, is_unseen = team_mates @ is_missing > 0, ~team_mates[examples.found].any(axis=0)
-    votes = np.where(is_open | (votes >= _CLEAR_VOTES), votes, 0)
-    by_number = np.zeros((len(features), len(roster)), np.float32)
-    numbers = np.array([PLACES.get(player.number, -1) for player in roster])
-    by_number[reads.rows] = np.maximum(reads.log_odds[:, numbers], 0) * (numbers >= 0)
-    # Any free placeholder will do for a newcomer, but of the players with numbers he is only one.
-    unknown = np.maximum(1 - chances[rows].sum(axis=1, keepdims=True), 0)
-    as_new = unknown * np.where(numbers >= 0, np.minimum(np.exp(by_number[rows]) / examples.missing, 1), 1)
-    within_team = np.where(is_missing, as_new + _TIE * by_number[rows], chances[rows, :-1])
-    likeliest: Ints = (votes + _UNSEEN_TEAM_VOTES * is_unseen + _TIE * within_team.astype(np.float64)).argmax(axis=1)
-    return likeliest

@@ -13,6 +13,7 @@ from teamsheet.identity.continuity import Continuity
 from teamsheet.identity.numbers import NumberEvidence
 from teamsheet.identity.views import VIEW_SECONDS, Sightings, ViewModel
 from teamsheet.match import Match, Roster
+from teamsheet.match.computed.pictures import recognisability
 
 _ROWS_AT_ONCE = 2048
 """Work on this many rows stays in the processor's cache."""
@@ -172,7 +173,7 @@ class TrackletFeatures:
     def legibility(self) -> Floats:
         """The chance that an annotator can tell who it is. It goes by the clearest crop, and more crops help."""
         crops = self.match.crops
-        clearest: Floats = np.maximum.reduceat(crops.legibility, crops.offsets[:-1])
+        clearest: Floats = np.maximum.reduceat(recognisability(self.match.tracklets, crops), crops.offsets[:-1])
         several: Floats = 1 - _GLIMPSE_ILLEGIBILITY * np.exp(-self.clear_crops / _GLIMPSE_CROPS)
         return clearest * several
 

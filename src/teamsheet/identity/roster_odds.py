@@ -28,13 +28,6 @@ _ODDS_FACTORS = np.geomspace(1, 0.01, 30).tolist()
 """Tried in turn to make them fit."""
 
 
-def kit_votes(features: TrackletFeatures, examples: Examples) -> Floats:
-    """(tracklet, class): how many of the class's labelled tracklets wear this tracklet's kit."""
-    rows, classes = examples.training_set
-    worn = features.kits[rows].T @ np.eye(examples.players + 1, dtype=np.float32)[classes]
-    return features.kits @ (features.view_model.affinity @ worn)
-
-
 def chance_of_roster(features: TrackletFeatures, examples: Examples, known: Floats, missing: int) -> Floats:
     """`known` has the (tracklet, player) chances of those who are known by a label or a number."""
     worn = known.T @ (features.kits * features.weights[:, None])

@@ -21,7 +21,7 @@ in such runs show the person asked about, against 90 % in whole groups."""
 UNREAD_CHANCES, UNREAD_PRIOR_ANSWERS = (0.3, 0.5), 1.0
 """Where players go by their numbers: the chance that the annotator can name one whose number was not read, if he is
 small and if he is large in the picture, and how many answers that first guess counts as."""
-DOUBT_POWER = 2
+DOUBT_POWER = 4
 """A question's worth goes with this power of that chance, since a screen that he cannot tell also invites a guess."""
 SURE_READ = 0.8
 """The screen says that a number was read if its sureness is at least this."""
@@ -49,7 +49,9 @@ class Telling:
             return features.legibility
         crops, rows, read = features.match.crops, features.numbers.rows, np.zeros(len(features))
         pixels = np.maximum.reduceat(crops.heights, crops.offsets[:-1]) * features.match.manifest.height
-        np.maximum.at(read, self.runs[rows], features.numbers.sureness * np.minimum(pixels[rows] / CLEAR_PIXELS, 1))
+        np.maximum.at(
+            read, self.runs[rows], features.numbers.sureness * np.minimum(pixels[rows] / CLEAR_PIXELS, 1) ** 2
+        )
         # Somebody who is alone in his kit, such as a goalkeeper, or who is not on the roster, needs no number.
         needs_number = (features.kits @ features.view_model.company) * (1 - self.belief.chances[:, -1])
         unread = (needs_number * (1 - read[self.runs]))[:, None] * np.eye(2)[(pixels >= CLEAR_PIXELS).astype(int)]

@@ -14,7 +14,7 @@ import numpy as np
 
 from teamsheet.base.arrays import Floats, Ints
 from teamsheet.match import Match, Naming, Question, Source
-from teamsheet.match.computed.pictures import TILES
+from teamsheet.match.computed.pictures import TILES, best_first
 
 HELPER, STATE = "screen.html", "screen.json"
 WINDOW_MS = 30_000
@@ -22,7 +22,9 @@ WINDOW_MS = 30_000
 # These were set by hand.
 _BOXES_A_SECOND = 5
 """The helper interpolates between them."""
-_PLAYER_VIEWS = 4
+_PLAYER_VIEWS = 8
+_GLIMPSE_SECONDS = 2
+"""A shorter tracklet counts for less among a player's views, since its name is less sure."""
 _PREDICTED_SHARE = 0.5
 """Among a player's views, one that only the model has named counts at this share of its score."""
 _GOOD_SHARE = 0.2
@@ -32,7 +34,7 @@ _RUN_VIEWS, _OWN_VIEWS_FIRST = 4, 4
 _RUN_SHARE = 0.7
 """A view from the rest of the run comes first if it is the best even at this share of its score."""
 Json = dict[str, Any]
-View = list[int]
+View = list[Any]
 
 
 def helper_page() -> str:
@@ -97,21 +99,30 @@ class ScreenState:
         return [view for same_place in zip_longest(*tiles) for view in same_place if view]
 
     def _players(self) -> dict[str, list[View]]:
-        """The best views of each player who has been found. A view from one of his labels is among the first two."""
-        naming, rows = self.naming, np.flatnonzero(self.naming.sure)
+        """The best views of each player who has been found. One that only the model has named has a third entry."""
+        naming, rows, tracklets = self.naming, np.flatnonzero(self.naming.sure), self.match.tracklets
         is_labelled = naming.sources == Source.LABELLED
-        rows = rows[np.argsort(-(self._scores * np.where(is_labelled, 1, _PREDICTED_SHARE))[rows], kind="stable")]
+        lasting = np.minimum(tracklets.lengths / (_GLIMPSE_SECONDS * self.match.manifest.fps), 1)
+        scores = self._scores * lasting * np.where(is_labelled, 1, _PREDICTED_SHARE)
+        rows = rows[np.argsort(-scores[rows], kind="stable")]
         players, owners = np.unique(naming.guesses[rows], return_inverse=True)
         views = {}
         for place, player in enumerate(players.tolist()):
-            own = rows[owners == place]
-            good = own[self._scores[own] >= _GOOD_SHARE * self._scores[own[0]]]
-            first = [own[0], *own[is_labelled[own]][:1], *good[:_PLAYER_VIEWS]]
-            views[player] = self._views(np.array(list(dict.fromkeys(first))))[:_PLAYER_VIEWS]
+            own = rows[owners == place][:_PLAYER_VIEWS]
+            own = own[scores[own] >= _GOOD_SHARE * scores[own[0]]]
+            best, *rest = self._views(own)
+            unique = list(dict.fromkeys(map(tuple, [best, self._other_side(own[0]), *rest])))[:_PLAYER_VIEWS]
+            views[player] = [[*view, *["predicted"] * (not is_labelled[tracklets.row(view[0])])] for view in unique]
         return views
 
+    def _other_side(self, row: int) -> View:
+        """The best tile on which no number was read, or else the last. It often shows him from the front."""
+        own = slice(*self.match.crops.offsets[row : row + 2])
+        is_read = self.match.crops.numbers[own][best_first(self.match.picture_scores[own])] != ""
+        return [int(self.naming.ids[row]), min(int(is_read.sum()), len(is_read) - 1)]
+
     def _run_views(self, question: Question) -> list[View]:
-        """One from another tracklet has a third entry: how many seconds before or after this tracklet that is."""
+        """One from another tracklet has a third entry, which says when that is."""
         tracklets, fps = self.match.tracklets, self.match.manifest.fps
         row, others = tracklets.row(question.tracklet), tracklets.rows(question.run)
         others = others[np.argsort(-self._scores[others], kind="stable")]
@@ -124,7 +135,7 @@ class ScreenState:
                 if is_after
                 else tracklets.first[row] - tracklets.last[other]
             )
-            view.append((1 if is_after else -1) * max(1, round(gap / fps)))
+            view.append(f"{max(1, round(gap / fps))} s {'later' if is_after else 'earlier'}?")
         leading = int(len(others) > 0 and _RUN_SHARE * self._scores[others[0]] > self._scores[row])
         return [*nearby[:leading], *own[:_OWN_VIEWS_FIRST], *nearby[leading:], *own[_OWN_VIEWS_FIRST:]]
 

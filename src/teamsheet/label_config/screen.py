@@ -23,7 +23,7 @@ INSTRUCTIONS = """
 <li>If you can tell only the team, press only the team's key.</li>
 <li><b>x</b> is anybody who is not on the roster.</li>
 <li><b>m</b> means that the box passes from one person to another. The tracklet is split, and its parts are asked about.
-Go by the pictures without "before" or "after" on them.</li>
+Leave aside the pictures marked "earlier?" or "later?", which are of tracklets that seem to continue it.</li>
 <li><b>z</b> means that the box is around two people at once, and you cannot say whom it follows.</li>
 <li>If you cannot tell, skip with <b>Ctrl+Space</b>. A skip is better than a guess.</li>
 <li><b>Ctrl+Z</b> takes back your last answer.</li>

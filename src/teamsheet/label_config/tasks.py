@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
+import numpy as np
+
 from teamsheet.base.times import clock
 from teamsheet.match import Match, layout
 from teamsheet.match.computed.pictures import TILES
@@ -11,7 +13,7 @@ from teamsheet.match.computed.pictures import TILES
 CLIP_SECONDS = 3.0
 """The most of a tracklet that its clip shows. Set by hand."""
 _LEAD_SECONDS = 0.5
-"""The clip also plays this long before and after that. Set by hand."""
+"""The clip also plays this long before and after that, within its shot. Set by hand."""
 
 
 @dataclass(frozen=True)
@@ -65,12 +67,14 @@ def _when(match: Match, tracklet: int, start: float, seconds: float) -> str:
 
 def _clip(match: Match, row: int, media: str) -> str:
     """The HTML that plays a few seconds of the working copy, around the tracklet's best crop. The helper reads it."""
-    tracklets, crops, length = match.tracklets, match.crops, round(CLIP_SECONDS * match.manifest.fps)
-    own = slice(*crops.offsets[row : row + 2])
+    tracklets, crops, fps = match.tracklets, match.crops, match.manifest.fps
+    own, length = slice(*crops.offsets[row : row + 2]), round(CLIP_SECONDS * fps)
     best = crops.frames[own][match.picture_scores[own].argmax()]
     last = min(max(best - length // 2, tracklets.first[row]) + length, tracklets.last[row])
-    start, end = match.timeline.copy_times[[max(last - length, tracklets.first[row]) - 1, last - 1]]
-    span = f"{max(start - _LEAD_SECONDS, 0):.2f},{end + _LEAD_SECONDS:.2f}"
+    first, lead, shots = max(last - length, tracklets.first[row]), round(_LEAD_SECONDS * fps), match.timeline.shots
+    around = np.arange(max(first - lead, 1), min(last + lead, len(shots)) + 1)
+    start, end = match.timeline.copy_times[around[shots[around - 1] == shots[first - 1]][[0, -1]] - 1]
+    span = f"{start:.3f},{end:.3f}"
     poster = media_url(media, layout.scene_name(tracklets.ids[row]))
     return (
         f'<video src="{media_url(media, layout.VIDEO)}#t={span}" poster="{poster}" '

@@ -10,6 +10,7 @@ const CLOSE_HEIGHTS = 1.7; // the height of the close view, in heights of the pe
 const CLOSEST_SHARE = 0.12; // it shows at least this share of the picture's height
 const STEADY_MS = [-300, -150, 0, 150, 300]; // it follows the mean of his boxes at these offsets
 const MIN_FRAME_MS = 30; // of faster footage, every other frame is kept
+const LATE_SECONDS = 0.1;
 const WHOLE_PICTURE = [0, 0, 1, 1];
 
 class Pane {
@@ -52,7 +53,11 @@ class Clip {
     this.controls = [button("", "", "←", () => this.step(-1)), this.pauseButton, button("", "", "→", () => this.step(1))];
     this.canvases = []; // used again for each task
     this.frames = [];
-    const keep = (_, { mediaTime }) => (this.keep(1000 * mediaTime), this.video.requestVideoFrameCallback(keep));
+    const keep = (_, { mediaTime }) => {
+      this.video.requestVideoFrameCallback(keep);
+      // On a busy machine the video has moved on by now, and the boxes would not fit.
+      if (Math.abs(this.video.currentTime - mediaTime) < LATE_SECONDS) this.keep(1000 * mediaTime);
+    };
     this.video.requestVideoFrameCallback(keep);
     document.body.append(this.video);
     document.addEventListener("visibilitychange", () => !document.hidden && this.isRecording && this.record());
@@ -74,7 +79,7 @@ class Clip {
 
   record() {
     Object.assign(this, { frames: [], at: 0, isRecording: true, loopStart: null });
-    this.video.currentTime = this.scene.start / 1000;
+    this.video.currentTime = (this.scene.start + SLACK_MS / 2) / 1000;
     this.video.play().catch(() => {}); // the promise is rejected if the next task comes before playback starts
   }
 
@@ -86,8 +91,8 @@ class Clip {
 
   keep(time) {
     const { scene, video, frames } = this;
-    const isNew = time >= (frames.length ? frames.at(-1).time + MIN_FRAME_MS : scene.start - MIN_FRAME_MS);
-    if (!this.isRecording || video.seeking || !isNew || time > scene.end) return;
+    const isNew = time >= (frames.length ? frames.at(-1).time + MIN_FRAME_MS : scene.start - SLACK_MS);
+    if (!this.isRecording || video.seeking || !isNew || time > scene.end + SLACK_MS) return;
     const size = [video.videoWidth, video.videoHeight];
     const scale = Math.min(Math.sqrt(WIDE_PIXELS / (size[0] * size[1])), 1);
     const copy = (slot, view, [width, height]) => {

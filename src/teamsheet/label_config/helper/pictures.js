@@ -27,15 +27,14 @@ class Pictures {
     this.dimStyle.textContent = [...this.elsewhere].map((player) => `${card(player)} { --ts-dim: 0.3; }`).join("\n");
   }
 
-  // A view from another tracklet of the run has a third entry, its seconds from this tracklet.
+  // A view's third entry, if it has one, is its caption.
   picture(view) {
-    const offset = view[2] === undefined ? "" : element("small", "", `${Math.abs(view[2])} s ${view[2] < 0 ? "before" : "after"}`);
-    const made = element("span", "ts-view", offset);
+    const made = element("span", "ts-view", view[2] && element("small", "", view[2]));
     made.style.cssText = this.scene.tileStyle(view);
     return made;
   }
 
-  // Called on every animation frame. The selected player, and one who is pointed at, take the last places.
+  // Called on every animation frame. The selected player is always shown, and one who is pointed at has the whole row.
   compare() {
     const { scene, elsewhere } = this;
     const wanted = [studio.selected, this.pointedAt];
@@ -44,13 +43,14 @@ class Pictures {
     const hasPictures = (player) => Object.hasOwn(scene.state.players, player) && cardOf(player);
     const chances = new Map(scene.question?.candidates ?? []);
     const possible = [...chances.keys()].filter((player) => hasPictures(player) && !elsewhere.has(player));
-    const shown = [...new Set([...possible, ...wanted.filter(hasPictures)])];
-    while (shown.length > MOST_CANDIDATES) shown.splice(shown.findLastIndex((player) => !wanted.includes(player)), 1);
+    const likeliest = [...new Set([...possible, ...wanted.slice(0, 1).filter(hasPictures)])];
+    while (likeliest.length > MOST_CANDIDATES) likeliest.splice(likeliest.findLastIndex((each) => each !== wanted[0]), 1);
+    const shown = hasPictures(this.pointedAt) ? [this.pointedAt] : likeliest;
 
     const groups = shown.map((player) => {
       const { key, title } = cardOf(player);
       const chance = chances.get(player) ? `${Math.round(100 * chances.get(player))}%` : "";
-      const remark = element("small", "", elsewhere.has(player) ? "is elsewhere at this moment" : chance);
+      const remark = element("small", "", elsewhere.has(player) ? "is elsewhere at the same time" : chance);
       const caption = element("div", "ts-caption", key && !title.startsWith(`${key} `) && element("kbd", "", key), element("b", "", title), remark);
       const views = element("div", "ts-views", ...scene.state.players[player].map((view) => this.picture(view)));
       const group = element("div", `ts-candidate${player === wanted[0] ? " ts-selected" : ""}`, caption, views);
@@ -59,13 +59,13 @@ class Pictures {
       return group;
     });
     const more = possible.filter((player) => !shown.includes(player)).length;
-    if (more) groups.at(-1).firstChild.append(element("small", "ts-more", `and ${more} more`));
+    if (more && shown === likeliest) groups.at(-1).firstChild.append(element("small", "ts-more", `and ${more} more`));
     this.candidates.replaceChildren(...(groups.length ? groups : [element("p", "", this.whyNone(chances.size))]));
   }
 
   whyNone(found) {
     if (!this.scene.question) return "Point at a card to see that player here.";
     if (!found) return "Nobody in this kit has a name yet.";
-    return `${found === 1 ? "The one player" : `All ${found} players`} found in this kit so far ${found === 1 ? "is" : "are"} elsewhere at this moment.`;
+    return "Everybody found in this kit so far is elsewhere at the same time, so their cards are dimmed.";
   }
 }

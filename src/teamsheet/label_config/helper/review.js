@@ -28,8 +28,8 @@ class Review {
     if (studio.isSaved) controls.push(button("ts-confirm", "Confirm", `${COMMAND}Enter`, () => this.confirm()));
     if (studio.isStream) controls.push(button("ts-undo", "Take back last answer", `${COMMAND}Z`, () => this.takeBack()));
     if (this.next && this.next !== task) {
-      const link = element("a", "ts-next", this.inConflict ? "Next to review" : `${reviews.length} to review`);
-      controls.unshift(Object.assign(link, { href: studio.link(this.next) }));
+      const text = this.inConflict ? "Next conflict" : "Review the conflicts";
+      controls.unshift(button("ts-next", text, "", () => studio.open(this.next)));
     }
     this.controls.replaceChildren(...controls);
     return false;

@@ -31,11 +31,8 @@ const studio = {
   },
 
   open(task) {
-    window.DM.startLabeling({ id: task });
-  },
-
-  link(task) {
-    return `${location.pathname}?task=${task}`;
+    if (this.isStream) location.assign(`${location.pathname}?task=${task}`);
+    else window.DM.startLabeling({ id: task });
   },
 
   // Deletes this user's last answer in the stream, and shows its task again. Returns whether there was one.
@@ -67,7 +64,7 @@ function element(tag, className, ...children) {
 }
 
 function button(className, text, key, act) {
-  const made = element("button", className, text, element("kbd", "", key));
+  const made = element("button", className, text, key && element("kbd", "", key));
   made.onmousedown = (event) => event.preventDefault(); // so that it never takes the focus, and Enter with it
   made.onclick = act;
   return made;

@@ -19,15 +19,22 @@ _NUMBER_BONUS, _NUMBER_SCORE_POWER = 6, 4
 """A sure read multiplies the score by one more than the first. The second discounts a doubtful read."""
 
 
+def recognisability(tracklets: Tracklets, crops: Crops) -> Floats:
+    """Each crop's legibility, lowered where the head is cut off."""
+    at = tracklets.box_index(crops.rows, np.minimum(crops.frames, tracklets.last[crops.rows]))
+    shares: Floats = crops.legibility * np.where(tracklets.boxes[at, 1] < _EDGE_PIXELS, _HEADLESS_SHARE, 1)
+    return shares
+
+
 def picture_scores(tracklets: Tracklets, crops: Crops, frame_height: int) -> Floats:
     """How much each crop helps a person to tell who it is."""
-    at = tracklets.box_index(crops.rows, np.minimum(crops.frames, tracklets.last[crops.rows]))
-    has_head = np.where(tracklets.boxes[at, 1] < _EDGE_PIXELS, _HEADLESS_SHARE, 1)
     is_clear = np.maximum(
         np.minimum(crops.heights * frame_height / CLEAR_PIXELS, 1) ** 2, np.char.str_len(crops.numbers) - 1
     )
     number = 1 + _NUMBER_BONUS * is_clear * crops.number_scores**_NUMBER_SCORE_POWER
-    scores: Floats = crops.legibility * crops.heights**_SIZE_POWER * crops.scores * has_head * number
+    scores: Floats = (
+        recognisability(tracklets, crops) * crops.visibility * crops.heights**_SIZE_POWER * crops.scores * number
+    )
     return scores
 
 
