@@ -163,7 +163,7 @@ class Loop:
         outcome = self._current()
         unnamed = [label.tracklet for label in self._labels if label.answer == SKIPPED or is_team(label.answer)]
         askable = (outcome.naming.ranks == 0) & ~np.isin(outcome.naming.ids, unnamed)
-        return QuestionChooser(self._features, outcome.belief, askable, outcome.telling.weights(self._labels))
+        return QuestionChooser(outcome.telling, outcome.naming, askable)
 
     def _set_features(self, features: TrackletFeatures) -> None:
         self._features, self._assessed = features, ([], {})
@@ -215,4 +215,4 @@ class Loop:
         belief = self._associate(self._features, evidence, examples)
         settled = SettledLabels(held, conflicts, self.roster, self.match.digest(self._labels, self.roster))
         naming = assign_names(self._features, belief, examples, settled, self.settings.min_confidence)
-        return _Outcome(belief, naming, Telling(self._features, belief, self.roster))
+        return _Outcome(belief, naming, Telling(self._features, belief, self.roster, labels))

@@ -7,9 +7,9 @@ from itertools import chain, islice
 import numpy as np
 
 from teamsheet.base.arrays import Bools, Floats, Ints
-from teamsheet.identity.evidence import Belief
 from teamsheet.identity.features import TrackletFeatures
-from teamsheet.match import Settings
+from teamsheet.identity.telling import Telling
+from teamsheet.match import Naming, Settings
 
 # These were set by hand on the benchmark clips.
 SLIP_CHANCE = 0.05
@@ -20,15 +20,20 @@ RUN_SHARE = 0.8
 """The chance that an answer also settles the other tracklets of its run or group."""
 _RUN_LEFT_OVER = 0.1
 """The share of a group's gain that is left for a second question about it."""
+CONFIRMING_SECONDS = 3.0
+"""The gain of a first label for a player who is named by his number alone, if the annotator can tell nobody without a
+number. It checks the read, and gives him pictures that he can trust to compare with."""
 
 
 @dataclass(frozen=True, eq=False)
 class QuestionChooser:
-    features: TrackletFeatures
-    belief: Belief
+    telling: Telling
+    naming: Naming
     askable: Bools
-    answerable: Floats
-    """For each tracklet, from 0 to 1: how likely the annotator is to be able to tell who it is."""
+
+    @property
+    def features(self) -> TrackletFeatures:
+        return self.telling.features
 
     def choose(self, count: int, settings: Settings) -> list[int]:
         """The rows to ask about, best first.
@@ -63,7 +68,7 @@ class QuestionChooser:
         """Each row is chosen as if those before it had been answered."""
         if not askable.any():
             return
-        features, belief = self.features, self.belief
+        features, belief = self.features, self.telling.belief
         strangers = np.empty((len(features), 0)) if belief.strangers is None else belief.strangers
         runs = np.arange(len(features)) if belief.runs is None else belief.runs
         strange = strangers.sum(axis=1)
@@ -72,13 +77,16 @@ class QuestionChooser:
         in_rest = np.maximum(_settled_in_rest(features, runs, doubt), _settled_in_rest(features, groups, doubt))
         settled = doubt * features.seconds + features.label_strengths * in_rest
         unfound = features.seconds @ strangers
-        answerable = np.where(askable, self.answerable, np.nan)
+        answerable = np.where(askable, self.telling.weights(), np.nan)
+        unconfirmed = self.telling.unconfirmed(self.naming)
+        confirming = CONFIRMING_SECONDS * self.telling.need_of_numbers() * (unconfirmed >= 0)
         for _ in range(askable.sum()):
-            gain = settled + features.label_strengths * (strangers @ unfound)
+            gain = settled + features.label_strengths * (strangers @ unfound + confirming)
             worth = np.maximum(gain - SLIP_CHANCE * features.seconds, _RISKY_GAIN_SHARE * gain) * answerable
             yield (row := int(np.nanargmax(worth))), float(worth[row])
             answerable[row] = np.nan
             settled[groups == groups[row]] *= _RUN_LEFT_OVER
+            confirming[unconfirmed == unconfirmed[row]] = 0
             unfound *= 1 - strangers[row]
 
 

@@ -10,7 +10,7 @@ from teamsheet.base.arrays import Floats, Ints
 from teamsheet.identity.evidence import Belief
 from teamsheet.identity.features import TrackletFeatures
 from teamsheet.identity.numbers import SHIRT_NUMBERS
-from teamsheet.match import SKIPPED, Label, Naming, Question, Roster
+from teamsheet.match import OTHER, SKIPPED, Label, Naming, Question, Roster
 from teamsheet.match.computed.pictures import CLEAR_PIXELS
 from teamsheet.match.work.answers import is_team
 
@@ -34,6 +34,7 @@ class Telling:
     features: TrackletFeatures
     belief: Belief
     roster: Roster
+    labels: Sequence[Label]
 
     @cached_property
     def runs(self) -> Ints:
@@ -42,26 +43,50 @@ class Telling:
             return np.arange(len(self.features))
         return self.features.continuity.runs(self.belief.groups, SHOWN_LINK_ODDS)
 
-    def weights(self, labels: Sequence[Label]) -> Floats:
+    def weights(self) -> Floats:
         """From 0 to 1: how likely each tracklet is to get a name. It learns from the skips and team answers so far."""
-        features, tracklets = self.features, self.features.match.tracklets
+        named, unnamed = self._unread_answers
+        shares = (named + UNREAD_PRIOR_ANSWERS * np.array(UNREAD_CHANCES)) / (named + unnamed + UNREAD_PRIOR_ANSWERS)
+        weights: Floats = self.features.legibility * (1 - self._unread @ (1 - shares)) ** DOUBT_POWER
+        return weights
+
+    def need_of_numbers(self) -> float:
+        """From 0 to 1: how often the annotator could not name somebody whose number was not read."""
+        named, unnamed = (answers.sum() for answers in self._unread_answers)
+        return float(unnamed / (named + unnamed + UNREAD_PRIOR_ANSWERS))
+
+    @cached_property
+    def _unread(self) -> Floats:
+        """(tracklet, small or large): the chance that he goes by a number, and that none can be seen."""
+        features, crops, rows = self.features, self.features.match.crops, self.features.numbers.rows
         if not any(player.number for player in self.roster):
-            return features.legibility
-        crops, rows, read = features.match.crops, features.numbers.rows, np.zeros(len(features))
+            return np.zeros((len(features), 2))
         pixels = np.maximum.reduceat(crops.heights, crops.offsets[:-1]) * features.match.manifest.height
+        read = np.zeros(len(features))
         np.maximum.at(
             read, self.runs[rows], features.numbers.sureness * np.minimum(pixels[rows] / CLEAR_PIXELS, 1) ** 2
         )
         # Somebody who is alone in his kit, such as a goalkeeper, or who is not on the roster, needs no number.
         needs_number = (features.kits @ features.view_model.company) * (1 - self.belief.chances[:, -1])
-        unread = (needs_number * (1 - read[self.runs]))[:, None] * np.eye(2)[(pixels >= CLEAR_PIXELS).astype(int)]
-        given = [label for label in labels if label.origin == "person" and label.tracklet in tracklets]
+        unread: Floats = (needs_number * (1 - read[self.runs]))[:, None] * np.eye(2)[1 * (pixels >= CLEAR_PIXELS)]
+        return unread
+
+    @cached_property
+    def _unread_answers(self) -> tuple[Floats, Floats]:
+        """How many small and large tracklets of that kind got a name, and how many a skip or only a team."""
+        tracklets = self.features.match.tracklets
+        given = [label for label in self.labels if label.origin == "person" and label.tracklet in tracklets]
         told = tracklets.rows(label.tracklet for label in given if label.answer in self.roster.ids)
         untold = tracklets.rows(label.tracklet for label in given if label.answer == SKIPPED or is_team(label.answer))
-        named, unnamed = unread[told].sum(axis=0), unread[untold].sum(axis=0)
-        shares = (named + UNREAD_PRIOR_ANSWERS * np.array(UNREAD_CHANCES)) / (named + unnamed + UNREAD_PRIOR_ANSWERS)
-        weights: Floats = features.legibility * (1 - unread @ (1 - shares)) ** DOUBT_POWER
-        return weights
+        return self._unread[told].sum(axis=0), self._unread[untold].sum(axis=0)
+
+    def unconfirmed(self, naming: Naming) -> Ints:
+        """For each tracklet with a sure read, the player whom it names, if he has no label yet. Otherwise -1."""
+        reads, players = self.features.numbers, np.full(len(self.features), -1)
+        rows = reads.rows[reads.sureness >= SURE_READ]
+        rows = rows[naming.named[rows] & ~np.isin(naming.guesses[rows], [OTHER, *naming.guesses[naming.ranks > 0]])]
+        players[rows] = self.belief.chances[rows].argmax(axis=1)
+        return players
 
     def question(self, row: int, naming: Naming) -> Question:
         features, run = self.features, np.flatnonzero(self.runs == self.runs[row])

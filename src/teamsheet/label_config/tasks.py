@@ -12,7 +12,7 @@ from teamsheet.match.computed.pictures import TILES
 
 CLIP_SECONDS = 3.0
 """The most of a tracklet that its clip shows. Set by hand."""
-_LEAD_SECONDS = 0.5
+_LEAD_SECONDS = 0.3
 """The clip also plays this long before and after that, within its shot. Set by hand."""
 
 

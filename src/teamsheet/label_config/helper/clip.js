@@ -39,7 +39,7 @@ class Pane {
       return made;
     };
     const tags = others.map(({ box, text }) => mark("ts-named", box, text));
-    this.marks.replaceChildren(...tags, ...(own ? [mark("ts-mark", own)] : []));
+    this.marks.replaceChildren(...tags, ...(own ? [mark(`ts-mark${own.isTracked ? "" : " ts-untracked"}`, own.box)] : []));
   }
 }
 
@@ -138,7 +138,8 @@ class Clip {
     const frame = frames[this.at];
     if (frame === this.shown) return;
     this.shown = frame;
-    const own = scene.ownBox(frame.time);
+    const box = scene.nearestOwnBox(frame.time);
+    const own = box && { box, isTracked: Boolean(scene.ownBox(frame.time)) };
     const others = scene.others(frame.time).filter(({ player }) => this.cards.has(player));
     const tags = (text) => others.map(({ player, box }) => ({ box, text: text(this.cards.get(player)) }));
     this.close.draw(frame.close, frame.view, own, tags((card) => card.title));

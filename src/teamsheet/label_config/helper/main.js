@@ -15,7 +15,7 @@ const root = element(
   element("div", "", element("div", "ts-caption", element("b", "", "Who is this?"), message, review.controls), pictures.own),
   element("div", "", element("div", "ts-caption ts-controls", ...clip.controls), clip.close.root),
   pictures.candidates,
-  element("div", "", element("div", "ts-caption", element("small", "", "Click a picture to enlarge it")), clip.wide.root),
+  element("div", "", element("div", "ts-caption ts-controls", element("small", "", "Click a picture to enlarge it")), clip.wide.root),
 );
 let mount = null;
 

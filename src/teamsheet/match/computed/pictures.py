@@ -15,14 +15,15 @@ _SIZE_POWER = 0.5
 """Larger is still better once a person is legible, but not in proportion."""
 _EDGE_PIXELS, _HEADLESS_SHARE = 3, 0.25
 """A box this near to the top of the picture has probably lost its head, and keeps this share of its score."""
+_UPRIGHT_WIDTH = 0.55
+"""A box that is wider than this, in its own heights, is of somebody who has fallen or of two people."""
 _NUMBER_BONUS, _NUMBER_SCORE_POWER = 6, 4
 """A sure read multiplies the score by one more than the first. The second discounts a doubtful read."""
 
 
 def recognisability(tracklets: Tracklets, crops: Crops) -> Floats:
     """Each crop's legibility, lowered where the head is cut off."""
-    at = tracklets.box_index(crops.rows, np.minimum(crops.frames, tracklets.last[crops.rows]))
-    shares: Floats = crops.legibility * np.where(tracklets.boxes[at, 1] < _EDGE_PIXELS, _HEADLESS_SHARE, 1)
+    shares: Floats = crops.legibility * np.where(_boxes(tracklets, crops)[:, 1] < _EDGE_PIXELS, _HEADLESS_SHARE, 1)
     return shares
 
 
@@ -31,11 +32,23 @@ def picture_scores(tracklets: Tracklets, crops: Crops, frame_height: int) -> Flo
     is_clear = np.maximum(
         np.minimum(crops.heights * frame_height / CLEAR_PIXELS, 1) ** 2, np.char.str_len(crops.numbers) - 1
     )
+    widths, heights = _boxes(tracklets, crops)[:, 2:].T
+    upright = np.minimum(_UPRIGHT_WIDTH * heights / np.maximum(widths, 1), 1)
     number = 1 + _NUMBER_BONUS * is_clear * crops.number_scores**_NUMBER_SCORE_POWER
     scores: Floats = (
-        recognisability(tracklets, crops) * crops.visibility * crops.heights**_SIZE_POWER * crops.scores * number
+        recognisability(tracklets, crops)
+        * crops.visibility
+        * crops.heights**_SIZE_POWER
+        * crops.scores
+        * upright
+        * number
     )
     return scores
+
+
+def _boxes(tracklets: Tracklets, crops: Crops) -> Floats:
+    """A chunk's last crop can lie one frame beyond its fragment."""
+    return tracklets.boxes[tracklets.box_index(crops.rows, np.minimum(crops.frames, tracklets.last[crops.rows]))]
 
 
 def best_first(scores: Floats) -> Ints:
