@@ -1,6 +1,6 @@
 """From a submit to the next screen being ready, in a browser: python -m benchmarks.screen
 
-The baseline is the same Label Studio and project with the backend disconnected.
+The baseline is the same Label Studio and project with the backend disconnected, and without the helper page.
 """
 
 import os
@@ -46,6 +46,9 @@ def main():
         api = Api(server.url, login.token, url.split("/")[-2])
         for part in ("ml", "webhooks"):
             api("DELETE", f"{part}/{api('GET', f'{part}/', project=api.project)[0]['id']}{'/' * (part != 'ml')}")
+        for helper in server.studio.media_root.glob("*/screen.html"):
+            helper.unlink()
+        screen.page.add_init_script("window.withoutHelper = true")
         bare = list(submits(screen, annotator))
     print_header("Median with the backend, s", "Without, s", "Difference, s")
     print_row(*(f"{seconds:.2f}" for seconds in (np.median(ours), np.median(bare), np.median(ours) - np.median(bare))))

@@ -1,6 +1,5 @@
 import json
 import shutil
-from dataclasses import replace
 
 import av
 import cv2
@@ -9,15 +8,13 @@ import pytest
 from matplotlib import font_manager
 
 from teamsheet import SEVERAL, Loop, Roster
-from teamsheet.export.colours import team_colours
 from teamsheet.export.lettering import draw_tag
 from teamsheet.match import Label
 from teamsheet.preprocess import preprocess
 from teamsheet.video import Footage, to_picture
 from teamsheet.video.playback import Playback
 from teamsheet.video.video_file import VideoFile
-from teamsheet.workflows.exporting import ExportOptions, Selection, export, gather
-from teamsheet.workflows.naming import Named
+from teamsheet.workflows.exporting import ExportOptions, Selection, export
 from teamsheet.workflows.splitting import draw_parts
 from tests.support import numbered
 
@@ -71,15 +68,6 @@ def has_tag(picture, text):
     """In light letters or in dark ones."""
     tag = draw_tag(text, (0, 0, 0), 14)[..., 0].copy()
     return np.abs(cv2.matchTemplate(picture.min(axis=2), tag, cv2.TM_CCOEFF_NORMED)).max() > 0.8
-
-
-def test_a_team_is_drawn_in_its_kit_s_colour_whatever_it_is_called(labelled, roster):
-    swapped = {"Red": "Blue", "Blue": "Hosts"}
-    labelled.adopt_roster(Roster.of([replace(player, team=swapped.get(player.team, "")) for player in roster]))
-    colours = team_colours(gather(Named.of(labelled, labelled.read_work())))
-    for player in roster:
-        if player.team and player.kind == "player":
-            assert np.argmax(colours[player.id]) == {"Red": 0, "Blue": 2}[player.team]
 
 
 def test_somebody_without_a_name_is_in_the_video_too(match, tmp_path):

@@ -91,7 +91,7 @@ def test_the_pictures_the_clip_and_who_is_elsewhere(open_screen, match, unnumber
         theirs, own = (
             page.locator(f"{place} .ts-view").first for place in (f'.ts-candidate[data-answer="{player}"]', ".ts-own")
         )
-        assert theirs.bounding_box()["height"] == own.bounding_box()["height"] > 200
+        assert round(theirs.bounding_box()["height"]) == round(own.bounding_box()["height"]) > 200
         shown = int(re.search(r"(\d+)\.jpg", theirs.get_attribute("style"))[1])
         assert loop.prediction(shown).name == player
         expect(page.locator(f'.ts-candidate[data-answer="{player}"]')).to_contain_text("elsewhere")

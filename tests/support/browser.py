@@ -10,6 +10,13 @@ from teamsheet.label_config.keys import assign_keys
 
 expect.set_options(timeout=30_000)
 FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
+OBJECTS_AS_FRAMES = """{
+    const { set, ...rest } = Object.getOwnPropertyDescriptor(Element.prototype, "innerHTML");
+    const asFrames = (html) => html.replace("<object data=", "<iframe hidden src=").replace("</object>", "</iframe>");
+    const changed = { ...rest, set(html) { set.call(this, asFrames(`${html}`)); } };
+    Object.defineProperty(Element.prototype, "innerHTML", changed);
+}"""
+"""Firefox's BiDi reports an object's loading as a navigation of the page that never ends, which blocks Playwright."""
 
 
 @contextmanager
@@ -39,6 +46,8 @@ class Screen:
                 self.keys[player.id] += self.keys[roster.team_answers[player.team]]
         self.page = browser.new_context(viewport={"width": 1440, "height": 900}).new_page()
         self.page.on("console", lambda message: "teamsheet:" in message.text and self.errors.append(message.text))
+        if browser.browser_type.name == "firefox":
+            self.page.add_init_script(OBJECTS_AS_FRAMES)
         if platform:
             self.page.add_init_script(f"Object.defineProperty(navigator, 'platform', {{value: '{platform}'}})")
         self.page.on("request", lambda request: self.requests.append(request.url))

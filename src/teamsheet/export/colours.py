@@ -22,8 +22,8 @@ _SHIRT = slice(30, 48), slice(40, 60)
 """Its rows and columns, in percent of a tile's."""
 _SAME_COLOUR = 22
 """Colours closer than this in CIELAB count as one."""
-_LIT_QUANTILE = 0.8
-"""A shirt's colour is that of its pixels at this quantile of lightness, since folds are in shadow."""
+_LIT_QUANTILE = 0.3
+"""A shirt's pixels below this quantile of lightness are left out, since folds are in shadow."""
 _TRIED_PIXELS = 200
 _LIGHT = 60
 """Above this lightness in CIELAB, black text is easier to read than white."""

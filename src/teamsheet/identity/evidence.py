@@ -121,8 +121,8 @@ class Evidence:
     """The paper's S_t. For each tracklet and class, the log odds that it shows that person rather than a random one."""
     embeddings: Floats
     """The paper's F_t: a unit vector for each tracklet."""
-    trainer: "Callable[[sparse.csr_array, Floats], Train] | None" = None
-    """Prepares to train on groups of tracklets, given the (group, tracklet) shares and each group's weight."""
+    trainer: "Callable[[sparse.csr_array, Floats, Bools], Train] | None" = None
+    """Prepares to train on groups, given the (group, tracklet) shares, each one's weight, and which are named."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,6 +13,8 @@ from teamsheet.match import MIXED, OTHER, SEVERAL, Player, Roster
 
 _FEWEST_COLUMNS, _MOST_COLUMNS = 8, 12
 """Of cards. Twelve fit a window that is 1366 pixels wide."""
+_LONG_NAME = 18
+"""A longer name does not fit the two lines of the smallest card, so its first word is cut to an initial."""
 _DETAILS = {OTHER: "not on the roster", MIXED: "one, then another", SEVERAL: ""}
 
 INSTRUCTIONS = """
@@ -21,16 +23,18 @@ INSTRUCTIONS = """
 <li>The prediction is already selected. If it is right, submit with <b>Ctrl+Enter</b>.</li>
 <li>If it is wrong, type the right shirt number, and the team's key if both teams have it. Then submit.</li>
 <li>If you can tell only the team, press only the team's key.</li>
-<li><b>x</b> is anybody who is not on the roster.</li>
+<li><b>x</b> is anybody who is not on the roster, or who is not playing at the time.</li>
 <li><b>m</b> means that the box passes from one person to another. The tracklet is split, and its parts are asked about.
 Leave aside the pictures marked "earlier?" or "later?", which are of tracklets that seem to continue it.</li>
 <li><b>z</b> means that the box is around two people at once, and you cannot say whom it follows.</li>
 <li>If you cannot tell, skip with <b>Ctrl+Space</b>. A skip is better than a guess.</li>
 <li><b>Ctrl+Z</b> takes back your last answer.</li>
 </ul>
-<p>A dimmed card is of somebody who is elsewhere at that moment. <b>Space</b> pauses the clip, and the arrows step.</p>
+<p>A dimmed card is of somebody who is elsewhere at that moment. <b>Space</b> pauses the clip, and the arrows step.
+His box is dashed just before and after the tracklet.</p>
 <p>On a Mac, use <b>Command</b> for Ctrl, and skip with <b>Alt+Enter</b>.</p>
-<p>Each answer teaches the model. The screen says when more would add little.</p>
+<p>Each answer teaches the model. "Named right" is its estimate of how much of the players' time has the right name.
+The screen says when more labels would add little.</p>
 """
 
 NOT_SERVED_BANNER = (
@@ -39,7 +43,7 @@ NOT_SERVED_BANNER = (
 )
 _NOT_SERVED_STYLE = """
 .ts-stopped .lsf-htx-richtext { color: #1d2228; padding: 4px 0; }
-.ts-line .lsf-richtext:first-child { visibility: hidden; }
+.ts-note { visibility: hidden; }
 """
 
 
@@ -118,6 +122,8 @@ def _card(player: Player, key: str, team_key: str, starts_row: bool) -> str:
     role = "" if player.role.casefold() == "player" else player.role
     is_number = bool(key) and key == player.number
     name = (player.name or player.team) if is_number else player.title
+    if len(name) > _LONG_NAME and name == player.name and " " in name:
+        name = f"{name[0]}. {name.partition(' ')[2]}"
     detail = ", ".join(filter(None, (player.team if name != player.team else "", role)))
     data = {"answer": player.id, "title": player.title, "key": key, "team": team_key}
     attributes = " ".join(f'data-{field}="{_as_text(value)}"' for field, value in data.items() if value)

@@ -36,8 +36,10 @@ class JointAssociation:
         if not len(groups.shots):  # every tracklet is labelled "mixed"
             return Belief(np.zeros((len(features), examples.players + 1), np.float32))
         known = KnownPeople.find(groups, examples, absent)
-        weights = groups.weights * ~groups.spectators * np.where(known.seeds.sum(axis=1) > 1 / 2, KNOWN_WEIGHT, 1)
-        people = match_groups(groups, known, evidence.trainer(groups.shares, weights) if evidence.trainer else None)
+        is_known = known.seeds.sum(axis=1) > 1 / 2
+        weights = groups.weights * ~groups.spectators * np.where(is_known, KNOWN_WEIGHT, 1)
+        train = evidence.trainer(groups.shares, weights, is_known) if evidence.trainer else None
+        people = match_groups(groups, known, train)
         chances, strangers = _by_class(groups, examples, known.classes, people)
         absent[examples.rows] = False
         chances[:, :-1][absent] = 0

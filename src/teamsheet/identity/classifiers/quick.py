@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from teamsheet.base.arrays import Floats, Ints, spread, unit
+from teamsheet.base.arrays import Bools, Floats, Ints, spread, unit
 from teamsheet.identity.encoder import TrainedEncoder
 from teamsheet.identity.evidence import CosineCalibration, Evidence, Examples
 from teamsheet.identity.features import TrackletFeatures
@@ -41,9 +41,9 @@ class QuickClassifier:
         scores[:, known] = looks + features.view_model.kit_log_odds(members @ features.kits[rows], features.kits).T
         return Evidence(scores, embeddings, self._output_layer)
 
-    def _output_layer(self, shares: sparse.csr_array, weights: Floats) -> "OutputLayer":
+    def _output_layer(self, shares: sparse.csr_array, weights: Floats, is_known: Bools) -> "OutputLayer":
         inputs = np.hstack([unit(shares @ self._embeddings), FEATURE_WEIGHT * unit(shares @ self._features.means)])
-        return OutputLayer.of(unit(inputs), weights)
+        return OutputLayer.of(unit(inputs), weights, is_known)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,11 +58,12 @@ class OutputLayer:
     """For each example, the share of its own output that comes from its own target."""
 
     @classmethod
-    def of(cls, inputs: Floats, weights: Floats) -> "OutputLayer":
-        """Only a group with a label weighs more than 1."""
+    def of(cls, inputs: Floats, weights: Floats, is_known: Bools) -> "OutputLayer":
+        """`is_known` are the groups that a label or a number names."""
         usable = np.flatnonzero(weights)
         sample = usable[spread(len(usable), min(len(usable), MOST_EXAMPLES))]
-        examples = np.union1d(sample, np.argsort(-weights)[: min(np.count_nonzero(weights > 1), MOST_EXAMPLES)])
+        known = np.flatnonzero(is_known)
+        examples = np.union1d(sample, known[np.argsort(-weights[known])[:MOST_EXAMPLES]])
         own = inputs[examples]
         weighted = own.T * weights[examples].astype(np.float32)
         solution = np.linalg.inv(weighted @ own + RIDGE * np.eye(own.shape[1], dtype=np.float32)) @ weighted

@@ -25,7 +25,8 @@ class Typing {
     if (/\d/.test(key)) {
       const longest = Math.max(MIN_DIGITS, ...cards().map((each) => each.key?.match(/^\d*/)[0].length ?? 0));
       const goesOn = now - this.typedAt < NEXT_DIGIT_MS && this.digits.length < longest;
-      if (!this.digits) this.likelyTeam = cardOf(studio.selected)?.team;
+      if (!goesOn) this.likelyTeam = cardOf(studio.selected)?.team;
+      if (!goesOn && this.digits) this.team = null; // it was given for the number before
       Object.assign(this, { digits: (goesOn ? this.digits : "") + key, typedAt: now });
       this.chooseNumber();
     } else if (card?.team === key && this.digits && this.lastKey !== key) {

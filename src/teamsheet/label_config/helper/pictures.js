@@ -17,7 +17,9 @@ class Pictures {
   open(scene) {
     Object.assign(this, { scene, elsewhere: scene.findElsewhere(), compared: null, pointedAt: null });
     const own = Array.from({ length: scene.tiles }, (_, tile) => [scene.data.tracklet, tile]);
-    this.own.replaceChildren(...(scene.question?.views ?? own).map((view) => this.picture(view)));
+    const views = scene.question?.views ?? own;
+    this.run = new Set(views.map(([tracklet]) => tracklet));
+    this.own.replaceChildren(...views.map((view) => this.picture(view)));
 
     const card = (player) => `.ts-card[data-answer="${CSS.escape(player)}"]`;
     const thumbnails = Object.entries(scene.state.players)
@@ -52,7 +54,10 @@ class Pictures {
       const chance = chances.get(player) ? `${Math.round(100 * chances.get(player))}%` : "";
       const remark = element("small", "", elsewhere.has(player) ? "is elsewhere at the same time" : chance);
       const caption = element("div", "ts-caption", key && !title.startsWith(`${key} `) && element("kbd", "", key), element("b", "", title), remark);
-      const views = element("div", "ts-views", ...scene.state.players[player].map((view) => this.picture(view)));
+      // To compare the person with pictures of this very run would prove nothing.
+      const others = scene.state.players[player].filter(([tracklet]) => !this.run.has(tracklet));
+      const none = element("p", "", "There are no other pictures of this player.");
+      const views = element("div", "ts-views", ...(others.length ? others.map((view) => this.picture(view)) : [none]));
       const group = element("div", `ts-candidate${player === wanted[0] ? " ts-selected" : ""}`, caption, views);
       group.dataset.answer = player;
       caption.onclick = () => studio.select(player);
