@@ -23,7 +23,7 @@ def submits(screen, annotator):
     screen.label_all_tasks()
     for _ in range(LABELS):
         time.sleep(THINKING_SECONDS)
-        screen.choose(annotator.answer(screen.tracklet))
+        screen.page.locator(f'.ts-card[data-answer="{annotator.answer(screen.tracklet)}"]').click()
         started = time.perf_counter()
         screen.submit()
         yield time.perf_counter() - started
