@@ -100,7 +100,7 @@ def rugby():
             own = {(-match.tracklets.lengths[r], r, id) for id, r in spots if r is not None and id.startswith(team)}
             for _, row, player in sorted(own)[seed : seed + 1]:
                 loop.label(match.tracklets.ids[row], player)
-        names = [(id, None if row is None else loop.naming.prediction(row).name) for id, row in spots]
+        names = [(id, None if row is None else loop.naming.at(row).name) for id, row in spots]
         rows.append(np.mean([(name == id, name not in (id, None, OTHER)) for id, name in names], axis=0))
     print_header(f"Of {len(spots)} numbered spots: named right, %", "Wrong")
     print_row(*(100 * np.mean(rows, axis=0)).tolist())

@@ -73,19 +73,39 @@ def read_cvat(path):
     )
 
 
-def score_folder(truth, output):
+def read_data_set(path, format):
+    """Datumaro's count of the pictures that it can decode, their sizes, and the boxes of each subset's first."""
+    import datumaro
+
+    items = sorted(datumaro.Dataset.import_from(path, format), key=lambda item: (item.subset, item.media.path))
+    boxes = {}
+    for item in items:
+        boxes.setdefault(item.subset, sorted(each.get_bbox() for each in item.annotations if hasattr(each, "get_bbox")))
+    sizes = {item.media.data.shape[:2] for item in items}
+    print(json.dumps({"pictures": len(items), "sizes": sorted(sizes), "boxes": boxes}, default=float))
+
+
+def run_recipe(recipe, parquet):
+    """The docs' recipe for supervision, on a table that teamsheet wrote."""
+    import pyarrow.parquet
+
+    names = {"table": pyarrow.parquet.read_table(parquet)}
+    exec(recipe, names)
+    print(json.dumps([names["detections"].xyxy.tolist(), names["detections"].tracker_id.tolist()]))
+
+
+def score_folder(truth, output, benchmark="MOT15"):
     """As a user would: TrackEval's own reader, on a sequence folder with seqinfo.ini and gt/gt.txt."""
     import trackeval
 
     sequence, tracker = Path(truth), Path(output)
     layout = {"GT_FOLDER": sequence.parent, "SEQ_INFO": {sequence.name: None}, "SKIP_SPLIT_FOL": True}
     layout |= {"TRACKERS_FOLDER": tracker.parent, "TRACKERS_TO_EVAL": [tracker.name], "TRACKER_SUB_FOLDER": ""}
-    data = trackeval.datasets.MotChallenge2DBox(layout | {"BENCHMARK": "MOT15", "PRINT_CONFIG": False})
+    data = trackeval.datasets.MotChallenge2DBox(layout | {"BENCHMARK": benchmark, "PRINT_CONFIG": False})
     prepared = data.get_preprocessed_seq_data(data.get_raw_seq_data(tracker.name, sequence.name), "pedestrian")
     print(trackeval.metrics.Identity({"PRINT_CONFIG": False}).eval_sequence(prepared)["IDF1"])
 
 
 if __name__ == "__main__":
-    {each.__name__: each for each in (track, score, score_folder, read_sportscode, read_cvat)}[sys.argv[1]](
-        *sys.argv[2:]
-    )
+    programs = (track, score, score_folder, read_sportscode, read_cvat, read_data_set, run_recipe)
+    {each.__name__: each for each in programs}[sys.argv[1]](*sys.argv[2:])

@@ -13,7 +13,7 @@ from teamsheet.evaluation.curve import Trial, evaluate
 from teamsheet.evaluation.metrics import Comparison
 from teamsheet.readers.mot import read_mot
 
-PACKAGES = ("trackers==2.6.1", "trackeval==1.3.0", "kloppy==3.19.1", "datumaro==1.13.12")
+PACKAGES = ("trackers==2.6.1", "trackeval==1.3.0", "kloppy==3.19.1", "datumaro==1.13.12", "pyarrow")
 TRACKERS = {"ByteTrack": "ByteTrackTracker", "OC-SORT": "OCSORTTracker", "BoT-SORT": "BoTSORTTracker"}
 
 

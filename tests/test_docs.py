@@ -6,8 +6,10 @@ import shlex
 import shutil
 from pathlib import Path
 
+import pytest
 import typer
 
+from benchmarks.peers import run_peer
 from teamsheet import Roster, Settings
 from teamsheet.cli import app
 from teamsheet.export import FORMATS
@@ -18,16 +20,32 @@ from tests.support.commands import teamsheet
 PAGES = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")))
 
 
-def block(page, language):
-    return re.search(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)[1]
+def block(page, language, place=0):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)[place]
 
 
-def test_the_python_example(match, synthetic, monkeypatch):
+def test_the_python_examples(match, synthetic, unnumbered_file, monkeypatch):
     monkeypatch.chdir(match.folder.parent)
-    shutil.copy(synthetic.roster, "roster.csv")
+    files = {"match.mp4": synthetic.video, "boxes.txt": synthetic.detections, "truth.txt": synthetic.truth}
+    for name, source in (files | {"roster.csv": unnumbered_file}).items():
+        shutil.copy(source, name)
     names = {}
-    exec(block("docs/commands.md", "python"), names)
-    assert "7" in names["tracks"]
+    exec(block("docs/python.md", "python"), names)
+    assert set(names["table"].to_pandas()["player"]) == {"7"}
+    assert len(Path("tracks.csv").read_text().splitlines()) == 1 + len(names["table"])
+
+    exec(block("docs/python.md", "python", 1), names)
+    assert names["scores"]["own embeddings"] != names["scores"]["own embeddings, margin sampling"]
+    assert all(0 < half < whole for half, whole in names["scores"].values())
+
+
+@pytest.mark.slow
+def test_the_recipe_for_supervision(labelled, tmp_path):
+    path = labelled.export("parquet", tmp_path / "a.parquet")
+    corners, ids = json.loads(run_peer("run_recipe", block("docs/python.md", "python", 2), path))
+    rows = labelled.table().to_pandas().query("frame == 25")
+    assert [box[2] for box in corners] == pytest.approx(list(rows.left + rows.width))
+    assert len(set(ids)) == len(rows) > 0
 
 
 def test_the_shell_example(labelled, synthetic, short, monkeypatch):

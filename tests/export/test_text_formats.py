@@ -131,7 +131,13 @@ def test_a_match_with_no_names_yet_exports_cleanly_and_a_failure_leaves_no_file(
     match.adopt_roster(roster)
     result, path = export(match, format, tmp_path / "ok" / "out", ExportOptions(Selection(ranges=[(0, 0.5)])))
     assert (result.tracks, path.exists()) == ({}, True)
-    if format not in ("cvat", "sportscode", "reel", "shots"):  # with nobody named, these have no step to fail in
+    if format not in (
+        "cvat",
+        "sportscode",
+        "reel",
+        "shots",
+        "reid",
+    ):  # with nobody named, these have no step to fail in
         with pytest.raises(OSError, match="disk full"):
             export(
                 match, format, tmp_path / "failed" / "out", ExportOptions(Selection(ranges=[(0, 0.5)])), progress=fail

@@ -118,7 +118,7 @@ def test_two_annotators_a_disagreement_and_a_bulk_accept(browser, match, unnumbe
         wait_until(lambda: any(label.origin == "bulk" for label in match.read_labels()))
         teamsheet("sync", match.folder)
         naming = match.read_naming()
-        assert {t: naming.prediction(match.tracklets.row(t)).name for t in by_hand} == by_hand
+        assert {t: naming.prediction(t).name for t in by_hand} == by_hand
 
         found = json.loads(teamsheet("find", match.folder, "--time", "0:12", "--json").stdout)
         shared = running.printed("Invite:")[0].split("/user/")[0]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from teamsheet.base.arrays import Floats
+from teamsheet.base.arrays import Floats, Picture
 
 SAME_BOX_IOU = 0.5
 """Two boxes with at least this IoU are taken to show the same person. It is MOTChallenge's threshold."""
@@ -45,3 +45,9 @@ def clip(boxes: Floats, width: float, height: float) -> Floats:
     high = np.clip(boxes[..., :2] + boxes[..., 2:], 0, (width, height))
     inside: Floats = np.concatenate([low, high - low], axis=-1, dtype=boxes.dtype)
     return inside
+
+
+def cut_out(picture: Picture, box: Floats) -> Picture:
+    """The pixels in the box, of which there is at least one. It is a view, not a copy."""
+    left, top, width, height = fit_inside(box[None].round(), (picture.shape[1], picture.shape[0]))[0].astype(int)
+    return picture[top : top + height, left : left + width]

@@ -21,7 +21,7 @@ app = typer.Typer(
 for command in (
     *(labelling.run, labelling.demo, preparing.preprocess, preparing.season, labelling.serve, labelling.sync),
     *(results.status, results.export, results.report, results.find, results.evaluate, results.refine),
-    *(history.history, history.undo, preparing.train_detector),
+    *(history.history, history.undo, history.edit, preparing.train_detector),
 ):
     app.command()(with_groups_expanded(command))
 app.command("import")(history.import_corrections)

@@ -96,6 +96,8 @@ def show_status(status: dict[str, Any], folder: Path) -> None:
         say(f"Shots: {status['shots']}, of which replays: {status['replays']}. Replays do not count as time on screen.")
     accepted = f" ({status['accepted']} accepted in bulk)" if status["accepted"] else ""
     say(f"Labels: {status['labels']}{accepted}, skipped: {status['skipped']}")
+    if status["corrected_boxes"]:
+        say(f"Corrected boxes: {status['corrected_boxes']}")
     if status["set_aside"]:
         say(f"Set aside, since they fit no tracklet: {status['set_aside']}")
     if status["just_deleted"] > 1:

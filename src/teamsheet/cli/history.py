@@ -1,4 +1,4 @@
-"""The commands that list the steps of a match's history, and undo them."""
+"""The commands that correct a match, list the steps of its history, and undo them."""
 
 import json
 from dataclasses import asdict
@@ -30,14 +30,29 @@ def history(folder: opt.Folder, as_json: opt.AsJson = False) -> None:
 
 def import_corrections(
     folder: opt.Folder,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="From `export --format shots`, after editing.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="An edited export: mot, cvat, label-studio or shots.")],
+    force: Annotated[bool, typer.Option("--force", help="Take it even if most of its boxes have changed.")] = False,
 ) -> None:
-    """Take in your corrections to the shots, as one step of the history."""
-    from teamsheet.workflows.importing import import_shots
+    """Take in your corrections to boxes or shots, as one step of the history."""
+    from teamsheet.workflows.importing import import_file
 
     with showing_progress() as progress:
-        changed = import_shots(Match.open(folder), file, progress)
-    say("\n".join(f"Now {shot}." for shot in changed) or f"{file} has the shots as they are. Nothing was changed.")
+        outcome = import_file(Match.open(folder), file, force, progress)
+    say(outcome)
+
+
+def edit(
+    folder: opt.Folder,
+    ranges: Annotated[list[str], typer.Option("--range", metavar="START-END", help="Such as 12:30-12:40.")],
+    player: Annotated[list[str] | None, typer.Option(metavar="ID", help="Only this player. Repeatable.")] = None,
+) -> None:
+    """Open a stretch of a served match in Label Studio, to move, add and delete boxes."""
+    from teamsheet.workflows.editing import edit_boxes
+    from teamsheet.workflows.exporting import Selection
+
+    with showing_progress() as progress:
+        url = edit_boxes(Match.open(folder), Selection(player or (), opt.read_ranges(ranges)), progress)
+    say(f"Open {url}\nCorrect the boxes and submit. Your changes are taken in within seconds.")
 
 
 def undo(

@@ -14,6 +14,7 @@ from teamsheet.cli.display import say, showing_progress
 from teamsheet.cli.preparing import make_match
 from teamsheet.match import Match
 from teamsheet.match.folder import read_history
+from teamsheet.match.plugins import NO_PLUGINS, Plugins
 from teamsheet.match.settings import Adjust
 
 if TYPE_CHECKING:
@@ -79,13 +80,17 @@ def serve(
     people: opt.RosterOptions,
     server: opt.ServerOptions,
     options: opt.SettingOptions,
+    plugins: opt.PluginFile = None,
 ) -> None:
     """Serve preprocessed matches for labelling in Label Studio."""
     rosters, adjust = people.read(roster or []), options.adjuster()
     for folder in folders:
         Match.open(folder)
+    from teamsheet.workflows.crops import load_plugins
+
+    own = load_plugins(plugins)
     with server.target() as target:
-        _serve(folders, rosters, target, adjust)
+        _serve(folders, rosters, target, adjust, own)
     say(_STOPPED)
 
 
@@ -99,12 +104,20 @@ def sync(folder: opt.Folder) -> None:
     say(f"{folder} has all {len(match.read_labels())} answers, and every prediction is current.")
 
 
-def _serve(folders: Sequence[Path], rosters: Sequence["GivenRoster"], target: "ServerTarget", adjust: Adjust) -> None:
+def _serve(
+    folders: Sequence[Path],
+    rosters: Sequence["GivenRoster"],
+    target: "ServerTarget",
+    adjust: Adjust,
+    plugins: Plugins = NO_PLUGINS,
+) -> None:
     from teamsheet.workflows import serving
 
     with ExitStack() as stack:
         with showing_progress() as progress:
-            running = stack.enter_context(serving.serve(folders, rosters, target, adjust, progress, say))
+            running = stack.enter_context(
+                serving.serve(folders, rosters, target, serving.Method(adjust, plugins), progress, say)
+            )
         with suppress(KeyboardInterrupt):
             display.show_serving(running)
             running.wait()

@@ -32,6 +32,9 @@ Force = Annotated[bool, Option("--force", help="Replace a file that is not an ea
 Ranges = Annotated[
     list[str] | None, Option("--range", metavar="START-END", help="Only this, such as 3:10-50:00. Repeatable.")
 ]
+PluginFile = Annotated[
+    Path | None, Option("--plugins", metavar="FILE.py", help="Your own embeddings, classifier or questions.")
+]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 

@@ -12,6 +12,7 @@ from teamsheet.cli import display
 from teamsheet.cli import options as opt
 from teamsheet.cli.display import say, showing_progress
 from teamsheet.export import FORMATS
+from teamsheet.export.sampling import SplitBy
 from teamsheet.match import Match, Roster
 
 
@@ -19,8 +20,19 @@ from teamsheet.match import Match, Roster
 class _ExportOptions:
     player: Annotated[list[str] | None, typer.Option(metavar="ID", help="Only this player. Repeatable.")] = None
     ranges: opt.Ranges = None
+    min_confidence: Annotated[float, typer.Option(metavar="SHARE", help="Leave out names that are less sure.")] = 0
     video: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="The source video, if it has moved.")] = None
     force: opt.Force = False
+
+
+@dataclass(frozen=True)
+class _DataSetOptions:
+    images: Annotated[bool, typer.Option("--images", help="Write the pictures too: for coco, mot and cvat.")] = False
+    every: Annotated[int | None, typer.Option(min=1, metavar="N", help="Keep one frame in N.")] = None
+    val: Annotated[
+        float | None, typer.Option(metavar="SHARE", help="Keep this apart for validation. For yolo and reid: 0.2.")
+    ] = None
+    split_by: Annotated[SplitBy, typer.Option(help="Keep apart whole shots, or the last part.")] = "shot"
 
 
 @dataclass(frozen=True)
@@ -30,6 +42,7 @@ class _TrialOptions:
     budget: Annotated[
         list[float] | None, typer.Option(min=0, help="Labels per person. Repeatable. Default: 0.5, 1, 2, 3.")
     ] = None
+    plugins: opt.PluginFile = None
     seeds: Annotated[int, typer.Option(min=1, help="Report the mean of so many runs.")] = 1
     slips: Annotated[float, typer.Option(min=0, max=1, help="Share of answers that name a wrong team-mate.")] = 0
     skip_below: Annotated[
@@ -60,18 +73,26 @@ def export(
     out: Annotated[Path | None, typer.Option(metavar="PATH", help="Default: named after the match.")] = None,
     *,
     options: _ExportOptions,
+    data_set: _DataSetOptions,
 ) -> None:
     """Write the named tracks."""
     from teamsheet.workflows import exporting
 
-    match, selection = Match.open(folder), exporting.Selection(options.player or (), opt.read_ranges(options.ranges))
-    wanted = exporting.ExportOptions(selection, options.video or (), options.force)
+    match, selection = (
+        Match.open(folder),
+        exporting.Selection(options.player or (), opt.read_ranges(options.ranges), options.min_confidence),
+    )
+    wanted = exporting.ExportOptions(
+        selection, options.video or (), options.force, exporting.DataSetOptions(**vars(data_set))
+    )
     with showing_progress() as progress:
         result, path = exporting.export(match, format.lower(), out, wanted, progress)
     if format.lower() == "shots":
         say(f"{path}: to correct a shot, edit this file and give it to `teamsheet import`.")
         return
     say(f"{path}: {sum(len(t.frames) for t in result.tracks.values())} named boxes of {len(result.tracks)} players.")
+    if result.split:
+        say(f"Frames for training: {len(result.split['train'])}, for validation: {len(result.split['val'])}.")
 
 
 def report(
@@ -79,7 +100,7 @@ def report(
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: report.html in the match folder.")] = None,
     force: opt.Force = False,
 ) -> None:
-    """Write a page for reviewing: a column of pictures a player, a timeline, and time on screen."""
+    """Write a page for reviewing: each player's pictures, a timeline, and time on screen."""
     from teamsheet.workflows import reviewing
 
     with showing_progress() as progress:
@@ -116,6 +137,7 @@ def evaluate(
     from teamsheet.evaluation.annotator import Limits
     from teamsheet.evaluation.plot import check_plot_path, plot_curve
     from teamsheet.evaluation.truth import Truth
+    from teamsheet.workflows.crops import load_plugins, with_embeddings
     from teamsheet.workflows.outputs import writing
 
     if plot := picture.plot:
@@ -123,7 +145,9 @@ def evaluate(
     size = match.manifest.width, match.manifest.height
     truth = Truth.read(trial.truth, match.manifest.frames, Roster.read(trial.roster) if trial.roster else None, size)
     limits = Limits(trial.slips, trial.skip_below, trial.team_below)
-    wanted = curve.Trial(trial.budget or curve.BUDGETS, trial.seeds, limits)
+    wanted = curve.Trial(
+        trial.budget or curve.BUDGETS, trial.seeds, limits, with_embeddings(load_plugins(trial.plugins), match)
+    )
     with writing([plot] if plot else [], match, picture.force, inputs=[trial.truth]):
         with showing_progress() as progress:
             result = curve.evaluate(match, truth, settings, wanted, progress)

@@ -7,6 +7,7 @@ from dataclasses import astuple, dataclass, field
 import numpy as np
 
 from teamsheet.base.boxes import SAME_BOX_IOU
+from teamsheet.base.errors import TeamsheetError
 from teamsheet.base.progress import Progress, silently
 from teamsheet.evaluation.annotator import Annotator, Limits
 from teamsheet.evaluation.metrics import Comparison
@@ -14,6 +15,7 @@ from teamsheet.evaluation.truth import Truth, overlaps
 from teamsheet.identity import Loop
 from teamsheet.match import Match, Naming, Settings, build_tracks
 from teamsheet.match.naming import Summary
+from teamsheet.match.plugins import NO_PLUGINS, Plugins
 
 BUDGETS = (0.5, 1.0, 2.0, 3.0)
 
@@ -27,6 +29,11 @@ class Trial:
     seeds: int = 1
     """The scores are the mean of this many runs."""
     limits: Limits = field(default_factory=Limits)
+    plugins: Plugins = NO_PLUGINS
+
+    def __post_init__(self) -> None:
+        if self.seeds < 1 or min(self.budgets, default=-1) < 0:
+            raise TeamsheetError("Give at least one seed and one budget, and no budget below 0.")
 
 
 @dataclass(frozen=True)
@@ -64,23 +71,23 @@ def evaluate(
     trial, curves = trial or Trial(), []
     for seed in range(settings.seed, settings.seed + trial.seeds):
         annotator = Annotator(match, truth, trial.limits, seed)
-        points = _run(match, truth, settings.changed(None, {"seed": seed}), trial.budgets, annotator, progress)
+        points = _run(match, truth, settings.changed(None, {"seed": seed}), trial, annotator, progress)
         curves.append([astuple(point) for point in points])
     curve = [Point(*point) for point in np.mean(curves, axis=0).round(3).tolist()]
     return Evaluation(round(ceiling(match, truth, annotator, settings), 3), curve)
 
 
 def _run(
-    match: Match, truth: Truth, settings: Settings, budgets: Sequence[float], annotator: Annotator, progress: Progress
+    match: Match, truth: Truth, settings: Settings, trial: Trial, annotator: Annotator, progress: Progress
 ) -> list[Point]:
     """One run of the annotator, with a point for each budget.
 
     The paper's classifier is slow, so it is trained only once for each budget, and gets its labels in the paper's
     order.
     """
-    loop = Loop(match, truth.roster, settings)
+    loop = Loop(match, truth.roster, settings, trial.plugins)
     planned = annotator.in_rounds() if settings.classifier == "paper" else None
-    wanted = {budget: round(budget * len(truth.roster)) for budget in sorted(budgets)}
+    wanted = {budget: round(budget * len(truth.roster)) for budget in sorted(trial.budgets)}
     total, curve = max(wanted.values()), []
     for budget, labels in wanted.items():
         seconds = []

@@ -3,7 +3,7 @@
 import importlib
 from pathlib import Path
 from types import ModuleType
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from teamsheet.export.result import Result
 
@@ -12,11 +12,13 @@ __all__ = ["FORMATS", "Format", "Result"]
 
 class Format(NamedTuple):
     module: str
-    """The name of a module with a function `write(result, path)`, which is imported only when needed. If it writes more
-    than the file at `path`, its function `files(result, path)` lists them all."""
+    """The name of a module, which is imported only when needed. docs/contributing.md lists what it may have."""
     suffix: str
     """Empty if the path is a folder."""
     needs_names: bool = True
+    pictures: Literal["never", "if asked", "always"] = "never"
+    is_sequence: bool = False
+    """Whether it holds tracks that can be edited and imported. With pictures, its frames are numbered afresh."""
 
     def write(self, result: Result, path: Path) -> None:
         self._imported().write(result, path)
@@ -25,6 +27,18 @@ class Format(NamedTuple):
         module = self._imported()
         return list(module.files(result, path)) if hasattr(module, "files") else [path]
 
+    def write_data_set(self, result: Result, folder: Path, name: str | None) -> None:
+        self._imported().write_data_set(result, folder, name)
+
+    def entries(self, result: Result, name: str | None) -> list[str]:
+        """The names at the top of its data set's folder. `name` is that of its main file, if the user gave one."""
+        named = [path.name for path in self.files(result, Path(name))] if name else []
+        return [*self._imported().ENTRIES, *named]
+
+    def track_names(self, result: Result) -> dict[str, str]:
+        """What the file calls each player."""
+        return dict(self._imported().track_names(result))
+
     def _imported(self) -> ModuleType:
         return importlib.import_module(f"{__name__}.{self.module}")
 
@@ -32,10 +46,12 @@ class Format(NamedTuple):
 FORMATS = {
     "csv": Format("csv_table", ".csv"),
     "parquet": Format("parquet", ".parquet"),
-    "mot": Format("mot", ".txt"),
-    "coco": Format("coco", ".json", needs_names=False),
-    "cvat": Format("cvat", ".xml"),
-    "label-studio": Format("label_studio", ".json"),
+    "mot": Format("mot", ".txt", pictures="if asked", is_sequence=True),
+    "coco": Format("coco", ".json", needs_names=False, pictures="if asked"),
+    "yolo": Format("yolo", "", needs_names=False, pictures="always"),
+    "reid": Format("reid", "", pictures="always"),
+    "cvat": Format("cvat", ".xml", pictures="if asked", is_sequence=True),
+    "label-studio": Format("label_studio", ".json", is_sequence=True),
     "sportscode": Format("sportscode", ".xml"),
     "shots": Format("shots", ".csv", needs_names=False),
     "video": Format("video", ".mp4"),

@@ -3,21 +3,28 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 from pycocotools import mask as rle
 
 from teamsheet.base.files import atomic
+from teamsheet.export.objects import CATEGORIES, Objects, objects_in_batches
+from teamsheet.export.pictures import write_frames
 from teamsheet.export.result import SOURCES, Result
-from teamsheet.match import Match, Track
-from teamsheet.match.computed.masks import MASK_SHAPE, paint, unpack
-from teamsheet.match.naming import Source
-from teamsheet.match.work.roster import ROLES
+from teamsheet.match.computed.masks import paint
 
-CATEGORIES = (*ROLES, "ball")
-_DISC = np.hypot(*np.meshgrid(*(np.linspace(-1, 1, side) for side in MASK_SHAPE[::-1]))) <= 1
-"""The mask that is used for the ball: an ellipse that fills its box."""
+ENTRIES = ("annotations", "images")
+
+
+def write_data_set(result: Result, folder: Path, name: str | None) -> None:
+    """In COCO's own layout, or with the annotations in a file of this name and the pictures in `images`."""
+    pictures: dict[int, Path] = {}
+    for subset, part in result.subsets().items():
+        images = folder / "images" / (subset * (name is None))
+        pictures |= {frame: images / _picture_name(frame) for frame in part.frames.tolist()}
+        path = folder / (name or f"annotations/instances_{subset}.json")
+        path.parent.mkdir(exist_ok=True)
+        write(part, path)
+    write_frames(result, pictures)
 
 
 def write(result: Result, path: Path) -> None:
@@ -29,60 +36,43 @@ def write(result: Result, path: Path) -> None:
         "licenses": [],
         "categories": [{"id": id, "name": name} for id, name in enumerate(CATEGORIES, 1)],
         "images": [
-            {"id": frame, "frame": frame, "time": round(times[frame - 1], 3), "file_name": f"{frame:06}.jpg"}
+            {"id": frame, "frame": frame, "time": round(times[frame - 1], 3), "file_name": _picture_name(frame)}
             | size
             | {"shot": shot + 1, "replay": replays[shot]}
             for frame, shot in zip(result.frames.tolist(), result.match.shots.at(result.frames).tolist(), strict=True)
         ],
     }
+    annotations = (fields for _, objects in objects_in_batches(result) for fields in _fields(result, objects))
     with atomic(path) as scratch, scratch.open("w", encoding="ascii") as file:
         file.write(json.dumps(head)[:-1] + ', "annotations": [')
-        file.writelines(
-            f'{"," * (id > 1)}\n{{"id": {id}, {fields}}}' for id, fields in enumerate(_annotations(result), 1)
-        )
+        file.writelines(f'{"," * (id > 1)}\n{{"id": {id}, {fields}}}' for id, fields in enumerate(annotations, 1))
         file.write("\n]}\n")
 
 
-def _annotations(result: Result) -> Iterator[str]:
-    """Yield every annotation. Track ids are `Result.numbers`, then one for the ball, then the unnamed tracklets'."""
-    match, ball_id = result.match, max(result.numbers.values(), default=0) + 1
-    total = len(result.tracks) + len(result.nameless)
-    for done, (player, track) in enumerate(zip(result.players, result.tracks.values(), strict=True), 1):
-        about = {"track_id": result.numbers[player.id], "player": player.id, "name": player.title}
-        yield from _fields(match, track, player.kind, about)
-        result.progress("Exporting", done, total)
-    for done, row in enumerate(result.nameless, len(result.tracks) + 1):
-        _, frames, at = match.tracklets.unroll(np.array([row]))
-        chosen = result.frames[np.minimum(np.searchsorted(result.frames, frames), len(result.frames) - 1)] == frames
-        crops = slice(*match.crops.offsets[row : row + 2])
-        role = ROLES[np.bincount(match.crops.roles[crops]).argmax()]
-        sources, scores = np.full(len(at), Source.PREDICTED), np.full(len(at), match.crops.scores[crops].mean())
-        track = Track(frames, match.tracklets.boxes[at], sources, scores, at).take(chosen)
-        yield from _fields(match, track, role, {"track_id": ball_id + int(match.tracklets.ids[row]), "player": None})
-        result.progress("Exporting", done, total)
-    if ball := match.ball:
-        bridged = np.where(ball.detected, Source.PREDICTED, Source.INTERPOLATED)
-        track = Track(ball.frames, ball.boxes, bridged, ball.scores, np.zeros_like(ball.frames))
-        yield from _fields(match, track.take(np.isin(ball.frames, result.frames)), "ball", {"track_id": ball_id})
+def _picture_name(frame: int) -> str:
+    return f"{frame:06}.jpg"
 
 
-def _fields(match: Match, track: Track, kind: str, about: dict[str, Any]) -> Iterator[str]:
+def _fields(result: Result, objects: Objects) -> Iterator[str]:
     """Yield each box's annotation as JSON, without its id and braces.
 
     The text is formatted directly, since encoding a dictionary for each box takes twice as long.
     """
-    size, masks = (match.manifest.width, match.manifest.height), match.masks
-    same = json.dumps({"category_id": 1 + CATEGORIES.index(kind), "iscrowd": 0} | about)[1:-1]
-    columns = (track.frames, *track.boxes.T, track.sources, track.confidences)
-    rows = zip(*(column.tolist() for column in columns), strict=True)
-    for index, (frame, left, top, width, height, source, sure) in enumerate(rows):
-        if masks is None:
-            shape = f'"area": {width * height:.1f}'
-        else:
-            grid = _DISC if kind == "ball" else unpack(masks[track.origins[index : index + 1]])[0]
-            mask = paint(grid, track.boxes[index], size)
+    match, track = result.match, objects.track
+    size, has_masks = (match.manifest.width, match.manifest.height), match.masks is not None
+    people = [json.dumps({"player": player.id, "name": player.title})[1:-1] for player in result.players]
+    people.append('"player": null')
+    columns = (track.frames, *track.boxes.T, track.sources, track.confidences, track.detected)
+    about = (objects.categories, objects.track_ids, objects.owners)
+    rows = zip(*(column.tolist() for column in (*columns, *about)), strict=True)
+    for index, (frame, left, top, width, height, source, sure, detected, category, id, owner) in enumerate(rows):
+        if has_masks:
+            mask = paint(objects.mask(match, index), track.boxes[index], size)
             shape = f'"area": {rle.area(mask)}, "segmentation": {json.dumps(mask)}'
+        else:
+            shape = f'"area": {width * height:.1f}'
         yield (
-            f'"image_id": {frame}, "bbox": [{left:.1f}, {top:.1f}, {width:.1f}, {height:.1f}], {shape}, {same}, '
-            f'"source": "{SOURCES[source]}", "score": {sure:.3f}'
+            f'"image_id": {frame}, "bbox": [{left:.1f}, {top:.1f}, {width:.1f}, {height:.1f}], {shape}, '
+            f'"category_id": {category + 1}, "iscrowd": 0, "track_id": {id}, {people[owner]}, '
+            f'"source": "{SOURCES[source]}", "score": {sure:.3f}, "detected": {"true" if detected else "false"}'
         )

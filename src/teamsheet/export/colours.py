@@ -10,6 +10,7 @@ from teamsheet.base.arrays import Floats
 from teamsheet.export.result import Result
 from teamsheet.export.tiles import first_tile
 from teamsheet.match import Track
+from teamsheet.match.correcting import NO_ORIGIN
 
 Colour = tuple[int, int, int]
 NAMELESS: Colour = (150, 150, 150)
@@ -51,7 +52,7 @@ def text_colour(background: Colour) -> Colour:
 def _shirt_colours(result: Result, boxes: Track) -> list[Colour]:
     """The commonest colour on these boxes' shirts, and then the commonest of the rest, as on a striped shirt."""
     tracklets = result.match.tracklets
-    rows, counts = np.unique(np.searchsorted(tracklets.offsets, boxes.origins, "right") - 1, return_counts=True)
+    rows, counts = np.unique(tracklets.rows_of(boxes.origins[boxes.origins != NO_ORIGIN]), return_counts=True)
     tiles = (first_tile(result.match, id) for id in tracklets.ids[rows[np.argsort(-counts)[:_TRACKLETS]]])
     shirts = [cv2.resize(tile, (100, 100))[_SHIRT].reshape(-1, 3) for tile in tiles if tile is not None]
     pixels = np.concatenate([np.empty((0, 3)), *shirts]).astype(np.float32)

@@ -17,11 +17,12 @@ from teamsheet.base.files import atomic
 from teamsheet.export.colours import team_colours
 from teamsheet.export.lettering import draw_tag, stamp
 from teamsheet.export.result import Result
-from teamsheet.export.video import open_playback, pictures
+from teamsheet.export.video import pictures
 from teamsheet.match import Track
 from teamsheet.match.computed.timeline import close_gaps
 from teamsheet.runtime.threads import cores
 from teamsheet.video import Encoder
+from teamsheet.video.playback import open_playback
 
 SIZE = (854, 480)
 VIEW_HEIGHTS = 4.5
@@ -58,7 +59,11 @@ def files(result: Result, folder: Path) -> list[Path]:
 
 def write(result: Result, folder: Path) -> None:
     """All reels are made in one pass over the match."""
-    playback, fps, times = open_playback(result), result.match.manifest.fps, result.match.timeline.times
+    playback, fps, times = (
+        open_playback(result.match, result.videos),
+        result.match.manifest.fps,
+        result.match.timeline.times,
+    )
     size, colours = playback.footage.size, team_colours(result)
     folder.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:

@@ -1,7 +1,7 @@
 """The data that every export format is written from."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -27,8 +27,14 @@ class Result:
     """The tracks of the chosen players on the chosen frames, by player id and in the roster's order."""
     frames: Ints
     """The chosen frames."""
-    nameless: Ints
-    """The rows of the tracklets that are not named as a player, less spectators. Empty if players were chosen."""
+    nameless: Track
+    """The boxes of those who are not named as a player, less spectators. Empty if players were chosen."""
+    is_renumbered: bool = False
+    """Whether the file numbers the chosen frames from 1, as a clip or a sequence of pictures does."""
+    step: int = 1
+    """One frame in this many was chosen."""
+    split: Mapping[str, Ints] | None = None
+    """The frames for training and for validation, if some are kept apart."""
     videos: Sequence[Path] = ()
     """Where the source videos are, if they have moved."""
     served_folder: Path | None = None
@@ -52,6 +58,24 @@ class Result:
         )
         return {player: int(player) if plain else place for place, player in enumerate(ids, 1)}
 
+    @property
+    def length(self) -> int:
+        """How many frames the file's video has."""
+        return len(self.frames) if self.is_renumbered else self.match.manifest.frames
+
+    def numbered(self, frames: Ints) -> Ints:
+        """The file's numbers for these frames, from 1."""
+        return 1 + np.searchsorted(self.frames, frames) if self.is_renumbered else frames
+
+    def on(self, frames: Ints) -> "Result":
+        """With only the boxes on these frames."""
+        is_chosen = np.isin(np.arange(self.match.manifest.frames + 1), frames)
+        tracks = {player: track.take(is_chosen[track.frames]) for player, track in self.tracks.items()}
+        return replace(self, tracks=tracks, frames=frames, nameless=self.nameless.take(is_chosen[self.nameless.frames]))
+
+    def subsets(self) -> dict[str, "Result"]:
+        return {name: self.on(frames) for name, frames in self.split.items()} if self.split else {"default": self}
+
     def clock_text(self, frame: int) -> str:
         """What a video shows in its corner: the time that `find` takes, and whether this is a replay."""
         is_replay = self.match.shots.is_replay(np.array(frame))
@@ -64,9 +88,7 @@ class Result:
         """
         for start in range(0, len(self.frames), BATCH_FRAMES):
             frames = self.frames[start : start + BATCH_FRAMES]
-            parts = [
-                t.take(slice(*np.searchsorted(t.frames, [frames[0], frames[-1] + 1]))) for t in self.tracks.values()
-            ]
+            parts = [track.between(frames[0], frames[-1]) for track in self.tracks.values()]
             owners = np.repeat(np.arange(len(parts)), [len(part.frames) for part in parts])
             boxes = Track.join(parts)
             order = np.argsort(boxes.frames, kind="stable")

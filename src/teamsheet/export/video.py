@@ -1,7 +1,6 @@
 """The match with names drawn on, and its sound."""
 
 import functools
-import logging
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,11 +15,10 @@ from teamsheet.export.result import Result
 from teamsheet.match.computed.timeline import close_gaps
 from teamsheet.match.naming import SURE_CONFIDENCE, Source
 from teamsheet.video import Encoder, fit, to_picture
-from teamsheet.video.playback import Playback
+from teamsheet.video.playback import Playback, open_playback
 from teamsheet.video.sound import Sound
 
 PIXELS = 3840 * 2160
-log = logging.getLogger(__name__)
 
 
 def write(result: Result, path: Path) -> None:
@@ -29,13 +27,13 @@ def write(result: Result, path: Path) -> None:
     A labelled box is bold, and an interpolated one has only its corners. A doubtful name is followed by its
     confidence. Somebody without a name has a grey box.
     """
-    playback = open_playback(result)
+    playback = open_playback(result.match, result.videos)
     size, times, fps = fit(playback.footage.size, PIXELS), result.match.timeline.times, result.match.manifest.fps
     frames = np.intersect1d(result.frames, playback.numbers)
     scale = playback.scale * np.tile(np.divide(size, playback.footage.size), 2)
     colours, height = team_colours(result), max(14, round((size[0] * size[1]) ** 0.5 / 55))
     tags: dict[str, Picture] = {}
-    tracklets, nameless, thickness = result.match.tracklets, result.nameless, 1 + height // 24
+    thickness = 1 + height // 24
     nameless_tag = draw_tag("?", NAMELESS, height)
     clock_tag = functools.lru_cache(1)(lambda text: draw_tag(text, (30, 30, 30), height))
     shown = close_gaps(times, frames, fps)
@@ -44,8 +42,7 @@ def write(result: Result, path: Path) -> None:
         for (frame, picture), start, end in zip(
             pictures(result, playback, size), shown, [*shown[1:], shown[-1] + 1 / fps], strict=False
         ):
-            here = nameless[(tracklets.first[nameless] <= frame) & (tracklets.last[nameless] >= frame)]
-            for box in tracklets.boxes[tracklets.box_index(here, np.array(frame))]:
+            for box in result.nameless.between(frame, frame).boxes:
                 left, top, width, _ = _draw_box(picture, box * scale, NAMELESS, thickness, Source.PREDICTED)
                 stamp(picture, nameless_tag, left + width / 2, top - 2)
             for player, track in zip(result.players, result.tracks.values(), strict=True):
@@ -74,13 +71,6 @@ def _draw_box(picture: Picture, box: Floats, colour: Colour, thickness: int, sou
         bold = 2 if source == Source.LABELLED else 1
         cv2.rectangle(picture, (left, top), (left + width, top + height), colour, bold * thickness)
     return list(pixels)
-
-
-def open_playback(result: Result) -> Playback:
-    playback = Playback.best(result.match, result.videos)
-    if not playback.is_source:
-        log.warning("The smaller, silent working copy is used. If the source video has moved, give --video.")
-    return playback
 
 
 def pictures(result: Result, playback: Playback, size: tuple[int, int]) -> Iterator[tuple[int, Picture]]:

@@ -4,6 +4,7 @@ It is trained with a contrastive loss on two facts that need no label: the crops
 tracklets that are on screen together show different people.
 """
 
+import hashlib
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -42,6 +43,8 @@ _LEARNING_RATE, _DECAY_SPEED = 2e-3, 3
 """The rate falls to 0 over the last third of the steps."""
 _STEPS, _TRACKLETS_A_STEP = (100, 1500), 8
 """The fewest and the most training steps. In between, there is one step for this many tracklets."""
+_HASHED_CROPS = 2000
+"""The features of this many crops name the cached encoder, so that other features get one of their own."""
 _MOMENTS, _BATCH = 12, 256
 """A batch is the people on screen at this many random moments, up to this many tracklets."""
 
@@ -80,7 +83,9 @@ class TrainedEncoder:
     @classmethod
     def of(cls, whole: TrackletFeatures, seed: int) -> "TrainedEncoder":
         """From the match folder's cache, or else trained now. It never depends on labels."""
-        path = whole.match.folder / layout.CACHE / f"encoder-{FORMAT_VERSION}-{seed}.safetensors"
+        sample = whole.match.features[spread(len(whole.match.crops.frames), _HASHED_CROPS)]
+        digest = hashlib.sha256(sample.tobytes()).hexdigest()[:12]
+        path = whole.match.folder / layout.CACHE / f"encoder-{FORMAT_VERSION}-{seed}-{digest}.safetensors"
         with seeded(seed):
             network = _Encoder(whole.match.features[:1].shape[1])
             if path.exists():

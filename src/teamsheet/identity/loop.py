@@ -3,14 +3,18 @@
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
+from pydantic import InstanceOf
 
 from teamsheet.base.arrays import Floats
+from teamsheet.base.checking import checked
 from teamsheet.base.errors import TeamsheetError
 from teamsheet.identity.assignment import assign_names
 from teamsheet.identity.association import ASSOCIATIONS
 from teamsheet.identity.classifiers import CLASSIFIERS, Classifier
+from teamsheet.identity.classifiers.plugged import PluggedClassifier, associate_as_given
 from teamsheet.identity.evidence import Belief, Examples
 from teamsheet.identity.features import TrackletFeatures
 from teamsheet.identity.questions import QuestionChooser
@@ -28,6 +32,9 @@ from teamsheet.match import (
     Settings,
     build_tracks,
 )
+from teamsheet.match.naming import Chances
+from teamsheet.match.plugins import NO_PLUGINS, Plugins
+from teamsheet.match.tracklet import Tracklet, describe_tracklets
 from teamsheet.match.work.answers import is_team
 from teamsheet.match.work.labels import SettledLabels, parts_called_for, settle
 from teamsheet.runtime.threads import on_one_thread
@@ -51,17 +58,32 @@ class Loop:
     undoes its whole effect. Only one thread at a time may use a Loop.
     """
 
-    def __init__(self, match: Match, roster: Roster, settings: Settings | None = None) -> None:
-        """`settings` default to those that the match was preprocessed with."""
-        self.roster, self.settings = roster, settings or match.manifest.settings
+    @checked
+    def __init__(
+        self,
+        match: InstanceOf[Match],
+        roster: InstanceOf[Roster],
+        settings: InstanceOf[Settings] | None = None,
+        plugins: InstanceOf[Plugins] = NO_PLUGINS,
+    ) -> None:
+        """It starts with no labels. `settings` default to those that the match was preprocessed with."""
+        self.roster, self.settings, self.plugins = roster, settings or match.manifest.settings, plugins
+        self.taken_back: set[Label] = set()
+        """The labels that it has had and no longer has."""
+        self._is_choosing = False
+        if callable(plugins.embeddings):
+            raise TeamsheetError("Give `Plugins(embeddings=match.embed(function))`, or start from `match.loop`.")
+        if plugins.embeddings is not None:
+            match = match.with_features(_as_numbers(plugins.embeddings))
         self._labels: tuple[Label, ...] = ()
         self._outcome: _Outcome | None = None
         self._assessed: tuple[list[Label], dict[Label, Label]] = [], {}
         """The cache of `_with_confidences`: the labels that it last worked from, and each one's assessed version."""
         whole = TrackletFeatures(match.with_parts(()))
+        self._associate = associate_as_given if plugins.classifier else ASSOCIATIONS[self.settings.association]()
         with on_one_thread():
-            self._classify = CLASSIFIERS[self.settings.classifier](whole, self.settings)
-        self._associate = ASSOCIATIONS[self.settings.association]()
+            make = CLASSIFIERS[self.settings.classifier]
+            self._classify = PluggedClassifier(plugins.classifier) if plugins.classifier else make(whole, self.settings)
         self._set_features(whole.with_match(match))
 
     @property
@@ -76,7 +98,10 @@ class Loop:
     def set_labels(self, labels: Iterable[Label]) -> None:
         """Replace all labels. A tracklet may have several, from different annotators."""
         labels = tuple(labels)
-        for label in set(labels) - set(self._labels):
+        if not all(isinstance(label, Label) for label in labels):
+            raise TeamsheetError("`set_labels` takes Label objects, as `loop.labels` and `match.read_labels()` give.")
+        before, after = set(self._labels), set(labels)
+        for label in after - before:
             self.match.splitter.span(label.tracklet)  # raises if the match has no such tracklet
             if label.answer not in self.roster.answers:
                 raise TeamsheetError(
@@ -85,9 +110,11 @@ class Loop:
                 )
         if labels != self._labels:
             self._labels, self._outcome = labels, None
+            self.taken_back = (self.taken_back | before) - after
             if (match := self.match.with_parts(parts_called_for(labels, self.match.splitter))) is not self.match:
                 self._set_features(self._features.with_match(match))
 
+    @checked
     def label(self, tracklet: int, answer: str) -> None:
         """Say who a tracklet is: a roster id, OTHER, MIXED or SEVERAL. This replaces its earlier answers.
 
@@ -96,7 +123,7 @@ class Loop:
         SEVERAL says that its box is around more than one person at once, and leaves it without a name.
         """
         latest = max((label.time for label in self._labels), default=0)
-        new = Label(int(tracklet), str(answer), max(time.time(), latest + 1e-3), self.match.anchors(tracklet))
+        new = Label(tracklet, answer, max(time.time(), latest + 1e-3), self.match.anchors(tracklet))
         self.set_labels([*(label for label in self._labels if label.tracklet != tracklet), new])
 
     def skip(self, tracklet: int) -> None:
@@ -112,11 +139,29 @@ class Loop:
     def naming(self) -> Naming:
         return self._current().naming
 
+    @checked
     def suggest(self, count: int = 1) -> list[int]:
         """The most useful tracklets to label next, best first. Empty when none is left."""
+        chosen = self._own_questions(max(count, 0))
         with on_one_thread():
-            rows = self._chooser().choose(max(count, 0), self.settings)
-        return [int(tracklet) for tracklet in self.match.tracklets.ids[rows]]
+            rows = self._chooser().choose(count, self.settings) if len(chosen) < count else []
+        return list(dict.fromkeys([*chosen, *self.match.tracklets.ids[rows].tolist()]))[: max(count, 0)]
+
+    def tracklets(self) -> list[Tracklet]:
+        """All of them, in order of time. One that the labels have split is replaced by its parts."""
+        return describe_tracklets(self.match)
+
+    def unanswered(self) -> list[int]:
+        """The tracklets that can still be asked about."""
+        return list(self.match.tracklets.ids[self._chooser().askable].tolist())
+
+    def chances(self) -> Chances:
+        """For writing an acquisition function. A labelled tracklet has the chance 1 of its answer."""
+        outcome, answers = self._current(), (*self.roster.ids, OTHER)
+        naming, values = outcome.naming, outcome.belief.chances.copy()
+        values[naming.ranks > 0] = naming.guesses[naming.ranks > 0, None] == np.array(answers)
+        is_whole = ~np.isin(naming.ids, self.match.split)
+        return Chances(naming.ids[is_whole], answers, values[is_whole])
 
     def question(self, tracklet: int) -> Question:
         """What would help an annotator to tell who this is."""
@@ -132,16 +177,17 @@ class Loop:
         return bool(gain * len(self.roster) < DONE_GAIN * features.seconds[~features.spectators].sum())
 
     def prediction(self, tracklet: int) -> Prediction:
-        return self.naming.prediction(self.match.tracklets.row(tracklet))
+        return self.naming.at(self.match.tracklets.row(tracklet))
 
     def conflicts(self) -> list[Conflict]:
         """The labels to review."""
         return list(self.naming.summary.conflicts)
 
+    @checked
     def estimate(self, player: str | None = None) -> float:
         """The estimated share of tracked time that is named right, for the whole roster or for one player."""
         summary = self.naming.summary
-        return summary.estimate if player is None else summary.player_estimates[player]
+        return summary.estimate if player is None else summary.player_estimates[self.roster.find(player).id]
 
     def tracks(self) -> dict[str, Floats]:
         """For each player who has any box, rows of frame, left, top, width, height."""
@@ -158,6 +204,20 @@ class Loop:
     def classify_with(self, classifier: Classifier) -> None:
         """Use this classifier in place of the one that the settings name."""
         self._classify, self._outcome = classifier, None
+
+    def _own_questions(self, count: int) -> list[int]:
+        """From the plug-in, less any that have an answer. If that calls `suggest`, it gets teamsheet's choice."""
+        if self.plugins.questions is None or self._is_choosing:
+            return []
+        self._is_choosing, open_ids = True, set(self.unanswered())
+        try:
+            given = self.plugins.questions(self)
+            if not isinstance(given, Iterable):
+                raise TeamsheetError(f"The plug-in `questions` must return tracklet ids, not {given!r:.80}.")
+            ids = (int(self.match.tracklets.ids[self.match.tracklets.row(tracklet)]) for tracklet in given)
+            return list(islice((tracklet for tracklet in ids if tracklet in open_ids), count))
+        finally:
+            self._is_choosing = False
 
     def _chooser(self) -> QuestionChooser:
         outcome = self._current()
@@ -216,3 +276,10 @@ class Loop:
         settled = SettledLabels(held, conflicts, self.roster, self.match.digest(self._labels, self.roster))
         naming = assign_names(self._features, belief, examples, settled, self.settings.min_confidence)
         return _Outcome(belief, naming, Telling(self._features, belief, self.roster, labels))
+
+
+def _as_numbers(embeddings: object) -> Floats:
+    try:
+        return np.asarray(embeddings, np.float32)
+    except (RuntimeError, TypeError, ValueError) as error:
+        raise TeamsheetError(f"The embeddings must be an array of numbers, as `match.embed` gives: {error}") from error

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -46,9 +47,11 @@ class Match:
     manifest: Manifest
     parts: frozenset[int] = frozenset()
     """The ids of the parts of split tracklets that `tracklets` includes in addition to the whole tracklets."""
+    own_features: Floats | None = field(default=None, repr=False)
+    """A user's embeddings of the whole tracklets' crops, which `features` then gives. Splits never depend on them."""
 
     @classmethod
-    def open(cls, folder: str | Path) -> "Match":
+    def open(cls, folder: str | Path) -> Self:
         if is_outdated(Path(folder)):
             with suppress(OSError, FolderBusyError), locked(Path(folder)):
                 pass  # taking the lock migrates it; a folder that cannot be written is read as it is
@@ -90,6 +93,10 @@ class Match:
     @cached_property
     def features(self) -> Floats | Reordered:
         """One row for each crop, memory-mapped."""
+        return self._stored_features if self.own_features is None else self.own_features
+
+    @cached_property
+    def _stored_features(self) -> Floats:
         features: Floats = np.load(self.folder / layout.FEATURES, mmap_mode="r", allow_pickle=False)
         return features
 
@@ -105,7 +112,7 @@ class Match:
 
     @cached_property
     def splitter(self) -> Splitter:
-        return Splitter(self.manifest.tracklet_ids, self.tracklets, self.crops, np.asarray(self.features))
+        return Splitter(self.manifest.tracklet_ids, self.tracklets, self.crops, np.asarray(self._stored_features))
 
     @cached_property
     def split(self) -> list[int]:
@@ -118,19 +125,29 @@ class Match:
         parts = frozenset(int(tracklet) for tracklet in tracklets if tracklet >= first_part)
         if parts == self.parts:
             return self
-        split = Match(self.folder, self.manifest, parts)
+        split = replace(self, parts=parts)
         seen, crops, box_rows, crop_rows = self.splitter.with_parts(parts)
         masks = split.masks
         vars(split).update(  # fill the cached properties, so that they are not read from disk
             tracklets=seen,
             crops=crops,
-            features=Reordered(self.splitter.features, crop_rows),
+            features=Reordered(self.splitter.features if self.own_features is None else self.own_features, crop_rows),
             masks=Reordered(masks, box_rows) if isinstance(masks, np.ndarray) else None,
             splitter=self.splitter,
             timeline=self.timeline,
             shots=self.shots,
         )
         return split
+
+    def with_features(self, features: Floats) -> "Match":
+        """Return a view of the whole tracklets with these features, one row for each crop."""
+        crops = len(self.splitter.crops.frames)
+        if features.ndim != 2 or len(features) != crops or not features.size or not np.isfinite(features).all():
+            raise TeamsheetError(
+                f"The embeddings must be {crops} rows of finite numbers, one for each crop, as `match.embed` gives. "
+                f"Their shape is {features.shape}."
+            )
+        return replace(self, parts=frozenset(), own_features=features)
 
     def boxes(self, tracklet: int) -> Floats:
         """The boxes of a tracklet or of a part of one, as rows of frame, left, top, width, height."""
@@ -160,6 +177,10 @@ class Match:
         """Replace all labels with these, as one step of the history."""
         with locked(self.folder):
             work, wanted = self.read_work(), dict.fromkeys(labels)
+            if wanted and work.roster is None:
+                raise TeamsheetError(
+                    f"{self.folder} has no roster to say who these are. `match.save(loop)` stores both."
+                )
             present = set(work.labels)
             added = [label for label in wanted if label not in present]
             removed = [place for place, label in work.placed.items() if label not in wanted]

@@ -19,12 +19,13 @@ SERVING: Final = "serving.json"
 LOCK: Final = ".lock"
 MEDIA: Final = "media"
 CACHE: Final = "cache"
+EXPORTED: Final = "exported"
 DETECTOR: Final = "detector"
 CHUNKS: Final = "chunks"
 OWN_NAMES: Final = frozenset(
     (
         *(MANIFEST, HISTORY, TIMELINE, SHOTS, TRACKLETS, CROPS, FEATURES, MASKS, BALL, NAMING),
-        *(PROJECT_RECORD, TASKS, FORMER_TASKS, SERVING, LOCK, MEDIA, CACHE, DETECTOR, CHUNKS),
+        *(PROJECT_RECORD, TASKS, FORMER_TASKS, SERVING, LOCK, MEDIA, CACHE, EXPORTED, DETECTOR, CHUNKS),
     )
 )
 """Everything that teamsheet keeps at the top of the folder."""

@@ -12,6 +12,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from teamsheet.base.arrays import Bools, Floats, Ints, Strings
+from teamsheet.base.errors import TeamsheetError
 from teamsheet.base.files import atomic
 from teamsheet.match.computed.tracklets import Crops
 from teamsheet.match.work.answers import NOT_PLAYERS
@@ -35,6 +36,16 @@ class Prediction(NamedTuple):
     """A roster id, OTHER, MIXED or SEVERAL if it is labelled so, or None if the evidence is too poor."""
     confidence: float
     """The chance that the best guess is right."""
+
+
+class Chances(NamedTuple):
+    """Each tracklet's chance of being each player."""
+
+    tracklets: Ints
+    answers: tuple[str, ...]
+    """The roster's ids, and then OTHER."""
+    values: Floats
+    """(tracklet, answer). What a row lacks of 1 is the chance of a player who has not been found yet."""
 
 
 class Summary(BaseModel, frozen=True):
@@ -71,7 +82,13 @@ class Naming:
     """Whether its label is from a bulk accept. Its confidence is then the model's, and not 1."""
     summary: Summary
 
-    def prediction(self, row: int) -> Prediction:
+    def prediction(self, tracklet: int) -> Prediction:
+        rows = np.flatnonzero(self.ids == tracklet)
+        if not len(rows):
+            raise TeamsheetError(f"This match has no tracklet {tracklet!r}.")
+        return self.at(int(rows[0]))
+
+    def at(self, row: int) -> Prediction:
         return Prediction(str(self.guesses[row]) if self.named[row] else None, float(self.confidences[row]))
 
     @property

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Final, Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ModelWrapValidatorHandler, ValidationError, model_validator
 
 from teamsheet.base.errors import TeamsheetError
 from teamsheet.base.times import Range
@@ -119,20 +119,28 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 
 class Settings(PreprocessSettings, NamingSettings, frozen=True):
+    @model_validator(mode="wrap")
+    @classmethod
+    def _explain(cls, values: Any, validate: ModelWrapValidatorHandler["Settings"]) -> "Settings":
+        try:
+            return validate(values)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            key = next(iter(problem["loc"]), "values")
+            if problem["type"] == "extra_forbidden":
+                known = ", ".join(Settings.model_fields)
+                raise TeamsheetError(f"There is no setting {key!r}. Choose from: {known}.") from None
+            raise TeamsheetError(f"Setting {key}={problem['input']}: {problem['msg']}.") from None
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise TeamsheetError(f"Settings cannot be changed. Make others with Settings({name}={value!r}).")
+
     def changed(self, preset: str | None = None, overrides: Mapping[str, Any] | None = None) -> "Settings":
         """Return a copy of these settings with the preset applied first, and then the overrides."""
         presets = PRESETS | {"default": Settings().model_dump()}
         if preset is not None and preset not in presets:
             raise TeamsheetError(f"There is no preset {preset!r}. Choose from: {', '.join(presets)}.")
-        try:
-            return Settings(**self.model_dump() | presets.get(preset or "", {}) | dict(overrides or {}))
-        except ValidationError as error:
-            problem = error.errors()[0]
-            key = problem["loc"][0]
-            if problem["type"] == "extra_forbidden":
-                known = ", ".join(Settings.model_fields)
-                raise TeamsheetError(f"There is no setting {key!r}. Choose from: {known}.") from None
-            raise TeamsheetError(f"Setting {key}={problem['input']}: {problem['msg']}.") from None
+        return Settings(**self.model_dump() | presets.get(preset or "", {}) | dict(overrides or {}))
 
     def absolute(self) -> "Settings":
         """Return a copy in which the paths of local models are absolute, so that any process can find them."""

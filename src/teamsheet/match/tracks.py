@@ -21,7 +21,7 @@ _MIN_IN_VIEW = 0.5
 
 @dataclass(frozen=True, eq=False)
 class Track:
-    """One row for each box, in order of frame, with at most one box on a frame."""
+    """One row for each box, in order of frame. A player has at most one box on a frame."""
 
     frames: Ints
     boxes: Floats
@@ -29,12 +29,14 @@ class Track:
     confidences: Floats
     origins: Ints
     """Each box's index among the tracklets' boxes. An interpolated one has that of the box before it."""
+    detected: Bools
+    """Whether a detector found the box on that very frame."""
 
     @classmethod
     def join(cls, tracks: Sequence["Track"]) -> "Track":
         none = np.empty(0, np.int64)
         columns = zip(
-            (none, np.empty((0, 4), np.float32), none, np.empty(0), none),
+            (none, np.empty((0, 4), np.float32), none, np.empty(0), none, none > 0),
             *(vars(t).values() for t in tracks),
             strict=True,
         )
@@ -42,6 +44,9 @@ class Track:
 
     def take(self, rows: Ints | Bools | slice) -> "Track":
         return Track(*(column[rows] for column in vars(self).values()))
+
+    def between(self, first: int, last: int) -> "Track":
+        return self.take(slice(*np.searchsorted(self.frames, [first, last + 1])))
 
     def index(self, frame: int) -> int | None:
         at = int(np.searchsorted(self.frames, frame))
@@ -65,9 +70,19 @@ def build_tracks(match: Match, naming: Naming, max_gap_seconds: float) -> dict[s
             sources[rows[kept]],
             naming.confidences[rows[kept]],
             at[kept],
+            match.tracklets.detected[at[kept]],
         )
         tracks[str(player)] = _fill_gaps(track, match, max_gap_seconds)
     return tracks
+
+
+def nameless_boxes(match: Match, rows: Ints) -> Track:
+    """These tracklets' boxes in order of frame, with several on a frame. The confidence is the detector's."""
+    tracklets, crops = match.tracklets, match.crops
+    rows, frames, at = tracklets.unroll(rows)
+    scores = (np.bincount(crops.rows, crops.scores) / crops.counts)[rows]
+    boxes = Track(frames, tracklets.boxes[at], np.full(len(at), Source.PREDICTED), scores, at, tracklets.detected[at])
+    return boxes.take(np.argsort(frames, kind="stable"))
 
 
 def _fill_gaps(track: Track, match: Match, max_gap_seconds: float) -> Track:
@@ -87,6 +102,7 @@ def _fill_gaps(track: Track, match: Match, max_gap_seconds: float) -> Track:
     boxes = clip(whole, match.manifest.width, match.manifest.height)
     in_view = areas(boxes) > _MIN_IN_VIEW * areas(whole)
     confidences = np.minimum(track.confidences[before], track.confidences[before + 1])
-    bridges = Track(new_frames, boxes, np.full(len(boxes), Source.INTERPOLATED), confidences, track.origins[before])
+    sources = np.full(len(boxes), Source.INTERPOLATED)
+    bridges = Track(new_frames, boxes, sources, confidences, track.origins[before], np.zeros(len(boxes), bool))
     both = Track.join([track, bridges.take(in_view)])
     return both.take(np.argsort(both.frames))

@@ -31,8 +31,8 @@ def read_shot_table(path: Path) -> list[ShotRow]:
     tables = headed_tables(path, possible_readings(path, LIMIT_MEGABYTES), _header_columns)
     if not tables:
         raise TeamsheetError(
-            f"{path} is not a table of shots, whose header starts first,last,kind,replay. Make one with "
-            "`teamsheet export --format shots`, and edit that."
+            f"{path} is not a table of shots, whose header starts first,last,kind,replay. Edit an export in one of "
+            "the formats shots, mot, cvat and label-studio."
         )
     rows = sorted(
         (_row(f"{path}, line {line}", cells) for line, cells in tables[0].records().items()), key=lambda row: row.first

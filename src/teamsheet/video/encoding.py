@@ -22,11 +22,11 @@ def fit(size: tuple[int, int], pixels: int) -> tuple[int, int]:
     return max(2, int(size[0] * scale + 1e-6) // 2 * 2), max(2, int(size[1] * scale + 1e-6) // 2 * 2)
 
 
-def to_picture(frame: av.VideoFrame, size: tuple[int, int] | None = None) -> Picture:
+def to_picture(frame: av.VideoFrame, size: tuple[int, int] | None = None, colours: str = "rgb24") -> Picture:
     width, height = size or (frame.width, frame.height)
     return (
         tone_mapped(frame, (width, height))
-        .reformat(width, height, "rgb24", interpolation="AREA", threads=1)
+        .reformat(width, height, colours, interpolation="AREA", threads=1)
         .to_ndarray()
     )
 

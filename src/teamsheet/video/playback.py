@@ -1,5 +1,6 @@
 """Reading a preprocessed match's frames: from its source videos if they are available, or else its working copy."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,8 @@ from teamsheet.base.arrays import Floats, Ints
 from teamsheet.base.errors import TeamsheetError
 from teamsheet.match import Match, layout
 from teamsheet.video.footage import Footage, video_fingerprint
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,3 +63,11 @@ class Playback:
             for place, (frame, _) in enumerate(self.footage.frames(run[0], run[-1]), run[0]):
                 if place in own:
                     yield int(self.numbers[place - 1]), frame
+
+
+def open_playback(match: Match, videos: Sequence[Path] = ()) -> Playback:
+    """`Playback.best`, with a warning if that is not the source."""
+    playback = Playback.best(match, videos)
+    if not playback.is_source:
+        log.warning("The smaller, silent working copy is used. If the source video has moved, give --video.")
+    return playback

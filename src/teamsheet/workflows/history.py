@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from teamsheet.base.times import clock
 from teamsheet.match import Label, Match
 from teamsheet.match.work.answers import answer_title
+from teamsheet.match.work.corrections import Correction, summarise
 from teamsheet.match.work.history import History, Step
 from teamsheet.match.work.roster_changes import describe_changes
 
@@ -30,7 +31,7 @@ def describe_history(match: Match, history: History) -> Iterator[Entry]:
         roster, shots = past.roster, past.shots
         past.append(step)
         describer = _Describer(match, {id: player.title for id, player in past.players_ever.items()})
-        parts = describer.labels(step)
+        parts = describer.boxes(step) + describer.labels(step)
         if step.roster:
             changes = describe_changes(roster, step.roster)
             more = len(changes) - _ROSTER_CHANGES_SHOWN
@@ -47,6 +48,16 @@ def describe_history(match: Match, history: History) -> Iterator[Entry]:
 class _Describer:
     match: Match
     titles: dict[str, str]
+
+    def boxes(self, step: Step) -> list[str]:
+        def where(corrections: tuple[Correction, ...]) -> str:
+            players = list(dict.fromkeys(self.titles.get(each.player, each.player) for each in corrections))
+            start = clock(self.match.timeline.times[min(each.first for each in corrections) - 1])
+            whose = players[0] if len(players) == 1 else _count(len(players), "player")
+            return f"of {whose} from {start}: {summarise(corrections)}"
+
+        both = (("Took back boxes", step.uncorrected), ("Boxes", step.corrected))
+        return [f"{verb} {where(corrections)}" for verb, corrections in both if corrections]
 
     def labels(self, step: Step) -> list[str]:
         # If a label was on several tracklets, deleting it from one adds it back for the others. That is not listed.

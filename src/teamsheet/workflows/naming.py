@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 from teamsheet.base.errors import TeamsheetError
 from teamsheet.match import Match, Naming, Roster, Settings
+from teamsheet.match.plugins import NO_PLUGINS, Plugins
+from teamsheet.match.work.corrections import Correction
 from teamsheet.match.work.current import Work
 
 if TYPE_CHECKING:
@@ -20,6 +22,7 @@ class Named:
     """It includes the parts of split tracklets, so that its rows match the naming's."""
     roster: Roster
     naming: Naming
+    corrections: tuple[Correction, ...]
 
     @classmethod
     def of(cls, match: Match, work: Work) -> "Named":
@@ -29,15 +32,17 @@ class Named:
             naming = open_loop(match, work).naming
             with suppress(OSError):  # a read-only folder can still be exported
                 match.write_naming(naming)
-        return cls(match.with_parts(work.parts), roster, naming)
+        return cls(match.with_parts(work.parts), roster, naming, tuple(work.history.corrections))
 
 
-def open_loop(match: Match, work: Work | None = None, settings: Settings | None = None) -> "Loop":
+def open_loop(
+    match: Match, work: Work | None = None, settings: Settings | None = None, plugins: Plugins = NO_PLUGINS
+) -> "Loop":
     """A Loop with the match's roster and labels."""
     from teamsheet.identity import Loop
 
     work = work or match.read_work()
-    loop = Loop(match, roster_of(match, work), settings)
+    loop = Loop(match, roster_of(match, work), settings, plugins)
     loop.set_labels(work.labels)
     return loop
 

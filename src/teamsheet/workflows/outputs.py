@@ -25,7 +25,7 @@ def writing(paths: Sequence[Path], match: Match, force: bool, inputs: Sequence[P
         refuse_inputs(path, match, inputs)
         if path.is_dir():
             raise TeamsheetError(f"{path} is a folder. Give the name of a file.")
-        if path.exists() and not (force or _is_export(path, match)):
+        if path.exists() and not (force or is_export(path, match)):
             raise TeamsheetError(
                 f"{path} exists, and is not an export as teamsheet wrote it. Choose another name, or add --force."
             )
@@ -67,7 +67,7 @@ def refuse_inputs(path: Path, match: Match, inputs: Sequence[Path] = ()) -> None
         raise TeamsheetError(f"{path} is one of the match's inputs, which are never replaced. Choose another name.")
 
 
-def _is_export(path: Path, match: Match) -> bool:
+def is_export(path: Path, match: Match) -> bool:
     """Whether the file is an earlier export, by its checksum. An export that has been edited does not count."""
     return path.is_file() and any(
         each.is_dir() and (each / _digest(path)).exists() for each in _checksum_folders(path, match)

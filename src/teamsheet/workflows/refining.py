@@ -1,7 +1,6 @@
 """The paper's slow last pass, which trains the image backbone (its R_img) together with the Transformer."""
 
 import tempfile
-from collections import defaultdict
 from typing import IO
 
 import numpy as np
@@ -19,8 +18,7 @@ from teamsheet.match.settings import PRESETS
 from teamsheet.match.storage.locking import locked
 from teamsheet.match.work.answers import is_team
 from teamsheet.runtime.device import on_any_device
-from teamsheet.video import to_picture
-from teamsheet.video.playback import Playback
+from teamsheet.workflows.crops import pictures_of
 from teamsheet.workflows.naming import open_loop
 from teamsheet.workflows.syncing import up_to_date
 
@@ -51,16 +49,7 @@ def refine(match: Match, settings: Settings, progress: Progress = silently) -> l
 
 def _cut_out(match: Match, crops: Ints, file: IO[bytes], progress: Progress) -> Picture:
     """Cut out these crops into an array that is mapped to `file`, since a whole match has gigabytes of them."""
-    frames = match.crops.frames[crops]
-    boxes = match.tracklets.boxes[match.tracklets.box_index(match.crops.rows[crops], frames)]
-    by_frame = defaultdict(list)
-    for place, frame in enumerate(frames.tolist()):
-        by_frame[frame].append(place)
     pixels = np.memmap(file, np.uint8, "w+", shape=(len(crops), *CROP_SIZE[::-1], 3))
-    playback = Playback.best(match)
-    for done, (frame, decoded) in enumerate(playback.frames(frames), 1):
-        picture = to_picture(decoded, playback.footage.size)
-        for place in by_frame[frame]:
-            pixels[place] = Cutout.of(picture, boxes[place] * playback.scale).stretched(CROP_SIZE)
-        progress("Cutting out crops", done, len(by_frame))
+    for place, picture, box in pictures_of(match, crops, progress):
+        pixels[place] = Cutout.of(picture, box).stretched(CROP_SIZE)
     return pixels

@@ -40,7 +40,7 @@ def report(match: Match, path: Path | None = None, force: bool = False, progress
         write_report(
             gather(named),
             named.naming,
-            Counts.of(state.work.labels, named.naming),
+            Counts.of(state.work.labels, named.naming, named.corrections),
             state.record.task_urls(match).get,
             path,
         )
@@ -64,7 +64,7 @@ def find(match: Match, seconds: float, player: str | None = None, progress: Prog
     on_screen = (tracklets.first <= last) & (tracklets.last >= first) & ~np.isin(naming.ids, named.match.split)
     found = []
     for row in np.flatnonzero(on_screen):
-        name, confidence = naming.prediction(row)
+        name, confidence = naming.at(row)
         box = tracklets.boxes[tracklets.box_index(row, np.maximum(first, tracklets.first[row]))].astype(float).round()
         tracklet, source = int(naming.ids[row]), Source(sources[row])
         found.append(

@@ -11,6 +11,7 @@ from typing import NoReturn, Self
 from teamsheet.base.errors import TeamsheetError
 from teamsheet.base.progress import Progress, stage
 from teamsheet.match import Match
+from teamsheet.match.plugins import NO_PLUGINS, Plugins
 from teamsheet.match.settings import Adjust
 from teamsheet.match.storage.locking import locked
 from teamsheet.ml_backend.embedded.process import EmbeddedStudio
@@ -22,6 +23,7 @@ from teamsheet.ml_backend.server.backend import Listener, running_backend
 from teamsheet.ml_backend.server.rehearsal import rehearse
 from teamsheet.ml_backend.server.served_match import ServedMatch, ToServe
 from teamsheet.video.playback import Playback
+from teamsheet.workflows.crops import with_embeddings
 from teamsheet.workflows.naming import open_loop
 from teamsheet.workflows.rosters import GivenRoster, RosterPlan, plan_rosters
 from teamsheet.workflows.splitting import draw_parts
@@ -110,19 +112,27 @@ class Serving:
                 self.embedded.revive()
 
 
+@dataclass(frozen=True)
+class Method:
+    """How the matches are to be named."""
+
+    adjust: Adjust = lambda settings: settings
+    """Changes their naming settings. The change is stored."""
+    plugins: Plugins = NO_PLUGINS
+
+
 @contextmanager
 def serve(
     folders: Sequence[Path],
     rosters: Sequence[GivenRoster],
     target: ServerTarget,
-    adjust: Adjust,
+    method: Method,
     progress: Progress,
     say: Callable[[str], None],
 ) -> Iterator[Serving]:
     """Serve these matches until the block ends.
 
-    `adjust` changes the matches' naming settings, and the change is stored. `say` is called with a message for each
-    changed roster, and for each copy of a match that gets a project of its own.
+    `say` is called with a message for each changed roster, and for each copy of a match that gets a project of its own.
     """
     with ExitStack() as stack:
         matches = [Match.open(folder) for folder in dict.fromkeys(folder.resolve() for folder in folders)]
@@ -143,7 +153,7 @@ def serve(
             say(line)
 
         with stage(progress, "Learning the players' looks"):
-            prepared = [_to_serve(state, adjust) for state in states]
+            prepared = [_to_serve(state, method, progress) for state in states]
         yield Serving(
             stack.enter_context(running_backend(prepared, studio, target.listener, progress)), target.embedded
         )
@@ -161,7 +171,8 @@ def _change_rosters(plans: Sequence[RosterPlan], studio: Studio) -> list[str]:
     return [line for plan in plans for line in plan.apply()]
 
 
-def _to_serve(state: MatchState, adjust: Adjust) -> ToServe:
+def _to_serve(state: MatchState, method: Method, progress: Progress) -> ToServe:
     match = Match.open(state.match.folder)
-    state.match = match = match.with_naming_settings(adjust(match.manifest.settings))
-    return ToServe(state, open_loop(match, state.work), partial(draw_parts, Playback.of_copy(match)))
+    state.match = match = match.with_naming_settings(method.adjust(match.manifest.settings))
+    loop = open_loop(match, state.work, plugins=with_embeddings(method.plugins, match, progress))
+    return ToServe(state, loop, partial(draw_parts, Playback.of_copy(match)))

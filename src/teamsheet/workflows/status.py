@@ -34,7 +34,7 @@ def status(match: Match) -> dict[str, Any]:
         "shots": len(match.shots),
         "replays": int(match.shots.replays.sum()),
         "tracklets": len(tracklets),
-        **asdict(Counts.of(labels, naming)),
+        **asdict(Counts.of(labels, naming, work.history.corrections)),
         "set_aside": len(work.set_aside),
         "steps": len(work.history.steps),
         "just_deleted": sum(len(step.removed) for step in last if step.kind == "delete"),

@@ -3,15 +3,16 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import httpx
 
 from teamsheet.base.errors import TeamsheetError, explain
 from teamsheet.base.progress import Progress, silently, stage
-from teamsheet.match import Match
+from teamsheet.match import Match, Naming
 from teamsheet.match.computed.shots import Shot
 from teamsheet.match.storage.locking import FolderBusyError, locked
+from teamsheet.match.work.history import Step
 from teamsheet.match.work.undoing import undoing
 from teamsheet.ml_backend.embedded.database import database_path, may_have_news
 from teamsheet.ml_backend.home import Credentials, backend_address_file
@@ -59,7 +60,7 @@ def sync(match: Match, progress: Progress = silently) -> None:
             _update_predictions(reconciler, progress)
     except FolderBusyError:
         with stage(progress, "Syncing"):
-            _ask_backend(match, state.record, "sync", predictions=True)
+            ask_backend(match, state.record, "sync", predictions=True)
 
 
 def undo(match: Match, number: int | None = None, progress: Progress = silently) -> None:
@@ -77,7 +78,7 @@ def undo(match: Match, number: int | None = None, progress: Progress = silently)
             _store_naming(state)
     except FolderBusyError:
         with stage(progress, "Undoing"):
-            _ask_backend(match, MatchState.read(match).record, "undo", step=number)
+            ask_backend(match, MatchState.read(match).record, "undo", step=number)
 
 
 def correct_shots(match: Match, corrections: Sequence[Shot], progress: Progress = silently) -> None:
@@ -88,7 +89,25 @@ def correct_shots(match: Match, corrections: Sequence[Shot], progress: Progress 
             _store_naming(state)
     except FolderBusyError:
         with stage(progress, "Correcting shots"):
-            _ask_backend(match, MatchState.read(match).record, "shots", shots=list(map(vars, corrections)))
+            ask_backend(match, MatchState.read(match).record, "shots", shots=list(map(vars, corrections)))
+
+
+def take_step(match: Match, step: Step, progress: Progress = silently, naming: Naming | None = None) -> None:
+    """Add it to the history, whether or not the match is being served. `naming` is stored if it then fits."""
+    try:
+        with _attached(match) as state:
+            state.work.take(step)
+            if (
+                naming
+                and state.work.roster
+                and naming.summary.digest == match.digest(state.work.labels, state.work.roster)
+            ):
+                match.write_naming(naming)
+            elif step.added or step.removed:
+                _store_naming(state)
+    except FolderBusyError:
+        with stage(progress, "Saving"):
+            ask_backend(match, MatchState.read(match).record, "step", step=step.model_dump(mode="json"))
 
 
 def _store_naming(state: MatchState) -> None:
@@ -113,7 +132,7 @@ def _fetch(match: Match, record: ProjectRecord, progress: Progress) -> None:
             pass  # entering `_reconciling` fetches the labels
     except FolderBusyError:
         with stage(progress, "Fetching labels"):
-            _ask_backend(match, record, "sync")
+            ask_backend(match, record, "sync")
 
 
 @contextmanager
@@ -124,7 +143,7 @@ def _attached(match: Match) -> Iterator[MatchState]:
         yield state
 
 
-def _ask_backend(match: Match, record: ProjectRecord, route: str, **arguments: object) -> None:
+def ask_backend(match: Match, record: ProjectRecord, route: str, **arguments: object) -> dict[str, Any]:
     try:
         reply = httpx.post(
             f"{backend_address_file(record.key).read_text()}/{route}",
@@ -140,6 +159,7 @@ def _ask_backend(match: Match, record: ProjectRecord, route: str, **arguments: o
         ) from error
     if not reply.is_success:
         raise TeamsheetError(reply.json()["error"])
+    return dict(reply.json())
 
 
 @contextmanager
@@ -149,6 +169,7 @@ def _reconciling(state: MatchState, progress: Progress) -> Iterator["Reconciler"
     If the project is on the embedded server, that server runs until the block ends.
     """
     from teamsheet.ml_backend.embedded.process import EmbeddedStudio
+    from teamsheet.ml_backend.project.box_tasks import BoxTasks
     from teamsheet.ml_backend.project.reconcile import Reconciler
     from teamsheet.ml_backend.project.studio import Studio
 
@@ -164,6 +185,7 @@ def _reconciling(state: MatchState, progress: Progress) -> Iterator["Reconciler"
         if reconciler is None:
             server = "The embedded Label Studio" if studio is None or record.embedded else studio.url
             raise TeamsheetError(f"{server} has no project for {folder}. `teamsheet serve` rebuilds it.")
+        BoxTasks(reconciler.project.studio, state).fetch()
         record.in_step = True
         state.save_record()
         yield reconciler

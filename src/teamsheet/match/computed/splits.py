@@ -69,6 +69,8 @@ class Splitter:
         return self.ids.parts(tracklet)
 
     def span(self, tracklet: int) -> _Span:
+        if not isinstance(tracklet, int | np.integer):
+            raise TeamsheetError(f"{tracklet!r} is not a tracklet's id, which is a whole number.")
         ancestors = self.ids.ancestors(tracklet)
         if not ancestors:
             row = self.tracklets.row(tracklet)

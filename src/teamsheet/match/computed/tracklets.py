@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from teamsheet.base.arrays import Bools, Floats, Ints, Strings, offsets_of, ranges
+from teamsheet.base.boxes import SAME_BOX_IOU, iou
 from teamsheet.base.errors import TeamsheetError
 from teamsheet.base.files import Arrays
 
@@ -63,6 +64,19 @@ class Tracklets(Arrays):
         """Every box of these rows, as (its row, its frame, its index in `boxes`)."""
         which, frames = ranges(self.first[rows], self.last[rows] + 1)
         return rows[which], frames, self.box_index(rows[which], frames)
+
+    def rows_of(self, boxes: Ints) -> Ints:
+        """The row of each of these indices in `boxes`."""
+        return np.searchsorted(self.offsets, boxes, "right") - 1
+
+    def matching(self, frames: Ints, boxes: Floats) -> tuple[Ints, Ints, Floats]:
+        """The pairs of one of these boxes and a tracklet that show one person, as (box's index, row, IoU)."""
+        by_frame = np.argsort(frames, kind="stable")
+        frames = frames[by_frame]
+        rows, at = ranges(np.searchsorted(frames, self.first), np.searchsorted(frames, self.last, "right"))
+        fit = iou(self.boxes[self.box_index(rows, frames[at])], boxes[by_frame[at]])
+        good = fit >= SAME_BOX_IOU
+        return by_frame[at[good]], rows[good], fit[good]
 
     def box_index(self, rows: Ints, frames: Ints) -> Ints:
         return self.offsets[rows] + frames - self.first[rows]

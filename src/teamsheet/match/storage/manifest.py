@@ -66,7 +66,7 @@ class Manifest(BaseModel, frozen=True):
             raise TeamsheetError(f"{folder} is not a match folder. Make one with `teamsheet preprocess`.")
         try:
             return cls.model_validate_json(stored)
-        except ValidationError as error:
+        except (ValidationError, TeamsheetError) as error:
             raise TeamsheetError(f"{folder / layout.MANIFEST} is damaged. Restore it from a copy.") from error
 
     def write(self, folder: Path) -> None:

@@ -59,7 +59,17 @@ class Work:
     def change(
         self, kind: StepKind, added: Collection[Label] = (), removed: Iterable[Place] = (), continues: str | None = None
     ) -> str | None:
-        """Record the added and removed labels as one step and return its id. If nothing changes, return `continues`.
+        """Record the added and removed labels as one step and return its id. If nothing changes, return `continues`."""
+        step = self.step(kind, added, removed, continues)
+        if step is None:
+            return continues
+        self.take(step)
+        return continues or step.id
+
+    def step(
+        self, kind: StepKind, added: Collection[Label], removed: Iterable[Place], continues: str | None = None
+    ) -> Step | None:
+        """The step that adds and removes these labels, or None if nothing would change.
 
         A label that is on several tracklets stays on those that it is not removed from.
         """
@@ -74,11 +84,10 @@ class Work:
             if anchors and left <= placement.keys():
                 remains.append(replace(label, anchors=anchors))
         if not (added or gone):
-            return continues
+            return None
         step = Step(kind=kind, removed=tuple(gone), added=(*remains, *added), continues=continues)
         latest = max(added, key=lambda label: label.time, default=None)
-        self.take(step.model_copy(update={"time": latest.time, "by": latest.annotator}) if latest else step)
-        return continues or step.id
+        return step.model_copy(update={"time": latest.time, "by": latest.annotator}) if latest else step
 
     def set_roster(self, roster: Roster) -> None:
         self.history.set_roster(roster)

@@ -11,10 +11,11 @@ from pydantic import BaseModel, Field, ValidationError
 from teamsheet.base.errors import TeamsheetError
 from teamsheet.base.files import new_token
 from teamsheet.match.computed.shots import Shot
+from teamsheet.match.work.corrections import Correction
 from teamsheet.match.work.labels import Label, LabelKey
 from teamsheet.match.work.roster import Player, Roster
 
-StepKind = Literal["label", "accept", "delete", "roster", "shots", "undo"]
+StepKind = Literal["label", "accept", "delete", "roster", "shots", "boxes", "undo"]
 
 
 class Step(BaseModel, frozen=True):
@@ -31,6 +32,9 @@ class Step(BaseModel, frozen=True):
     """The whole roster from here on, if the step changed it."""
     shots: tuple[Shot, ...] | None = None
     """All of the user's corrections to the shots from here on, if the step changed them."""
+    corrected: tuple[Correction, ...] = ()
+    uncorrected: tuple[Correction, ...] = ()
+    """Earlier corrections of boxes that this step takes back."""
     undoes: str | None = None
     """The id of the step that this one takes back."""
     continues: str | None = None
@@ -51,6 +55,8 @@ class History:
         self.roster: Roster | None = None
         self.shots: tuple[Shot, ...] = ()
         """The corrections to the shots. A later one overrides an earlier one on the frames that they share."""
+        self.corrections: dict[Correction, None] = {}
+        """The corrections of boxes, in order. A later one overrides an earlier one."""
         self.labels_ever: dict[LabelKey, Label] = {}
         """Every label that was ever added, including deleted ones."""
         self.players_ever: dict[str, Player] = {}
@@ -98,6 +104,9 @@ class History:
             self.labels.pop(label.key, None)
         for label in step.added:
             self.labels[label.key] = self.labels_ever[label.key] = label
+        for correction in (*step.uncorrected, *step.corrected):
+            self.corrections.pop(correction, None)
+        self.corrections |= dict.fromkeys(step.corrected)
         if step.shots is not None:
             self.shots = step.shots
         if step.roster is not None:

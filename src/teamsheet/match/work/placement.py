@@ -11,7 +11,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from teamsheet.base.arrays import Floats, Ints, ranges
-from teamsheet.base.boxes import SAME_BOX_IOU, iou
 from teamsheet.match.computed.splits import Splitter
 from teamsheet.match.computed.tracklets import Tracklets
 from teamsheet.match.work.answers import MIXED, SKIPPED, is_team
@@ -92,12 +91,8 @@ def _rows_under(labels: Sequence[Label], splitter: Splitter) -> list[Ints]:
     tracklets, counts = splitter.tracklets, np.array([len(label.anchors) for label in labels], np.int64)
     anchors: Floats = np.array([anchor for label in labels for anchor in label.anchors]).reshape(-1, 5)
     owners, places = ranges(0 * counts, counts)
-    by_frame = np.argsort(anchors[:, 0], kind="stable")
-    frames = anchors[by_frame, 0].astype(np.int64)
-    rows, at = ranges(np.searchsorted(frames, tracklets.first), np.searchsorted(frames, tracklets.last, "right"))
-    fit = iou(tracklets.boxes[tracklets.box_index(rows, frames[at])], anchors[by_frame[at], 1:])
-    good = np.flatnonzero(fit >= SAME_BOX_IOU)
-    good = good[np.lexsort((fit[good], owners[by_frame[at[good]]]))]
-    which = by_frame[at[good]]
-    pairs = np.column_stack([places[which], rows[good]])
+    which, rows, fit = tracklets.matching(anchors[:, 0].astype(np.int64), anchors[:, 1:])
+    order = np.lexsort((fit, owners[which]))
+    which = which[order]
+    pairs = np.column_stack([places[which], rows[order]])
     return np.split(pairs, np.searchsorted(owners[which], np.arange(1, len(labels))))[: len(labels)]

@@ -87,7 +87,9 @@ class _Edit:
     def __post_init__(self) -> None:
         self.ids = {row: p.id for row, p in enumerate(self.new) if p.id not in self.new.made_ids}
         self.labelled = {label.answer for label in self.history.labels.values()}
+        self.labelled |= {correction.player for correction in self.history.corrections}
         self.ever_labelled = {label.answer for label in self.history.labels_ever.values()}
+        self.ever_labelled |= {correction.player for step in self.history.steps for correction in step.corrected}
 
     def check_given_ids(self, trust: bool) -> None:
         """Raise if the new roster gives somebody an id under which another person has ever had labels."""

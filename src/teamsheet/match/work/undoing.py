@@ -24,15 +24,20 @@ def undoing(history: History, number: int | None = None) -> Step:
 
     leaving = {label.key for label in removed}
     answers = {label.answer for label in (*added, *(x for key, x in history.labels.items() if key not in leaving))}
+    uncorrected = tuple(each for each in step.corrected if each in history.corrections)
+    corrected = tuple(each for each in step.uncorrected if each not in history.corrections)
+    answers |= {each.player for each in (*corrected, *history.corrections) if each not in uncorrected}
     roster = _with_players(_roster_before(history, number), history, answers)
     shots = _shots_without(history, number)
-    if not (added or removed) and roster == history.roster and shots == history.shots:
+    if not (added or removed or corrected or uncorrected) and roster == history.roster and shots == history.shots:
         raise TeamsheetError(_why_not(history, number))
     return Step(
         kind="undo",
         undoes=step.id,
         removed=removed,
         added=added,
+        corrected=corrected,
+        uncorrected=uncorrected,
         roster=None if roster == history.roster else roster,
         shots=None if shots == history.shots else shots,
     )

@@ -23,12 +23,18 @@ def may_have_news(record: ProjectRecord) -> bool:
     try:
         with closing(sqlite3.connect(f"{database_path().as_uri()}?mode=ro", uri=True)) as database:
             (project,) = database.execute(_PROJECT, [record.mark]).fetchone()
-            stored = dict(database.execute(_ANNOTATIONS, [project]).fetchall())
+            stored = _versions(database, project)
+            boxes = _versions(database, record.box_project.id) if record.box_project else {}
     except sqlite3.Error:
         return True
     if project is None:  # the project is on another machine, or was deleted
         return not record.in_step
-    return stored.keys() != record.annotations.keys() or any(
-        datetime.fromisoformat(stored[id]).replace(tzinfo=UTC).timestamp() > seen.version
-        for id, seen in record.annotations.items()
-    )
+    if record.box_project and any(version > record.box_project.versions.get(id, 0) for id, version in boxes.items()):
+        return True
+    seen = record.annotations
+    return stored.keys() != seen.keys() or any(version > seen[id].version for id, version in stored.items())
+
+
+def _versions(database: sqlite3.Connection, project: int | None) -> dict[int, float]:
+    rows = database.execute(_ANNOTATIONS, [project])
+    return {id: datetime.fromisoformat(updated).replace(tzinfo=UTC).timestamp() for id, updated in rows}

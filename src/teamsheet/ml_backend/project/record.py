@@ -37,6 +37,16 @@ class Change(NamedTuple):
     time: datetime
 
 
+class BoxProject(BaseModel):
+    """The project in which boxes are corrected."""
+
+    id: int
+    mark: Token = Field(default_factory=new_token)
+    """A token in its description, since its id may have gone to another project."""
+    versions: dict[int, float] = {}
+    """The `updated_at` of each annotation that has been taken in, by id."""
+
+
 class ProjectRecord(BaseModel):
     revision: int = 0
     """How often the record has been saved, which tells which of two copies is newer."""
@@ -68,6 +78,7 @@ class ProjectRecord(BaseModel):
     """The latest change that has been fetched. The next fetch lists only the tasks that changed after it."""
     annotations: dict[int, Seen] = {}
     """The annotations that have been taken in, by id."""
+    box_project: BoxProject | None = None
 
     @classmethod
     def read(cls, folder: Path) -> "ProjectRecord | None":

@@ -73,7 +73,7 @@ class StoredRemarks:
         remarks = Remarks(NO_NAME, 0, self._notes.get(tracklet, ""), self.reviews.get(tracklet, ""))
         if tracklet not in self._match.tracklets:  # a part of a split that was undone
             return remarks
-        name, confidence = self._naming.prediction(self._match.tracklets.row(tracklet))
+        name, confidence = self._naming.at(self._match.tracklets.row(tracklet))
         return replace(
             remarks, player=self._roster.answer_titles[name] if name else NO_NAME, sure=round(100 * confidence)
         )

@@ -142,6 +142,16 @@ class Project:
         found = (self._list(_WITH_ANNOTATIONS, task_filter("id", "in_list", batch)) for batch in batches)
         return [Task.model_validate(task) for tasks in found for task in tasks]
 
+    def annotation_versions(self) -> dict[int, dict[int, float]]:
+        """For each task that has annotations, their `updated_at` by id. Their long results are left out."""
+        listed = self._list("id,annotations,updated_at", task_filter("annotations_ids", "greater", 0))
+        return {
+            task["id"]: {
+                each["id"]: datetime.fromisoformat(each["updated_at"]).timestamp() for each in task["annotations"]
+            }
+            for task in listed
+        }
+
     def annotate(self, task: int, label: Label) -> Annotation:
         body = self._as_annotation(label)
         with self.studio.talking() as client:

@@ -1,4 +1,4 @@
-"""The ML backend protocol: /health, /setup, /predict and /webhook. /sync, /undo and /shots are teamsheet's own."""
+"""The ML backend protocol: /health, /setup, /predict and /webhook. The other routes are teamsheet's own."""
 
 import hmac
 import logging
@@ -12,7 +12,9 @@ from werkzeug.exceptions import HTTPException
 from teamsheet.base.errors import TeamsheetError
 from teamsheet.label_config import Annotation, Task
 from teamsheet.match.computed.shots import Shot
+from teamsheet.match.work.history import Step
 from teamsheet.match.work.undoing import undoing
+from teamsheet.ml_backend.project.box_tasks import BoxTask
 from teamsheet.ml_backend.server.served_match import ServedMatch
 
 MAX_REQUEST_BYTES = 128 << 20
@@ -49,6 +51,14 @@ class _Undo(_Call):
 
 class _Shots(_Call):
     shots: list[Shot]
+
+
+class _Step(_Call):
+    step: Step
+
+
+class _Edit(_Call):
+    task: BoxTask
 
 
 class _Webhook(BaseModel):
@@ -136,6 +146,17 @@ def create_app(matches: Sequence[ServedMatch], secret: str) -> Flask:
         body = _read(_Shots)
         served(body.project).take_step(lambda history: history.correcting_shots(body.shots))
         return {"status": "ok"}
+
+    @app.post("/step")
+    def step() -> Json:
+        body = _read(_Step)
+        served(body.project).take_step(lambda _: body.step)
+        return {"status": "ok"}
+
+    @app.post("/edit")
+    def edit() -> Json:
+        body = _read(_Edit)
+        return {"url": served(body.project).add_box_task(body.task)}
 
     @app.errorhandler(Exception)
     def explain(error: Exception) -> tuple[Json, int]:

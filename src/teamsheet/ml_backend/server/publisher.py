@@ -58,7 +58,7 @@ class TaskPublisher:
         shown = dict.fromkeys(self.project.tracklets.get(task, 0) for task in (*questions, *taken_back, *on_screen))
         named = set(naming.ids[naming.ranks > 0].tolist())
         asked = [loop.question(t) for t in shown if t in loop.match.tracklets and t not in named]
-        counts, is_done = Counts.of(loop.labels, naming), loop.is_done()
+        counts, is_done = Counts.of(loop.labels, naming, self._store.work.history.corrections), loop.is_done()
         notes = {each.tracklet: screen_note(each, naming, loop.roster, counts, is_done) for each in asked}
         was_in_review = [tasks[t] for t in answered if t in self._in_review and t in tasks]
         self._remarks.aim_at(loop.match, naming, notes)

@@ -16,6 +16,7 @@ from teamsheet.label_config import Annotation, Task, to_result
 from teamsheet.match import Label, Match, Naming, Tracklets, layout
 from teamsheet.match.work.history import History, Step
 from teamsheet.ml_backend.project import provisioning
+from teamsheet.ml_backend.project.box_tasks import BoxTask, BoxTasks
 from teamsheet.ml_backend.project.connection import Address, connect
 from teamsheet.ml_backend.project.front_pages import add_tabs, describe, entitle, restore_filters
 from teamsheet.ml_backend.project.label_store import LabelStore
@@ -73,6 +74,7 @@ class ServedMatch:
         """Guards the label store, the loop and the publisher."""
         self._syncing = threading.RLock()
         """Held while setting up the project, and while fetching or writing annotations."""
+        self._box_tasks = BoxTasks(studio, self._state, self._labelling)
         self._trainer = ThreadPoolExecutor(1)
         """All retraining runs on this one thread, because every thread that retrained would keep memory of its own."""
         self._publisher: TaskPublisher | None = None
@@ -83,7 +85,7 @@ class ServedMatch:
         self._busy_until = 0.0
         self._may_need_push = True
         stored = self.match.read_naming(self._state.work)
-        self._stored_digest = stored.summary.digest if stored else None
+        self._stored_digest = stored.summary.digest if stored and not given.loop.plugins.changes_names else None
         self._trained = self._retrain()
         self._shown: _Trained | None = None
         """The last result that the publisher was given."""
@@ -151,7 +153,10 @@ class ServedMatch:
                 if work.roster and (work.roster != self._loop.roster or step.shots is not None):
                     self.match = self._state.match = Match.open(self.match.folder)
                     self._set_serving(None)
-                    self._loop, self._publisher = Loop(self.match, work.roster, self._loop.settings), None
+                    self._loop, self._publisher = (
+                        Loop(self.match, work.roster, self._loop.settings, self._loop.plugins),
+                        None,
+                    )
                     self._trained = self._retrain()
                 self._retrain_and_show()
             if self._publisher is None:
@@ -163,10 +168,16 @@ class ServedMatch:
         return provisioning.summary_if_intact(self._publisher.project, self.record) if self._publisher else None
 
     def tidy(self, summary: ProjectSummary) -> None:
-        """Keep the project's card current, and its tabs filtered."""
+        """Keep the project's card current, and its tabs filtered, and take in any corrected boxes."""
         if publisher := self._publisher:
             describe(publisher.project, summary.description, publisher.card_note)
             restore_filters(publisher.project)
+        with self._syncing:
+            self._box_tasks.fetch()
+
+    def add_box_task(self, task: BoxTask) -> str:
+        with self._syncing:
+            return self._box_tasks.add(task)
 
     def is_busy(self) -> bool:
         """Whether an annotator is probably waiting for a screen."""
@@ -219,6 +230,7 @@ class ServedMatch:
                     if summary.predictions < predictions:  # somebody has deleted predictions
                         publisher.predictions.reload()
                     self._retrain_and_show()
+            self._box_tasks.fetch()
             self._may_need_push = True
 
     def sync(self) -> None:
@@ -257,6 +269,7 @@ class ServedMatch:
                 if self._publisher and self._reconciler and self.summary():
                     provisioning.mark_not_served(self._studio, self._publisher.project.id)
                     self._reconciler.fetch()
+                    self._box_tasks.fetch()
                     with self._labelling:
                         self._retrain()
                         self.record.in_step = True
