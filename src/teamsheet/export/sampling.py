@@ -27,7 +27,8 @@ def thin_out(match: Match, frames: Ints, every: int | None, corrected: Ints) -> 
         return np.intersect1d(frames, np.flatnonzero(worth))
     windows = np.arange(len(frames)) // every
     best_first = np.lexsort((-worth[frames], windows))
-    return frames[best_first[np.unique(windows[best_first], return_index=True)[1]]]
+    best: Ints = frames[best_first[np.unique(windows[best_first], return_index=True)[1]]]
+    return best
 
 
 def split_frames(match: Match, frames: Ints, share: float, by: SplitBy) -> dict[str, Ints]:
