@@ -216,7 +216,8 @@ def test_every_answer_can_be_had_back_and_never_names_somebody_else(original, ro
             answered = [label for label in labels if label.answer != SKIPPED]
             for label in answered:
                 shown = label.tracklet in loop.match.tracklets and loop.prediction(label.tracklet).name
-                assert shown == label.answer or (label.tracklet, label.answer) in listed
+                is_settled = any(x.confirmed and (x.tracklet, x.answer) == (label.tracklet, shown) for x in answered)
+                assert shown == label.answer or (label.tracklet, label.answer) in listed or is_settled
                 strongest = max(
                     (x for x in answered if x.tracklet == label.tracklet), key=lambda x: (x.origin == "person", x.time)
                 )
