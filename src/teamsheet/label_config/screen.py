@@ -32,7 +32,7 @@ Leave aside the pictures marked "earlier?" or "later?", which are of tracklets t
 </ul>
 <p>A dimmed card is of somebody who is elsewhere at that moment. <b>Space</b> pauses the clip, and the arrows step.
 His box is dashed just before and after the tracklet.</p>
-<p>On a Mac, use <b>Command</b> for Ctrl, and skip with <b>Alt+Enter</b>.</p>
+<p>On a Mac, submit with <b>Command+Enter</b>, take back with <b>Command+Z</b>, and skip with <b>Alt+Enter</b>.</p>
 <p>Each answer teaches the model. "Named right" is its estimate of how much of the players' time has the right name.
 The screen says when more labels would add little.</p>
 """
