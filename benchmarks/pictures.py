@@ -26,10 +26,8 @@ def main(home):
         for _ in roster:
             screen.choose(annotator.answer(screen.tracklet))
             screen.submit()
-        screen.page.wait_for_timeout(1500)
-        screen.page.screenshot(
-            path=ROOT / "docs" / "screen.jpg", quality=80, clip={"x": 0, "y": 0, "width": 1440, "height": 640}
-        )
+        screen.wait_for_clip()
+        screen.page.screenshot(path=ROOT / "docs" / "screen.jpg", quality=80)
     teamsheet("export", match.folder, "--format", "video", "--range", "15-16", "--out", home / "named.mp4", env=env)
     picture = to_picture(next(Footage.open([home / "named.mp4"]).frames(1, 1))[0])
     cv2.imwrite(str(ROOT / "docs" / "result.jpg"), picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 80])

@@ -82,9 +82,10 @@ def test_a_brief_stray_label_does_not_make_a_group_stand_for_two_players(made):
 def test_the_output_layer_scores_an_example_as_if_it_had_been_left_out():
     random = np.random.default_rng(0)
     inputs, targets, weights = random.normal(size=(20, 6)), random.random((20, 3)), 4 * random.random(20)
-    scores = quick.OutputLayer.of(inputs, weights)(targets)
+    is_known = np.arange(20) < 4
+    scores = quick.OutputLayer.of(inputs, weights, is_known)(targets)
     for row in (0, 7):
-        without = quick.OutputLayer.of(inputs, weights * (np.arange(20) != row))
+        without = quick.OutputLayer.of(inputs, weights * (np.arange(20) != row), is_known)
         assert scores[row] == pytest.approx(without(targets)[row], abs=1e-4)
 
 

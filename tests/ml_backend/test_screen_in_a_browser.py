@@ -102,7 +102,10 @@ def test_the_pictures_the_clip_and_who_is_elsewhere(open_screen, match, unnumber
 
         screen.wait_for_clip()
         expect(page.locator(".ts-wide .ts-named").first).to_be_attached()
-        close, wide = (page.locator(f".ts-{pane} .ts-mark").bounding_box()["height"] for pane in ("close", "wide"))
+        # In one call, since the marks are replaced on every frame.
+        close, wide = page.evaluate(
+            "['close', 'wide'].map(pane => document.querySelector(`.ts-${pane} .ts-mark`).offsetHeight)"
+        )
         assert close > 2 * wide
 
         first, last = match.boxes(screen.tracklet)[[0, -1], 0] / match.manifest.fps

@@ -178,11 +178,6 @@ class TrackletFeatures:
         return clearest * several
 
     @cached_property
-    def detection_scores(self) -> Floats:
-        """The detector's mean score, which is lower for spectators and for things that are not people."""
-        return np.bincount(self.match.crops.rows, self.match.crops.scores) / self.match.crops.counts
-
-    @cached_property
     def visibility(self) -> Floats:
         return np.bincount(self.match.crops.rows, self.match.crops.visibility) / self.match.crops.counts
 

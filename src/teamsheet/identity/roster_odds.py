@@ -34,10 +34,12 @@ def chance_of_roster(features: TrackletFeatures, examples: Examples, known: Floa
     kits = features.kits
     players = (worn / (worn.sum(axis=1, keepdims=True) + 1e-9)).sum(axis=0) + kits[examples.team_rows].sum(axis=0)
     votes = kits @ (features.view_model.affinity @ np.column_stack([players, kits[examples.others].sum(axis=0)]))
-    prior = (NEW_KIT_CHANCE_WHILE_MISSING if missing else NEW_KIT_CHANCE) * features.detection_scores**SCORE_POWER
+    prior = (
+        NEW_KIT_CHANCE_WHILE_MISSING if missing else NEW_KIT_CHANCE
+    ) * features.match.crops.mean_scores**SCORE_POWER
     in_view = np.minimum(features.visibility / USUAL_VISIBILITY, 1) ** VISIBILITY_POWER
     chance: Floats = (PRIOR_VOTES * prior * in_view + votes[:, 0]) / (PRIOR_VOTES + votes.sum(axis=1))
-    chance *= np.interp(features.detection_scores, PLAYER_SCORES, (WEAK_SHARE, 1))
+    chance *= np.interp(features.match.crops.mean_scores, PLAYER_SCORES, (WEAK_SHARE, 1))
     return np.where(features.spectators, SPECTATOR_SHARE * chance, chance)
 
 

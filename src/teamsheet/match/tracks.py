@@ -78,9 +78,9 @@ def build_tracks(match: Match, naming: Naming, max_gap_seconds: float) -> dict[s
 
 def nameless_boxes(match: Match, rows: Ints) -> Track:
     """These tracklets' boxes in order of frame, with several on a frame. The confidence is the detector's."""
-    tracklets, crops = match.tracklets, match.crops
+    tracklets = match.tracklets
     rows, frames, at = tracklets.unroll(rows)
-    scores = (np.bincount(crops.rows, crops.scores) / crops.counts)[rows]
+    scores = match.crops.mean_scores[rows]
     boxes = Track(frames, tracklets.boxes[at], np.full(len(at), Source.PREDICTED), scores, at, tracklets.detected[at])
     return boxes.take(np.argsort(frames, kind="stable"))
 

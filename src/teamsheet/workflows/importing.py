@@ -19,7 +19,7 @@ from teamsheet.readers.mot import LIMIT_MEGABYTES, read_mot
 from teamsheet.readers.shot_table import ShotRow, read_shot_table
 from teamsheet.readers.tables import read_text
 from teamsheet.workflows.naming import roster_of
-from teamsheet.workflows.syncing import correct_shots, take_step, up_to_date
+from teamsheet.workflows.syncing import take_step, up_to_date
 
 _LEAST_KEPT_SHARE = 0.25
 """A file that has fewer of an export's boxes unchanged is more likely from elsewhere than edited. Set by hand."""
@@ -52,7 +52,7 @@ def import_shots(match: Match, path: Path, progress: Progress = silently) -> lis
     present = match.shots.rows()
     wanted = [_as_shot(row, present[match.shots.at(np.array(row.first))], match) for row in read_shot_table(path)]
     if changed := sorted(set(wanted) - set(present), key=lambda shot: shot.first):
-        correct_shots(match, changed, progress)
+        take_step(match, match.read_work().history.correcting_shots(changed), progress)
     return changed
 
 

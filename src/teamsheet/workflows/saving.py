@@ -4,10 +4,9 @@ from typing import TYPE_CHECKING
 
 from teamsheet.base.errors import TeamsheetError
 from teamsheet.match import Match
-from teamsheet.match.storage.locking import FolderBusyError, locked
 from teamsheet.match.work.history import Step
 from teamsheet.match.work.roster_changes import revise
-from teamsheet.workflows.syncing import take_step, up_to_date
+from teamsheet.workflows.syncing import offer_naming, take_step, up_to_date
 
 if TYPE_CHECKING:
     from teamsheet.identity import Loop
@@ -29,13 +28,10 @@ def save_loop(match: Match, loop: "Loop") -> None:
     if roster != work.roster:
         take_step(match, Step(kind="roster", roster=roster))
         work = match.read_work()
-    added = [label for label in loop.labels if label not in work.labels]
+    stored = set(work.labels)
+    added = [label for label in loop.labels if label not in stored]
     removed = [place for place, label in work.placed.items() if label in loop.taken_back]
     if step := work.step("label" if added else "delete", added, removed):
         take_step(match, step, naming=loop.naming)
-    elif match.digest(work.labels, roster) == loop.naming.summary.digest:
-        try:
-            with locked(match.folder):
-                match.write_naming(loop.naming)
-        except FolderBusyError:
-            pass  # the backend's own names stay
+    else:
+        offer_naming(match, loop.naming)

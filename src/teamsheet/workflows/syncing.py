@@ -1,7 +1,7 @@
 """Synchronising a match folder with its Label Studio project, whether or not a backend is serving it."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +10,6 @@ import httpx
 from teamsheet.base.errors import TeamsheetError, explain
 from teamsheet.base.progress import Progress, silently, stage
 from teamsheet.match import Match, Naming
-from teamsheet.match.computed.shots import Shot
 from teamsheet.match.storage.locking import FolderBusyError, locked
 from teamsheet.match.work.history import Step
 from teamsheet.match.work.undoing import undoing
@@ -81,33 +80,30 @@ def undo(match: Match, number: int | None = None, progress: Progress = silently)
             ask_backend(match, MatchState.read(match).record, "undo", step=number)
 
 
-def correct_shots(match: Match, corrections: Sequence[Shot], progress: Progress = silently) -> None:
-    """As one step of the history, whether or not the match is being served."""
-    try:
-        with _attached(match) as state:
-            state.work.take(state.work.history.correcting_shots(corrections))
-            _store_naming(state)
-    except FolderBusyError:
-        with stage(progress, "Correcting shots"):
-            ask_backend(match, MatchState.read(match).record, "shots", shots=list(map(vars, corrections)))
-
-
 def take_step(match: Match, step: Step, progress: Progress = silently, naming: Naming | None = None) -> None:
     """Add it to the history, whether or not the match is being served. `naming` is stored if it then fits."""
     try:
         with _attached(match) as state:
             state.work.take(step)
-            if (
-                naming
-                and state.work.roster
-                and naming.summary.digest == match.digest(state.work.labels, state.work.roster)
-            ):
-                match.write_naming(naming)
-            elif step.added or step.removed:
+            if not (naming and _store_if_current(state, naming)) and (step.added or step.removed or step.shots):
                 _store_naming(state)
     except FolderBusyError:
         with stage(progress, "Saving"):
             ask_backend(match, MatchState.read(match).record, "step", step=step.model_dump(mode="json"))
+
+
+def offer_naming(match: Match, naming: Naming) -> None:
+    """Store it if it is of the folder's labels. While the match is served, the backend's own names stay."""
+    with suppress(FolderBusyError), _attached(match) as state:
+        _store_if_current(state, naming)
+
+
+def _store_if_current(state: MatchState, naming: Naming) -> bool:
+    work = state.work
+    is_current = work.roster is not None and naming.summary.digest == state.match.digest(work.labels, work.roster)
+    if is_current:
+        state.match.write_naming(naming)
+    return is_current
 
 
 def _store_naming(state: MatchState) -> None:

@@ -133,7 +133,7 @@ class ShotGrouping:
         clear_crops = features.clear_crops[rows]
         explained = like_labelled.max(axis=0, initial=-np.inf) > EXPLAINED_LOG_ODDS
         explained[examples.rows[examples.classes < examples.players]] = explained[examples.mixed] = True
-        worth = clear_crops * features.detection_scores[rows] ** SEED_SCORE_POWER
+        worth = clear_crops * features.match.crops.mean_scores[rows] ** SEED_SCORE_POWER
         worth[explained | (clear_crops < 1) | features.spectators[rows]] = 0
         seeds: list[int] = []
         while worth.any() and len(seeds) < examples.missing + SPARE_PEOPLE:

@@ -82,7 +82,7 @@ class Groups:
 
     @cached_property
     def person_scores(self) -> Floats:
-        return self.mean(self.features.detection_scores**SEED_SCORE_POWER)
+        return self.mean(self.features.match.crops.mean_scores**SEED_SCORE_POWER)
 
     @cached_property
     def by_shot(self) -> sparse.csr_array:

@@ -118,6 +118,11 @@ class Crops(Arrays):
         return np.repeat(np.arange(len(self.counts)), self.counts)
 
     @cached_property
+    def mean_scores(self) -> Floats:
+        """Each tracklet's mean detector score, which is lower for spectators and for things that are not people."""
+        return np.bincount(self.rows, self.scores) / self.counts
+
+    @cached_property
     def spectators(self) -> Bools:
         """For each tracklet, whether it seems to be a spectator's. It is then not asked about or exported unnamed."""
         return np.bincount(self.rows, self.off_field) >= _SPECTATOR_SHARE * self.counts

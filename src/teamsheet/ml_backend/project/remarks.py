@@ -27,13 +27,18 @@ class StoredRemarks:
             task: Remarks(**{name: data[name] for name in names if name in data})
             for task, data in project.data().items()
         }
-        self.aim_at(match, naming, {})
+        self.aim_at(match, naming)
 
-    def aim_at(self, match: Match, naming: Naming, notes: Mapping[int, str]) -> None:
-        """Make these the names, and the notes by tracklet, that the tasks should have. It writes nothing yet."""
-        self._match, self._naming, self._notes = match, naming, notes
+    def aim_at(self, match: Match, naming: Naming) -> None:
+        """Make these the names that the tasks should have, with no notes. It writes nothing yet."""
+        self._match, self._naming = match, naming
         self.reviews = dict(list(naming.summary.reviews(self._roster.answer_titles).items())[:MAX_LISTED_CONFLICTS])
         """The text for each tracklet that is in a conflict."""
+        self.set_notes({})
+
+    def set_notes(self, notes: Mapping[int, str]) -> None:
+        """The notes that the tasks should have, by tracklet."""
+        self._notes = notes
         self._backlog: list[int] | None = None
 
     def upload(self, match: Match, tracklets: Iterable[int], labels: Iterable[Label], progress: Progress) -> None:

@@ -11,7 +11,6 @@ from werkzeug.exceptions import HTTPException
 
 from teamsheet.base.errors import TeamsheetError
 from teamsheet.label_config import Annotation, Task
-from teamsheet.match.computed.shots import Shot
 from teamsheet.match.work.history import Step
 from teamsheet.match.work.undoing import undoing
 from teamsheet.ml_backend.project.box_tasks import BoxTask
@@ -47,10 +46,6 @@ class _Sync(_Call):
 
 class _Undo(_Call):
     step: int | None = None
-
-
-class _Shots(_Call):
-    shots: list[Shot]
 
 
 class _Step(_Call):
@@ -139,12 +134,6 @@ def create_app(matches: Sequence[ServedMatch], secret: str) -> Flask:
     def undo() -> Json:
         body = _read(_Undo)
         served(body.project).take_step(lambda history: undoing(history, body.step))
-        return {"status": "ok"}
-
-    @app.post("/shots")
-    def shots() -> Json:
-        body = _read(_Shots)
-        served(body.project).take_step(lambda history: history.correcting_shots(body.shots))
         return {"status": "ok"}
 
     @app.post("/step")

@@ -47,7 +47,7 @@ class TaskPublisher:
         `answered` are the tracklets whose labels have just changed. Their tasks may be the next to be shown.
         """
         loop, naming = self._loop, self._loop.naming
-        self._remarks.aim_at(loop.match, naming, {})
+        self._remarks.aim_at(loop.match, naming)
         self.match_tasks()
         tasks, labelled = self.project.tasks_by_tracklet(), {label.tracklet for label in loop.labels}
         questions = [tasks[t] for t in loop.suggest(annotators + len(on_screen) + SPARE_QUESTIONS)]
@@ -61,7 +61,7 @@ class TaskPublisher:
         counts, is_done = Counts.of(loop.labels, naming, self._store.work.history.corrections), loop.is_done()
         notes = {each.tracklet: screen_note(each, naming, loop.roster, counts, is_done) for each in asked}
         was_in_review = [tasks[t] for t in answered if t in self._in_review and t in tasks]
-        self._remarks.aim_at(loop.match, naming, notes)
+        self._remarks.set_notes(notes)
         self._in_review = self._remarks.reviews
         reviews = [tasks[tracklet] for tracklet in self._in_review if tracklet in tasks]
 

@@ -168,10 +168,12 @@ class ServedMatch:
         return provisioning.summary_if_intact(self._publisher.project, self.record) if self._publisher else None
 
     def tidy(self, summary: ProjectSummary) -> None:
-        """Keep the project's card current, and its tabs filtered, and take in any corrected boxes."""
+        """Keep the project's card current, and its tabs filtered."""
         if publisher := self._publisher:
             describe(publisher.project, summary.description, publisher.card_note)
             restore_filters(publisher.project)
+
+    def fetch_boxes(self) -> None:
         with self._syncing:
             self._box_tasks.fetch()
 

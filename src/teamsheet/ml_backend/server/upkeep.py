@@ -60,6 +60,7 @@ class Upkeep:
         if (summary is None or summary != self._fetched_summary) and not awaits_webhook:
             self._served.fetch_labels()
             self._fetched_summary = summary
+        self._served.fetch_boxes()
         if summary and not self._served.is_busy():
             self._served.tidy(summary)
         self._check_due = time.monotonic() + max(CHECK_SECONDS, (time.monotonic() - started) / _CHECK_TIME_SHARE)
