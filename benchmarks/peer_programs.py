@@ -80,7 +80,7 @@ def read_data_set(path, format):
     items = sorted(datumaro.Dataset.import_from(path, format), key=lambda item: (item.subset, item.media.path))
     boxes = {}
     for item in items:
-        boxes.setdefault(item.subset, sorted(each.get_bbox() for each in item.annotations if hasattr(each, "get_bbox")))
+        boxes.setdefault(item.subset, [list(each.get_bbox()) for each in item.annotations if hasattr(each, "get_bbox")])
     sizes = {item.media.data.shape[:2] for item in items}
     print(json.dumps({"pictures": len(items), "sizes": sorted(sizes), "boxes": boxes}, default=float))
 
