@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, Self
 
+from numpy.typing import ArrayLike
 from pydantic import InstanceOf
 
 from teamsheet import match as stored
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from teamsheet.detection.student.scoring import Scores
     from teamsheet.evaluation.curve import Evaluation
     from teamsheet.identity import Loop
+    from teamsheet.workflows.calibrating import Calibrated
     from teamsheet.workflows.history import Entry
     from teamsheet.workflows.reviewing import Sighting
     from teamsheet.workflows.serving import Serving
@@ -130,6 +132,7 @@ class Match(stored.Match):
         """The rows of the CSV export, with the loop's names or else the folder's."""
         from teamsheet.export.parquet import as_table
         from teamsheet.workflows.exporting import Selection, gather
+        from teamsheet.workflows.metres import calibration_of
         from teamsheet.workflows.naming import Named
         from teamsheet.workflows.syncing import up_to_date
 
@@ -137,7 +140,7 @@ class Match(stored.Match):
             named = Named.of(self._afresh(), up_to_date(self).work)
         else:
             named = Named(_a_loop(loop).match, loop.roster, loop.naming, tuple(read_history(self.folder).corrections))
-        return as_table(gather(named, Selection(min_confidence=min_confidence)))
+        return as_table(gather(named, Selection(min_confidence=min_confidence), calibration_of(self._afresh())))
 
     @checked
     def export(
@@ -152,6 +155,7 @@ class Match(stored.Match):
         every: int | None = None,
         val: float | None = None,
         split_by: Literal["shot", "time"] = "shot",
+        with_map: bool = False,
         videos: Sequence[File] = (),
         force: bool = False,
         progress: Progress = silently,
@@ -163,7 +167,7 @@ class Match(stored.Match):
             Selection(players, _ranges(ranges), min_confidence),
             DataSetOptions(images, every, val, split_by),
         )
-        options = ExportOptions(selection, list(map(Path, videos)), force, data_set)
+        options = ExportOptions(selection, list(map(Path, videos)), force, data_set, with_map)
         return export(self._afresh(), format.lower(), _path(out), options, progress)[1]
 
     @checked
@@ -180,6 +184,27 @@ class Match(stored.Match):
         from teamsheet.workflows.exporting import Selection
 
         return edit_boxes(self._afresh(), Selection(players, _ranges(ranges)))
+
+    @checked
+    def calibrate(
+        self,
+        pitch: File | None = None,
+        *,
+        landmarks: File,
+        size: tuple[float, float] | None = None,
+        progress: Progress = silently,
+    ) -> "Calibrated":
+        """From a file of landmarks. `pitch` is a name or a file; by default, the match's own."""
+        from teamsheet.workflows.calibrating import calibrate_from_file, choose_pitch
+
+        match = self._afresh()
+        return calibrate_from_file(match, choose_pitch(match, pitch, size), Path(landmarks), progress)
+
+    def to_pitch(self, frame: int, points: ArrayLike) -> Floats:
+        """From (n, 2) pixels on this frame to (n, 2) metres. NaN where they are not known."""
+        from teamsheet.workflows.metres import to_pitch
+
+        return to_pitch(self, frame, points)
 
     @checked
     def serve(

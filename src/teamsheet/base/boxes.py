@@ -12,6 +12,11 @@ def centres(boxes: Floats) -> Floats:
     return boxes[..., :2] + boxes[..., 2:] / 2
 
 
+def feet(boxes: Floats) -> Floats:
+    """The middle of each box's bottom edge."""
+    return boxes[..., :2] + boxes[..., 2:] * (0.5, 1)
+
+
 def areas(boxes: Floats) -> Floats:
     return boxes[..., 2] * boxes[..., 3]
 

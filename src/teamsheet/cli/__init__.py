@@ -8,7 +8,7 @@ import sys
 import typer
 
 from teamsheet.base.errors import TeamsheetError, explain
-from teamsheet.cli import history, labelling, preparing, results
+from teamsheet.cli import calibrating, history, labelling, preparing, results
 from teamsheet.cli.groups import with_groups_expanded
 
 app = typer.Typer(
@@ -21,7 +21,7 @@ app = typer.Typer(
 for command in (
     *(labelling.run, labelling.demo, preparing.preprocess, preparing.season, labelling.serve, labelling.sync),
     *(results.status, results.export, results.report, results.find, results.evaluate, results.refine),
-    *(history.history, history.undo, history.edit, preparing.train_detector),
+    *(history.history, history.undo, history.edit, calibrating.calibrate, preparing.train_detector),
 ):
     app.command()(with_groups_expanded(command))
 app.command("import")(history.import_corrections)

@@ -98,6 +98,8 @@ def show_status(status: dict[str, Any], folder: Path) -> None:
     say(f"Labels: {status['labels']}{accepted}, skipped: {status['skipped']}")
     if status["corrected_boxes"]:
         say(f"Corrected boxes: {status['corrected_boxes']}")
+    if status["landmarks"]:
+        say(f"Pitch: {status['pitch']}, with {status['landmarks']} landmarks")
     if status["set_aside"]:
         say(f"Set aside, since they fit no tracklet: {status['set_aside']}")
     if status["just_deleted"] > 1:

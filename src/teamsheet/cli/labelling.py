@@ -1,5 +1,6 @@
 """The commands that talk to Label Studio."""
 
+import shlex
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -64,6 +65,8 @@ def demo(
     say(f"A synthetic match, with its roster and truth, is in {files}.")
     say("Its players are drawn, so the demo feeds in their boxes instead of running the detector.")
     folder = match or files / "demo.match"
+    calibrate = shlex.join(["teamsheet", "calibrate", str(folder), "--pitch", str(made.pitch)])
+    say(f"For metres, in another terminal: {calibrate}")
     with target:
         make_match(Job([made.video], folder, adjust, made.detections), rehearse=target.rehearse)
         _serve([folder], opt.RosterOptions().read([made.roster]), target, adjust)

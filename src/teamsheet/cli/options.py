@@ -35,6 +35,7 @@ Ranges = Annotated[
 PluginFile = Annotated[
     Path | None, Option("--plugins", metavar="FILE.py", help="Your own embeddings, classifier or questions.")
 ]
+MediaRoot = Annotated[Path | None, Option(metavar="DIR", help="An existing server's LOCAL_FILES_DOCUMENT_ROOT.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
@@ -122,9 +123,7 @@ class ServerOptions:
     share: Annotated[bool, Option("--share", help="Open the embedded server to the local network, by invitation.")] = (
         False
     )
-    media_root: Annotated[
-        Path | None, Option(metavar="DIR", help="An existing server's LOCAL_FILES_DOCUMENT_ROOT.")
-    ] = None
+    media_root: MediaRoot = None
     backend_url: Annotated[str | None, Option(metavar="URL", help="How an existing server reaches this machine.")] = (
         None
     )

@@ -22,6 +22,7 @@ class _ExportOptions:
     ranges: opt.Ranges = None
     min_confidence: Annotated[float, typer.Option(metavar="SHARE", help="Leave out names that are less sure.")] = 0
     video: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="The source video, if it has moved.")] = None
+    has_map: Annotated[bool, typer.Option("--map", help="Show a small map in the video. It needs `calibrate`.")] = False
     force: opt.Force = False
 
 
@@ -83,7 +84,7 @@ def export(
         exporting.Selection(options.player or (), opt.read_ranges(options.ranges), options.min_confidence),
     )
     wanted = exporting.ExportOptions(
-        selection, options.video or (), options.force, exporting.DataSetOptions(**vars(data_set))
+        selection, options.video or (), options.force, exporting.DataSetOptions(**vars(data_set)), options.has_map
     )
     with showing_progress() as progress:
         result, path = exporting.export(match, format.lower(), out, wanted, progress)

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import yaml
 
 from teamsheet.base.arrays import Floats
 from teamsheet.base.boxes import areas, clip, intersection
 from teamsheet.base.files import atomic, write_text
 from teamsheet.base.progress import Progress, silently
-from teamsheet.evaluation.drawing import KITS, draw_pitch, draw_player
+from teamsheet.evaluation.drawing import KITS, PITCH_SIZE, describe_pitch, draw_pitch, draw_player
 from teamsheet.video import Encoder
 
 SIZE = (960, 540)
 FPS = 25
-_PITCH = (1900, 540)
 _MISSED_WHEN_HIDDEN = 0.6
 """The simulated detector misses a person if another covers this share of his box or more. Set by hand."""
 Action = Iterable[tuple[int, Floats]]
@@ -31,6 +31,7 @@ class SyntheticMatch:
     truth: Path
     detections: Path
     """The true boxes as a detector might find them: without ids, with jitter, and missing for hidden people."""
+    pitch: Path
 
     @classmethod
     def generate(
@@ -57,13 +58,14 @@ class SyntheticMatch:
 
         Each person is a team and a number. `jitter` is the detections' standard deviation, in body heights.
         """
-        made = cls(*(folder / name for name in ("demo.mp4", "roster.csv", "truth.txt", "detections.txt")))
+        made = cls(*(folder / name for name in ("demo.mp4", "roster.csv", "truth.txt", "detections.txt", "pitch.yaml")))
+        folder.mkdir(parents=True, exist_ok=True)
+        write_text(made.pitch, yaml.safe_dump(describe_pitch(), default_flow_style=None, sort_keys=False))
         if made.video.exists():
             return made
-        folder.mkdir(parents=True, exist_ok=True)
         rows = [f"{id},{number},{team},player" for id, (team, number) in enumerate(people, 1)]
         write_text(made.roster, "\n".join(["id,number,team,role", *rows, ""]))
-        pitch = draw_pitch(_PITCH, random)
+        pitch = draw_pitch(random)
         with (
             atomic(made.video) as scratch,
             Encoder(scratch, SIZE, FPS, crf="20") as video,
@@ -84,12 +86,17 @@ class SyntheticMatch:
         return made
 
 
+def pan_at(seconds: float) -> int:
+    """The camera's left edge on the drawn pitch, in a generated match."""
+    return round((PITCH_SIZE[0] - SIZE[0]) * (0.5 + 0.5 * float(np.sin(0.4 * seconds))))
+
+
 def _play(people: int, frames: int, random: np.random.Generator) -> Action:
     homes = np.column_stack([random.permutation(np.linspace(300, 1600, people)), random.uniform(220, 450, people)])
     rates, phases = random.uniform(0.15, 0.7, (2, people, 2)), random.uniform(0, 7, (2, people, 2))
     for time in np.arange(frames) / FPS:
         feet = homes + (np.sin(rates * time + phases) * (125, 40)).sum(axis=0)
-        pan = round((_PITCH[0] - SIZE[0]) * (0.5 + 0.5 * np.sin(0.4 * time)))
+        pan = pan_at(time)
         heights = 55 + 0.11 * feet[:, 1]
         yield (pan, np.column_stack([feet[:, 0] - pan - 0.21 * heights, feet[:, 1] - heights, 0.42 * heights, heights]))
 

@@ -19,6 +19,7 @@ class Format(NamedTuple):
     pictures: Literal["never", "if asked", "always"] = "never"
     is_sequence: bool = False
     """Whether it holds tracks that can be edited and imported. With pictures, its frames are numbered afresh."""
+    metres: Literal["never", "if known", "needed"] = "never"
 
     def write(self, result: Result, path: Path) -> None:
         self._imported().write(result, path)
@@ -44,8 +45,8 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    "csv": Format("csv_table", ".csv"),
-    "parquet": Format("parquet", ".parquet"),
+    "csv": Format("csv_table", ".csv", metres="if known"),
+    "parquet": Format("parquet", ".parquet", metres="if known"),
     "mot": Format("mot", ".txt", pictures="if asked", is_sequence=True),
     "coco": Format("coco", ".json", needs_names=False, pictures="if asked"),
     "yolo": Format("yolo", "", needs_names=False, pictures="always"),
@@ -53,6 +54,7 @@ FORMATS = {
     "cvat": Format("cvat", ".xml", pictures="if asked", is_sequence=True),
     "label-studio": Format("label_studio", ".json", is_sequence=True),
     "sportscode": Format("sportscode", ".xml"),
+    "epts": Format("epts", ".txt", metres="needed"),
     "shots": Format("shots", ".csv", needs_names=False),
     "video": Format("video", ".mp4"),
     "reel": Format("reel", ""),

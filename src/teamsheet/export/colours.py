@@ -10,7 +10,7 @@ from teamsheet.base.arrays import Floats
 from teamsheet.export.result import Result
 from teamsheet.export.tiles import first_tile
 from teamsheet.match import Track
-from teamsheet.match.correcting import NO_ORIGIN
+from teamsheet.match.tracks import NO_ORIGIN
 
 Colour = tuple[int, int, int]
 NAMELESS: Colour = (150, 150, 150)

@@ -7,9 +7,9 @@ import numpy as np
 
 from teamsheet.base.arrays import Bools, Ints
 from teamsheet.export.result import Result
-from teamsheet.match import Match, Source, Track
+from teamsheet.match import Match, Track
 from teamsheet.match.computed.masks import MASK_SHAPE, unpack
-from teamsheet.match.correcting import NO_ORIGIN
+from teamsheet.match.tracks import NO_ORIGIN, ball_track
 from teamsheet.match.work.roster import ROLES
 
 CATEGORIES = (*ROLES, "ball")
@@ -43,7 +43,8 @@ def objects_in_batches(result: Result) -> Iterator[tuple[Ints, Objects]]:
     np.add.at(votes, (crops.rows, crops.roles), 1)
     kinds = np.array([ROLES.index(player.kind) for player in result.players], np.int64)
     numbers = np.array([result.numbers[player] for player in result.tracks], np.int64)
-    ball = _ball(result)
+    ball = ball_track(match)
+    ball = ball.take(np.isin(ball.frames, result.frames))
     for frames, owners, named in result.batches():
         nameless, balls = (each.between(frames[0], frames[-1]) for each in (result.nameless, ball))
         rows, ones = match.tracklets.rows_of(nameless.origins), np.ones(len(balls.frames), np.int64)
@@ -55,11 +56,3 @@ def objects_in_batches(result: Result) -> Iterator[tuple[Ints, Objects]]:
         )
         order = np.argsort(track.frames, kind="stable")
         yield frames, Objects(track.take(order), *(column[order] for column in columns))
-
-
-def _ball(result: Result) -> Track:
-    if (ball := result.match.ball) is None:
-        return Track.join([])
-    sources = np.where(ball.detected, Source.PREDICTED, Source.INTERPOLATED)
-    track = Track(ball.frames, ball.boxes, sources, ball.scores, np.full(len(sources), NO_ORIGIN), ball.detected)
-    return track.take(np.isin(ball.frames, result.frames))

@@ -14,6 +14,7 @@ from teamsheet.base.files import write_text
 from teamsheet.base.times import clock
 from teamsheet.export.colours import team_colours
 from teamsheet.export.result import Result
+from teamsheet.export.running import running
 from teamsheet.export.tiles import first_tile
 from teamsheet.match import Match, Naming, Source
 from teamsheet.match.counts import Counts
@@ -81,6 +82,7 @@ def write_report(
         ticks=[clock(edges[len(times) * part // 4]) for part in range(5)],
         bins=_BINS,
         board=board,
+        running=result.metres and running(result, result.metres),
     )
     write_text(path, page)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,6 +13,10 @@ from teamsheet.base.progress import Progress, silently
 from teamsheet.base.times import clock
 from teamsheet.match import Match, Player, Roster, Track
 from teamsheet.match.naming import Source
+from teamsheet.match.tracks import ball_track
+
+if TYPE_CHECKING:
+    from teamsheet.pitch.metres import Metres
 
 BATCH_FRAMES = 2000
 _NUMBER_DIGITS_LIMIT = 9
@@ -29,6 +34,10 @@ class Result:
     """The chosen frames."""
     nameless: Track
     """The boxes of those who are not named as a player, less spectators. Empty if players were chosen."""
+    metres: "Metres | None" = None
+    """None unless the match is calibrated."""
+    has_map: bool = False
+    """Whether a video shows a small map of the pitch."""
     is_renumbered: bool = False
     """Whether the file numbers the chosen frames from 1, as a clip or a sequence of pictures does."""
     step: int = 1
@@ -72,6 +81,13 @@ class Result:
         is_chosen = np.isin(np.arange(self.match.manifest.frames + 1), frames)
         tracks = {player: track.take(is_chosen[track.frames]) for player, track in self.tracks.items()}
         return replace(self, tracks=tracks, frames=frames, nameless=self.nameless.take(is_chosen[self.nameless.frames]))
+
+    def with_ball(self) -> "Result":
+        """With the ball as one more player, if it is measured."""
+        if self.metres is None or (ball := self.metres.ball) is None:
+            return self
+        roster = replace(self.roster, players=(*self.roster.players, Player(ball)))
+        return replace(self, roster=roster, tracks=self.tracks | {ball: ball_track(self.match)}).on(self.frames)
 
     def subsets(self) -> dict[str, "Result"]:
         return {name: self.on(frames) for name, frames in self.split.items()} if self.split else {"default": self}

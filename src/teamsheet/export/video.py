@@ -12,6 +12,7 @@ from teamsheet.base.files import atomic
 from teamsheet.export.colours import NAMELESS, Colour, team_colours
 from teamsheet.export.lettering import draw_tag, stamp
 from teamsheet.export.result import Result
+from teamsheet.export.small_map import SmallMap
 from teamsheet.match.computed.timeline import close_gaps
 from teamsheet.match.naming import SURE_CONFIDENCE, Source
 from teamsheet.video import Encoder, fit, to_picture
@@ -36,6 +37,7 @@ def write(result: Result, path: Path) -> None:
     thickness = 1 + height // 24
     nameless_tag = draw_tag("?", NAMELESS, height)
     clock_tag = functools.lru_cache(1)(lambda text: draw_tag(text, (30, 30, 30), height))
+    small_map = SmallMap(result, colours, size) if result.has_map else None
     shown = close_gaps(times, frames, fps)
     with atomic(path) as scratch, Encoder(scratch, size, fps) as encoder:
         sound = Sound(playback.footage, encoder)
@@ -54,6 +56,8 @@ def write(result: Result, path: Path) -> None:
                     if (key := f"{player.id} {text}") not in tags:
                         tags[key] = draw_tag(text, colours[player.id], height)
                     stamp(picture, tags[key], left + width / 2, top - 2)
+            if small_map:
+                small_map.draw(picture, frame)
             stamp(picture, clock_tag(result.clock_text(frame)), 0, size[1])
             encoder.write(picture, start)
             sound.add(times[frame - 1], until=end)

@@ -42,7 +42,7 @@ class _Region(BaseModel):
 def video_labels(colours: Mapping[str, tuple[int, int, int]]) -> list[dict[str, str]]:
     """From the colour of each title."""
     return [
-        {"value": _as_label(title), "background": "#{:02x}{:02x}{:02x}".format(*rgb)} for title, rgb in colours.items()
+        {"value": as_label(title), "background": "#{:02x}{:02x}{:02x}".format(*rgb)} for title, rgb in colours.items()
     ]
 
 
@@ -109,10 +109,10 @@ def video_region(title: str, frames: Ints, shares: Floats, notes: Sequence[Mappi
             frames.tolist(), goes_on.tolist(), (100 * shares.astype(float)).round(3).tolist(), notes, strict=True
         )
     ]
-    value = {"labels": [_as_label(title)], "sequence": sequence}
+    value = {"labels": [as_label(title)], "sequence": sequence}
     return {"from_name": "box", "to_name": "video", "type": "videorectangle", "value": value}
 
 
-def _as_label(title: str) -> str:
+def as_label(title: str) -> str:
     """Put an invisible word joiner after each $. Label Studio reads $name as a field of the task, and has no escape."""
     return title.replace("$", "$\N{WORD JOINER}")

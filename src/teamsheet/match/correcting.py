@@ -9,14 +9,11 @@ from teamsheet.base.arrays import Bools, Floats, Ints, ranges
 from teamsheet.base.boxes import SAME_BOX_IOU, intersection, iou
 from teamsheet.match.folder import Match
 from teamsheet.match.naming import Source
-from teamsheet.match.tracks import Track
+from teamsheet.match.tracks import NO_ORIGIN, Track
 from teamsheet.match.work.corrections import CorrectedBoxes, Correction
 from teamsheet.match.work.current import Work
 from teamsheet.match.work.history import Step
 from teamsheet.match.work.labels import Label
-
-NO_ORIGIN = -1
-"""A corrected box has this in place of its index among the tracklets' boxes, if it is on none of them."""
 
 
 def correct_tracks(tracks: Mapping[str, Track], corrected: CorrectedBoxes) -> dict[str, Track]:

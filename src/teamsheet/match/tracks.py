@@ -11,6 +11,8 @@ from teamsheet.match.folder import Match
 from teamsheet.match.naming import Naming, Source
 from teamsheet.match.work.answers import NOT_PLAYERS
 
+NO_ORIGIN = -1
+"""A corrected box has this in place of its index among the tracklets' boxes, if it is on none of them."""
 TOP_SPEED = 6.0
 """The fastest that a player can move, in body heights a second. It corresponds to a sprinter's 10.5 m/s."""
 _BOX_ERROR = 1.0
@@ -83,6 +85,13 @@ def nameless_boxes(match: Match, rows: Ints) -> Track:
     scores = match.crops.mean_scores[rows]
     boxes = Track(frames, tracklets.boxes[at], np.full(len(at), Source.PREDICTED), scores, at, tracklets.detected[at])
     return boxes.take(np.argsort(frames, kind="stable"))
+
+
+def ball_track(match: Match) -> Track:
+    if (ball := match.ball) is None:
+        return Track.join([])
+    sources = np.where(ball.detected, Source.PREDICTED, Source.INTERPOLATED)
+    return Track(ball.frames, ball.boxes, sources, ball.scores, np.full(len(sources), NO_ORIGIN), ball.detected)
 
 
 def _fill_gaps(track: Track, match: Match, max_gap_seconds: float) -> Track:

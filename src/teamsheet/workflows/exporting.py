@@ -14,14 +14,18 @@ from teamsheet.base.times import Range, clock
 from teamsheet.export import FORMATS, Format, Result
 from teamsheet.export.sampling import SplitBy, split_frames, thin_out
 from teamsheet.match import Match, Roster, Track, build_tracks
+from teamsheet.match.computed.cameras import Cameras
 from teamsheet.match.correcting import correct_tracks, without_corrected
 from teamsheet.match.exported import Exported
 from teamsheet.match.tracks import nameless_boxes
 from teamsheet.match.work.answers import NOT_PLAYERS
 from teamsheet.match.work.corrections import CorrectedBoxes
+from teamsheet.match.work.landmarks import Pitch
 from teamsheet.ml_backend.home import home
 from teamsheet.ml_backend.project.record import ProjectRecord
+from teamsheet.pitch.metres import Metres
 from teamsheet.workflows.data_sets import writing_data_set
+from teamsheet.workflows.metres import calibration_of
 from teamsheet.workflows.naming import Named
 from teamsheet.workflows.outputs import refuse_inputs, writing
 from teamsheet.workflows.syncing import up_to_date
@@ -78,6 +82,7 @@ class ExportOptions:
     force: bool = False
     """Whether to replace a file that is not an earlier export."""
     data_set: DataSetOptions = DataSetOptions()
+    has_map: bool = False
 
 
 def export(
@@ -102,14 +107,21 @@ def export(
     if path.is_file() and not suffix:
         raise TeamsheetError(f"{path} is a file. For {format}, give --out the name of a folder.")
 
-    state = up_to_date(match, progress)
+    if options.has_map and format != "video":
+        raise TeamsheetError("--map is for --format video.")
+
+    state, needs_metres = up_to_date(match, progress), chosen.metres == "needed" or options.has_map
+    calibration = calibration_of(match, progress) if needs_metres or chosen.metres == "if known" else None
+    if needs_metres and calibration is None:
+        raise TeamsheetError(f"{match.folder} has no metres yet. Start with `teamsheet calibrate`.")
     if chosen.needs_names or selection.players or (state.work.roster and format != "shots"):
-        result = gather(Named.of(match, state.work), selection)
+        result = gather(Named.of(match, state.work), selection, calibration)
     else:
         result = _without_names(match, selection)
     result = replace(
         _sampled(result, chosen, options.data_set, CorrectedBoxes.of(state.work.history.corrections).frames),
         is_renumbered=chosen.is_sequence and (has_pictures or chosen.pictures == "never"),
+        has_map=options.has_map,
         videos=options.videos,
         served_folder=_served_folder(state.record),
         url_prefix=state.record.prefix,
@@ -153,7 +165,7 @@ def _served_folder(record: ProjectRecord) -> Path | None:
     return folder if record.embedded and record.url is not None and folder.is_dir() else None
 
 
-def gather(named: Named, selection: Selection = EVERYTHING) -> Result:
+def gather(named: Named, selection: Selection = EVERYTHING, calibration: tuple[Pitch, Cameras] | None = None) -> Result:
     """Build the tracks of the selected players and times, with the user's corrections, as the formats take them.
 
     A box whose name is less sure than the selection asks counts as somebody's without a name.
@@ -168,10 +180,9 @@ def gather(named: Named, selection: Selection = EVERYTHING) -> Result:
     is_nameless = ~naming.named | np.isin(naming.guesses, NOT_PLAYERS) | (naming.confidences < selection.min_confidence)
     is_nameless &= ~np.isin(naming.ids, match.split) & ~naming.hidden(match.crops) & (not selection.players)
     nameless = without_corrected(_sure_boxes(match, np.flatnonzero(is_nameless), selection), corrected)
-    result = Result(
-        match, roster, {id: every[id] for id in roster.ids if id in every and id in wanted}, frames, nameless
-    )
-    result = result.on(frames)
+    tracks = {id: every[id] for id in roster.ids if id in every and id in wanted}
+    metres = Metres.measure(match, *calibration, tracks, with_ball=not selection.players) if calibration else None
+    result = Result(match, roster, tracks, frames, nameless, metres).on(frames)
     return replace(result, tracks={id: track for id, track in result.tracks.items() if len(track.frames)})
 
 

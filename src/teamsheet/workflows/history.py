@@ -1,5 +1,6 @@
 """Describing the steps of a match's history in words."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -28,7 +29,7 @@ def describe_history(match: Match, history: History) -> Iterator[Entry]:
     """An entry for each step. Players appear under the names that they had at that step."""
     past = History()
     for number, step in enumerate(history.steps, 1):
-        roster, shots = past.roster, past.shots
+        roster, shots, landmarks = past.roster, past.shots, past.landmarks
         past.append(step)
         describer = _Describer(match, {id: player.title for id, player in past.players_ever.items()})
         parts = describer.boxes(step) + describer.labels(step)
@@ -39,6 +40,10 @@ def describe_history(match: Match, history: History) -> Iterator[Entry]:
         if step.kind == "shots":
             corrected = [shot for shot in step.shots or () if shot not in shots] or past.shots[-1:]
             parts.append(f"Shots: {corrected[0]}" + f"; {len(corrected) - 1} more" * (len(corrected) > 1))
+        parts += [f"Pitch: {step.pitch}"] * bool(step.pitch)
+        if frames := sorted({each.frame for each in set(landmarks) ^ set(past.landmarks)}):
+            counts = Counter(each.frame for each in past.landmarks)
+            parts.append("Landmarks: " + ", ".join(f"{counts[frame]} on frame {frame}" for frame in frames))
         undone = [f"Undid step {history.number_of(step.undoes)}"] if step.undoes else []
         text = ". ".join(undone + parts)
         yield Entry(number, step.time, step.by, step.kind, len(step.added), len(step.removed), text)

@@ -11,6 +11,7 @@ from teamsheet.base.times import clock
 from teamsheet.match import MIXED, OTHER, Match, Source
 from teamsheet.match.counts import Counts
 from teamsheet.workflows.exporting import gather
+from teamsheet.workflows.metres import calibration_of
 from teamsheet.workflows.naming import Named
 from teamsheet.workflows.outputs import writing
 from teamsheet.workflows.syncing import up_to_date
@@ -38,7 +39,7 @@ def report(match: Match, path: Path | None = None, force: bool = False, progress
         state = up_to_date(match, progress)
         named = Named.of(match, state.work)
         write_report(
-            gather(named),
+            gather(named, calibration=calibration_of(match, progress)),
             named.naming,
             Counts.of(state.work.labels, named.naming, named.corrections),
             state.record.task_urls(match).get,

@@ -84,10 +84,8 @@ class ServerTarget:
             raise TeamsheetError("--media-root and --backend-url are for an existing server. Set LABEL_STUDIO_URL.")
         if existing and share:
             raise TeamsheetError(f"--share is for the embedded server. Invite people at {existing.url}/organization.")
-        if existing and not media_root:
-            raise TeamsheetError(
-                f"Give --media-root: the folder that {existing.url} has as its LOCAL_FILES_DOCUMENT_ROOT."
-            )
+        if existing:
+            existing.document_root()  # raises if it was not given
         return cls(existing or EmbeddedStudio(port, share), Listener.open(backend_url), public_url)
 
 

@@ -33,6 +33,8 @@ def status(match: Match) -> dict[str, Any]:
         "height": manifest.height,
         "shots": len(match.shots),
         "replays": int(match.shots.replays.sum()),
+        "pitch": work.history.pitch and str(work.history.pitch),
+        "landmarks": len(work.history.landmarks),
         "tracklets": len(tracklets),
         **asdict(Counts.of(labels, naming, work.history.corrections)),
         "set_aside": len(work.set_aside),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -41,6 +42,11 @@ class Timeline(Arrays):
 
     def __len__(self) -> int:
         return len(self.times)
+
+    @cached_property
+    def durations(self) -> Floats:
+        """How many seconds each frame stands for."""
+        return np.asarray(np.gradient(self.times))
 
     def frames_in(self, periods: Sequence[Range]) -> Ints:
         return frames_in(self.times, periods)

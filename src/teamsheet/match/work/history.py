@@ -13,9 +13,10 @@ from teamsheet.base.files import new_token
 from teamsheet.match.computed.shots import Shot
 from teamsheet.match.work.corrections import Correction
 from teamsheet.match.work.labels import Label, LabelKey
+from teamsheet.match.work.landmarks import Landmark, Pitch
 from teamsheet.match.work.roster import Player, Roster
 
-StepKind = Literal["label", "accept", "delete", "roster", "shots", "boxes", "undo"]
+StepKind = Literal["label", "accept", "delete", "roster", "shots", "boxes", "landmarks", "undo"]
 
 
 class Step(BaseModel, frozen=True):
@@ -35,6 +36,9 @@ class Step(BaseModel, frozen=True):
     corrected: tuple[Correction, ...] = ()
     uncorrected: tuple[Correction, ...] = ()
     """Earlier corrections of boxes that this step takes back."""
+    pitch: Pitch | None = None
+    landmarks: tuple[Landmark, ...] | None = None
+    """The pitch, and all landmarks, from here on, if the step changed them."""
     undoes: str | None = None
     """The id of the step that this one takes back."""
     continues: str | None = None
@@ -57,6 +61,8 @@ class History:
         """The corrections to the shots. A later one overrides an earlier one on the frames that they share."""
         self.corrections: dict[Correction, None] = {}
         """The corrections of boxes, in order. A later one overrides an earlier one."""
+        self.pitch: Pitch | None = None
+        self.landmarks: tuple[Landmark, ...] = ()
         self.labels_ever: dict[LabelKey, Label] = {}
         """Every label that was ever added, including deleted ones."""
         self.players_ever: dict[str, Player] = {}
@@ -88,6 +94,13 @@ class History:
         new = tuple(corrections)
         return Step(kind="shots", shots=(*(shot for shot in self.shots if shot not in new), *new))
 
+    def calibrating(self, pitch: Pitch, landmarks: Iterable[Landmark], by: str = "") -> Step | None:
+        """The step that makes these the pitch and all the landmarks. None if they are so already."""
+        new = tuple(landmarks)
+        if pitch == self.pitch and set(new) == set(self.landmarks):
+            return None
+        return Step(kind="landmarks", by=by, pitch=None if pitch == self.pitch else pitch, landmarks=new)
+
     def number_of(self, step_id: str | None) -> int | None:
         return self._numbers.get(step_id or "")
 
@@ -109,6 +122,9 @@ class History:
         self.corrections |= dict.fromkeys(step.corrected)
         if step.shots is not None:
             self.shots = step.shots
+        if step.landmarks is not None:
+            self.landmarks = step.landmarks
+        self.pitch = step.pitch or self.pitch
         if step.roster is not None:
             self.roster = step.roster
             self.players_ever |= {player.id: player for player in step.roster}

@@ -1,11 +1,14 @@
 """Undoing a step of the history. An undo is recorded as a new step."""
 
 from dataclasses import replace
+from typing import TypeVar
 
 from teamsheet.base.errors import TeamsheetError
-from teamsheet.match.computed.shots import Shot
 from teamsheet.match.work.history import History, Step
+from teamsheet.match.work.landmarks import Landmark
 from teamsheet.match.work.roster import Roster
+
+Item = TypeVar("Item")
 
 
 def undoing(history: History, number: int | None = None) -> Step:
@@ -28,8 +31,11 @@ def undoing(history: History, number: int | None = None) -> Step:
     corrected = tuple(each for each in step.uncorrected if each not in history.corrections)
     answers |= {each.player for each in (*corrected, *history.corrections) if each not in uncorrected}
     roster = _with_players(_roster_before(history, number), history, answers)
-    shots = _shots_without(history, number)
-    if not (added or removed or corrected or uncorrected) and roster == history.roster and shots == history.shots:
+    earlier = History(history.steps[: number - 1] if step.shots is not None or step.landmarks is not None else ())
+    shots, landmarks = _without(earlier.shots, step.shots, history.shots), _landmarks_without(earlier, step, history)
+    pitch = earlier.pitch if step.pitch and step.pitch == history.pitch else None
+    is_same = (roster, shots, landmarks) == (history.roster, history.shots, history.landmarks)
+    if is_same and not (added or removed or corrected or uncorrected or pitch):
         raise TeamsheetError(_why_not(history, number))
     return Step(
         kind="undo",
@@ -40,17 +46,25 @@ def undoing(history: History, number: int | None = None) -> Step:
         uncorrected=uncorrected,
         roster=None if roster == history.roster else roster,
         shots=None if shots == history.shots else shots,
+        pitch=pitch,
+        landmarks=None if landmarks == history.landmarks else landmarks,
     )
 
 
-def _shots_without(history: History, number: int) -> tuple[Shot, ...]:
-    """The corrections to the shots as they were before the step, and then those that later steps made."""
-    after = history.steps[number - 1].shots
+def _without(before: tuple[Item, ...], after: tuple[Item, ...] | None, now: tuple[Item, ...]) -> tuple[Item, ...]:
+    """A list as it was before a step changed it to `after`, and then what later steps have added."""
     if after is None:
-        return history.shots
-    before = History(history.steps[: number - 1]).shots
-    kept = tuple(shot for shot in before if shot in history.shots or shot not in after)
-    return (*kept, *(shot for shot in history.shots if shot not in after and shot not in kept))
+        return now
+    kept = tuple(item for item in before if item in now or item not in after)
+    return (*kept, *(item for item in now if item not in after and item not in kept))
+
+
+def _landmarks_without(earlier: History, step: Step, history: History) -> tuple[Landmark, ...]:
+    """A frame whose landmarks a later step has changed again stays as it is."""
+    changed_since = {each.frame for each in set(history.landmarks) ^ set(step.landmarks or ())}
+    before = tuple(each for each in earlier.landmarks if each.frame not in changed_since)
+    after = None if step.landmarks is None else tuple(x for x in step.landmarks if x.frame not in changed_since)
+    return _without(before, after, history.landmarks)
 
 
 def _roster_before(history: History, number: int) -> Roster | None:

@@ -45,10 +45,9 @@ class BoxTasks:
 
     def add(self, task: BoxTask) -> str:
         """Make the task, and the project if there is none. Returns the task's URL."""
-        assert self.studio.media_root is not None
         project, match = self._find() or self._create(), self.state.match
         clip = match.folder / layout.CACHE / f"{task.export}.mp4"
-        Media(self.studio.media_root / project.media).add_all([clip])
+        Media(self.studio.document_root() / project.media).add_all([clip])
         data = {"when": task.when, "note": "", "export": task.export, "labels": task.labels, "fps": match.manifest.fps}
         prediction = {"result": task.regions, "model_version": _VERSION}
         body: Any = [

@@ -86,8 +86,7 @@ def summary_if_intact(project: Project, record: ProjectRecord) -> ProjectSummary
 
 def publish_media(project: Project, match: Match) -> Media:
     """Put the pictures under the document root, and check that Label Studio serves them."""
-    assert project.studio.media_root is not None
-    media = Media(project.studio.media_root / project.media)
+    media = Media(project.studio.document_root() / project.media)
     media.publish(match)
     serve_folder(project.studio, project.id, media.folder / layout.strip_name(match.tracklets.ids[0]))
     return media

@@ -122,6 +122,11 @@ class Studio:
                 raise ApiError(status_code=response.status_code, body=response.text)
         return response
 
+    def document_root(self) -> Path:
+        if self.media_root is None:
+            raise TeamsheetError(f"Give --media-root: the folder that {self.url} has as its LOCAL_FILES_DOCUMENT_ROOT.")
+        return self.media_root
+
     def not_community(self) -> TeamsheetError:
         return TeamsheetError(
             f"{self.url} is Label Studio Enterprise or Starter Cloud, which teamsheet does not support. Use the "

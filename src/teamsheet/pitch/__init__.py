@@ -1,0 +1,1 @@
+"""From pixels to metres: pitches, cameras that pan, tilt and zoom, and how the players move."""
