@@ -64,6 +64,22 @@ def read_sportscode(path):
     print(json.dumps([[c.code, c.timestamp.total_seconds(), c.end_timestamp.total_seconds(), c.labels] for c in codes]))
 
 
+def read_epts(metadata, path, frame):
+    """kloppy's view of the file, and one frame's places in metres from the centre."""
+    from kloppy import metrica
+    from kloppy.domain import Dimension, MetricPitchDimensions
+
+    data = metrica.load_tracking_epts(metadata, path)
+    length, width = data.metadata.pitch_dimensions.pitch_length, data.metadata.pitch_dimensions.pitch_width
+    size = {"pitch_length": length, "pitch_width": width, "standardized": False}
+    metres = MetricPitchDimensions(Dimension(-length / 2, length / 2), Dimension(width / 2, -width / 2), **size)
+    one = next(each for each in data.transform(to_pitch_dimensions=metres) if each.frame_id == int(frame))
+    places = {p.player_id: [own.coordinates.x, own.coordinates.y, own.speed] for p, own in one.players_data.items()}
+    places["ball"] = [one.ball_coordinates.x, one.ball_coordinates.y, None]
+    about = {"frames": len(data.to_df()), "teams": [team.name for team in data.metadata.teams]}
+    print(json.dumps(about | {"seconds": one.timestamp.total_seconds(), "places": places}))
+
+
 def read_cvat(path):
     import datumaro
 
@@ -107,5 +123,5 @@ def score_folder(truth, output, benchmark="MOT15"):
 
 
 if __name__ == "__main__":
-    programs = (track, score, score_folder, read_sportscode, read_cvat, read_data_set, run_recipe)
+    programs = (track, score, score_folder, read_sportscode, read_epts, read_cvat, read_data_set, run_recipe)
     {each.__name__: each for each in programs}[sys.argv[1]](*sys.argv[2:])

@@ -38,7 +38,8 @@ def landmark_config(pitch: Pitch, shares: Floats, aspect: float, media: str) -> 
         rules.append(f".ts-plan .lsf-label:nth-of-type({place}) {{ --ts-left: {left:.2%}; --ts-top: {top:.2%}; }}")
     SubElement(view, "Style").text = "\n".join([_resource("landmark_task.css"), *rules])
     frame, side = (SubElement(view, "View", className=name) for name in ("ts-frame", "ts-side"))
-    SubElement(frame, "Image", name=_PICTURE, value=f"${_PICTURE}", zoom="true", zoomControl="true", maxWidth="100%")
+    zooming = {"zoom": "true", "zoomControl": "true", "defaultZoom": "auto"}  # "fit" crops a picture that it enlarges
+    SubElement(frame, "Image", zooming, name=_PICTURE, value=f"${_PICTURE}", maxWidth="100%")
     labels = SubElement(SubElement(side, "View", className="ts-plan"), "KeyPointLabels", name=_CONTROL, toName=_PICTURE)
     for name, _ in pitch.landmarks:
         SubElement(labels, "Label", value=as_label(name), background=_COLOUR)

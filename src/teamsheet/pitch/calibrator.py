@@ -48,7 +48,7 @@ class Calibrator:
         self._clicked: dict[int, View] = {}
 
     @cached_property
-    def _reader(self) -> ViewReader:
+    def reader(self) -> ViewReader:
         return ViewReader(self.match)
 
     def fit(self, pitch: Pitch, landmarks: Sequence[Landmark]) -> Calibration:
@@ -59,7 +59,7 @@ class Calibrator:
         with on_one_thread(opencv=True):
             registration = self._registered(self._shots_to_follow(clicks.frames)).copy()
             new = np.setdiff1d(clicks.frames, [*registration.keys, *self._clicked])
-            self._clicked |= {view.frame: view for view in self._reader.views(new)} if len(new) else {}
+            self._clicked |= {view.frame: view for view in self.reader.views(new)} if len(new) else {}
             for frame in sorted(set(clicks.frames.tolist()) - set(registration.keys)):
                 registration.add_key(self._clicked[frame])
             with stage(self._progress, "Fitting the camera"):
@@ -80,7 +80,7 @@ class Calibrator:
         frames = np.setdiff1d(1 + np.flatnonzero(~np.isnan(placed[:, PAN])), list(registration.keys))
         with on_one_thread(opencv=True):
             if len(frames):
-                greys = self._counted("Following the lines", self._reader.greys(frames), len(frames))
+                greys = self._counted("Following the lines", self.reader.greys(frames), len(frames))
                 placed = onto_markings(registration, calibration.fitted, placed, greys, calibration.pitch)
             cameras = fill_in(self.match, placed)
         _store(path, cameras.save)
@@ -104,7 +104,7 @@ class Calibrator:
             self._registrations = {path: Registration.load(path, self.match.shots)}
         elif path not in self._registrations:
             registration, frames = Registration(self.match.shots), sampled_frames(self.match, shots)
-            registration.follow(self._counted("Following the camera", self._reader.views(frames), len(frames)))
+            registration.follow(self._counted("Following the camera", self.reader.views(frames), len(frames)))
             _store(path, registration.save)
             self._registrations = {path: registration}
         return self._registrations[path]

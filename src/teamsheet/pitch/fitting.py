@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from teamsheet.base.arrays import Bools, Floats, Ints
 from teamsheet.match.computed.cameras import LOG_FOCAL, PARAMETERS, POSITION, axes
@@ -14,7 +12,7 @@ from teamsheet.pitch import advice
 from teamsheet.pitch.adjustment import Term, adjust, click_term, link_term, marking_term
 from teamsheet.pitch.advice import Fault
 from teamsheet.pitch.aiming import spread_along
-from teamsheet.pitch.markings import Profiles, dotted
+from teamsheet.pitch.markings import POINTS, Profiles, dotted
 from teamsheet.pitch.registration import Links, Registration
 from teamsheet.pitch.resection import MISFIT, Clicks, resect_without_slips
 
@@ -29,6 +27,8 @@ _BROKEN_LINK = 3
 _MIN_SUPPORT, _SUPPORT_SHARE, _MIN_LOOKED_AT = 0.15, 0.35, 30
 """If the clicked views show the first share of their markings, a shot must show the second share of that, provided that
 so many places could be looked at."""
+_CONFIRMED = 0.4
+"""A view is right if this share of the most places that are looked at have a line on them."""
 _BESIDE = 0.3
 """Two cameras can show the same stand if they are within this share of their distance from the centre of the pitch."""
 
@@ -42,6 +42,8 @@ class FittedCamera:
     """The landmarks that fit."""
     polarity: int
     """1 if the lines are light, and -1 if they are dark."""
+    is_confirmed: Bools
+    """For each view, whether the painted lines show that it is right."""
 
 
 @dataclass(eq=False)
@@ -60,13 +62,13 @@ def fit_cameras(registration: Registration, clicks: Clicks, pitch: Pitch) -> Fit
             clicks = clicks.take(clicks.frames != frame)
     while len(clicks):
         seed = max(np.unique(clicks.frames), key=lambda f: (clicks.on(f).suffice(pitch), len(clicks.on(f))))
-        group = reachable(free, links, seed)
-        found = _fit_group(registration, _within(links, group), group, clicks.on(group), int(seed), pitch)
+        group = links.reachable(free, seed)
+        found = _fit_group(registration, links.within(group), group, clicks.on(group), int(seed), pitch)
         if isinstance(found, Fault):
             fit.faults.append(found)
             clicks = clicks.take(~np.isin(clicks.frames, found.frames))
             continue
-        linked = reachable(np.array(sorted(registration.keys)), links, seed)
+        linked = links.reachable(np.array(sorted(registration.keys)), seed)
         if rival := next((each for each in fit.cameras if each.frames[0] in linked and _apart(each, found)), None):
             fit.faults.append(advice.disagreeing(found.clicks.frames, rival.clicks.frames))
         else:
@@ -75,22 +77,6 @@ def fit_cameras(registration: Registration, clicks: Clicks, pitch: Pitch) -> Fit
             free = np.setdiff1d(free, found.frames)
         clicks = clicks.take(~np.isin(clicks.frames, found.frames))
     return fit
-
-
-def reachable(frames: Ints, links: Links, start: int) -> Ints:
-    """Those of the frames that links among them lead to."""
-    groups = linked_groups(frames, links)
-    return frames[np.flatnonzero(groups == groups[np.searchsorted(frames, start)])]
-
-
-def linked_groups(frames: Ints, links: Links) -> Ints:
-    ends = np.searchsorted(frames, _within(links, frames).frames)
-    graph = sparse.coo_array((np.ones(len(ends)), ends.T), (len(frames),) * 2)
-    return np.asarray(connected_components(graph, directed=False)[1])
-
-
-def _within(links: Links, frames: Ints) -> Links:
-    return links.take(np.flatnonzero(np.isin(links.frames, frames).all(axis=1)))
 
 
 def _fit_group(
@@ -104,27 +90,28 @@ def _fit_group(
     cameras: Floats = np.full((len(frames), PARAMETERS), np.nan)
     cameras[np.searchsorted(frames, seed)] = resected[1][np.searchsorted(resected[0], seed)]
     cameras = spread_along(cameras, frames, links)
-    clicks = clicks.take(np.array([x in resected[2].landmarks or x not in first.landmarks for x in clicks.landmarks]))
+    given, doubted = clicks, set(first.landmarks) - set(resected[2].landmarks)
+    clicks = clicks.take(np.array([each not in doubted for each in clicks.landmarks]))
 
     while True:
         shots = registration.shots.at(frames)
         linking = link_term(np.searchsorted(frames, links.frames), links.points)
-        cameras, profiles, clicks = _adjusted(registration, frames, cameras, linking, clicks, pitch)
+        cameras, profiles = _adjusted(registration, frames, cameras, linking, clicks, pitch)
+        clicks = given.on(frames).take(given.on(frames).errors(cameras, frames) <= MISFIT)
+        if not clicks.suffice(pitch):
+            return advice.inconsistent(first.frames, pitch)
         is_sound = np.median(np.linalg.norm(linking(cameras[linking.views]), axis=2), axis=1) < _BROKEN_LINK
         is_own = _shows_markings(profiles, shots, np.isin(frames, clicks.frames)) | (frames == seed)
-        kept = reachable(frames[is_own], links.take(is_sound), seed)
+        kept = links.take(is_sound).reachable(frames[is_own], seed)
         if len(kept) == len(frames):
-            break
+            return FittedCamera(frames, cameras, clicks, profiles.polarity(), profiles.support() >= _CONFIRMED * POINTS)
         cameras, frames = cameras[np.isin(frames, kept)], kept
-        links, clicks = _within(links.take(is_sound), kept), clicks.on(kept)
-    if not clicks.suffice(pitch):
-        return advice.inconsistent(first.frames, pitch)
-    return FittedCamera(frames, cameras, clicks, profiles.polarity())
+        links, clicks = links.take(is_sound).within(kept), clicks.on(kept)
 
 
 def _adjusted(
     registration: Registration, frames: Ints, cameras: Floats, linking: Term, clicks: Clicks, pitch: Pitch
-) -> tuple[Floats, Profiles, Clicks]:
+) -> tuple[Floats, Profiles]:
     """First on the links and the clicks, and then on the painted lines too."""
     shots, markings = registration.shots.at(frames), dotted(pitch)
     for outlier in _CLICK_OUTLIERS:
@@ -139,7 +126,7 @@ def _adjusted(
     for reach, within in _ROUNDS:
         profiles = look().only(apart <= within)
         cameras = adjust(cameras, shots, [linking, clicking, marking_term(profiles, profiles.polarity(), reach)])
-    return cameras, look(), clicks.take(clicks.errors(cameras, frames) <= MISFIT)
+    return cameras, look()
 
 
 def from_clicked(cameras: Floats, clicked: Floats) -> Floats:

@@ -10,7 +10,7 @@ from teamsheet.match import Match, Track
 from teamsheet.match.computed.cameras import Cameras
 from teamsheet.match.tracks import ball_track
 from teamsheet.match.work.landmarks import Pitch
-from teamsheet.pitch.movement import BALL, Movement
+from teamsheet.pitch.movement import Movement
 
 METRE_COLUMNS = ("pitch_x", "pitch_y", "speed")
 
@@ -30,10 +30,10 @@ class Metres:
     def measure(
         cls, match: Match, pitch: Pitch, cameras: Cameras, tracks: Mapping[str, Track], with_ball: bool
     ) -> "Metres":
-        movements, ball = {id: Movement.of(track, match, cameras, pitch) for id, track in tracks.items()}, None
+        movements, ball = {id: Movement.of_person(track, match, cameras, pitch) for id, track in tracks.items()}, None
         if with_ball and match.ball:
             ball = "(ball)" if "ball" in tracks else "ball"  # a player may be called Ball
-            movements[ball] = Movement.of(ball_track(match), match, cameras, pitch, BALL)
+            movements[ball] = Movement.of_ball(ball_track(match), match, cameras, pitch)
         return cls(pitch, cameras, movements, ball)
 
     def of(self, ids: Sequence[str], owners: Ints, boxes: Track) -> Floats:

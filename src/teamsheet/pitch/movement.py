@@ -10,6 +10,7 @@ from teamsheet.base.boxes import feet
 from teamsheet.match import Match, Track
 from teamsheet.match.computed.cameras import Cameras
 from teamsheet.match.work.landmarks import Pitch
+from teamsheet.pitch.standing import standing_places
 
 
 @dataclass(frozen=True)
@@ -19,12 +20,10 @@ class Mover:
     """Anything faster, in metres a second, is a fault of the track."""
 
 
-PERSON = Mover(0.4, 12.0)
-"""With this Gaussian, distances agree best with the league's own on basketball-tv. The world record's peak is 12.3."""
-BALL = Mover(0.1, 45.0)
+_PERSON = Mover(0.4, 12.0)
+"""With this Gaussian, distances on basketball-tv agree with the league's own. No player reaches that speed."""
+_BALL = Mover(0.1, 45.0)
 # The ball's and these were set by hand.
-_EDGE_SHARE = 0.004
-"""A box that ends within this share of the picture's height from its bottom has lost its feet."""
 _OUTSIDE = 0.1
 """A place that is further outside the pitch than this share of its length is not on the ground."""
 _JUMP_METRES = 1.5
@@ -44,15 +43,20 @@ class Movement:
     """There are none in a replay, which may be in slow motion."""
 
     @classmethod
-    def of(cls, track: Track, match: Match, cameras: Cameras, pitch: Pitch, mover: Mover = PERSON) -> "Movement":
-        pixels, places, speeds = (
-            feet(track.boxes),
-            np.full((len(track.frames), 2), np.nan),
-            np.full(len(track.frames), np.nan),
-        )
-        seen = cameras.to_pitch(track.frames, pixels)
-        is_near = (np.abs(seen) <= np.array([pitch.length, pitch.width]) / 2 + _OUTSIDE * pitch.length).all(axis=1)
-        rows = np.flatnonzero(is_near & (pixels[:, 1] < (1 - _EDGE_SHARE) * match.manifest.height))
+    def of_person(cls, track: Track, match: Match, cameras: Cameras, pitch: Pitch) -> "Movement":
+        seen = standing_places(cameras.parameters[track.frames - 1], track.boxes, tuple(cameras.size))
+        return cls._of(track, seen, match, pitch, _PERSON)
+
+    @classmethod
+    def of_ball(cls, track: Track, match: Match, cameras: Cameras, pitch: Pitch) -> "Movement":
+        """It is taken to be on the ground."""
+        return cls._of(track, cameras.to_pitch(track.frames, feet(track.boxes)), match, pitch, _BALL)
+
+    @classmethod
+    def _of(cls, track: Track, seen: Floats, match: Match, pitch: Pitch, mover: Mover) -> "Movement":
+        places, speeds = np.full(seen.shape, np.nan), np.full(len(seen), np.nan)
+        limits = np.array([pitch.length, pitch.width]) / 2 + _OUTSIDE * pitch.length
+        rows = np.flatnonzero((np.abs(seen) <= limits).all(axis=1))
         if len(rows):
             places[rows], speeds[rows] = _smoothed(track.frames[rows], seen[rows], match, mover)
         speeds[match.shots.is_replay(track.frames) | (speeds > mover.top_speed)] = np.nan

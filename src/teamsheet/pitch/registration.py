@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from teamsheet.base.arrays import Bools, Floats, Ints
 from teamsheet.base.files import atomic
@@ -36,6 +38,19 @@ class Links:
     def take(self, rows: Ints | Bools) -> "Links":
         return Links(self.frames[rows], self.points[rows])
 
+    def within(self, frames: Ints) -> "Links":
+        return self.take(np.flatnonzero(np.isin(self.frames, frames).all(axis=1)))
+
+    def groups(self, frames: Ints) -> Ints:
+        """For each of the frames, which are in order, a number that it shares with those that it is linked to."""
+        ends = np.searchsorted(frames, self.within(frames).frames)
+        graph = sparse.coo_array((np.ones(len(ends)), ends.T), (len(frames),) * 2)
+        return np.asarray(connected_components(graph, directed=False)[1])
+
+    def reachable(self, frames: Ints, start: int) -> Ints:
+        groups = self.groups(frames)
+        return frames[np.flatnonzero(groups == groups[np.searchsorted(frames, start)])]
+
 
 @dataclass(eq=False)
 class Registration:
@@ -49,6 +64,11 @@ class Registration:
     def links(self) -> Links:
         frames = np.array(list(self.shared), np.int64).reshape(-1, 2)
         return Links(frames, np.array(list(self.shared.values()), float).reshape(-1, 2, POINTS, 2))
+
+    @property
+    def frames(self) -> Ints:
+        """The key views, and the frames that are linked to them."""
+        return np.array(sorted({*self.keys, *(frame for _, frame in self.shared)}), np.int64)
 
     def save(self, path: Path) -> None:
         views, links = self.keys.values(), self.links

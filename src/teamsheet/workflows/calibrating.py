@@ -102,7 +102,10 @@ def finish(calibrator: Calibrator, calibration: Calibration) -> Calibrated:
     write_still(match.folder / CHECK, np.vstack(rows))
     warnings = [fault.text for fault in calibration.faults]
     return Calibrated(
-        share_with_metres(match, cameras), warnings, next_frame(calibration, clicked), match.folder / CHECK
+        share_with_metres(match, cameras),
+        warnings,
+        next_frame(calibration, calibrator.reader, clicked),
+        match.folder / CHECK,
     )
 
 

@@ -35,12 +35,13 @@ from teamsheet.pitch.calibrator import Calibration, Calibrator
 from teamsheet.pitch.choosing import next_frame
 from teamsheet.pitch.drawing import Plan
 from teamsheet.pitch.following import fill_in
-from teamsheet.video import fit, to_picture
+from teamsheet.video import to_picture
 from teamsheet.video.playback import Playback
 from teamsheet.video.stills import write_still
 from teamsheet.workflows.calibrating import Calibrated, draw_check, finish, record, share_with_metres
 
-_PLAN_WIDTH, _FRAME_PIXELS = 1040, 3840 * 2160
+_PLAN_WIDTH, _FRAME_SIDES = 1040, (1920, 6400)
+"""In pixels. A frame's longer side is scaled to lie between these, so that it fills the screen and can be zoomed."""
 _POLL_SECONDS = 0.4
 
 
@@ -81,7 +82,9 @@ class Clicking:
         for frame in sorted({each.frame for each in calibration.landmarks if each.name} - self._tasks.tasks.keys()):
             self._add(calibration, frame)
         if self._asked is None and not any(fault.is_mistake for fault in calibration.faults):
-            self._asked = next_frame(calibration, self._tasks.tasks, at_any_gain=not self._tasks.tasks)
+            self._asked = next_frame(
+                calibration, self._calibrator.reader, self._tasks.tasks, at_any_gain=not self._tasks.tasks
+            )
             if self._asked:
                 self._add(calibration, self._asked)
         if not self._tasks.tasks:
@@ -99,26 +102,29 @@ class Clicking:
         self._version += 1
         tasks, times, links = self._tasks, self._match.timeline.times, {}
         notes = [self._coverage(calibration)] if calibration.fitted else []
+        faults = [fault.text for fault in calibration.faults]
         if outcome:
             Media(tasks.folder).add_all([outcome.picture])
             links["See the pitch on other frames"] = media_url(tasks.project.media_address, outcome.picture.name)
             notes.append("No further frame is needed. You can stop `teamsheet calibrate`.")
+        scale = np.clip(max(self._size), *_FRAME_SIDES) / max(self._size)
+        size = round(scale * self._size[0]), round(scale * self._size[1])
         for frame, decoded in self._playback.frames(np.array(sorted(tasks.tasks))):
-            picture = np.ascontiguousarray(to_picture(decoded, fit(self._playback.footage.size, _FRAME_PIXELS)))
+            picture = np.ascontiguousarray(to_picture(decoded, size))
             draw_check(picture, self._match, calibration, frame, camera := calibration.placed[frame - 1])
             write_still(tasks.folder / (name := f"{frame}-{self._version}.jpg"), picture)
             own = [f"Frame {frame}, at {clock(times[frame - 1])}."]
             own += [HOW_TO_CLICK] * (frame == self._asked)
             own += ["The pink lines should lie on the painted ones."] * (not np.isnan(camera[PAN]))
-            others = {f"Correct frame {at}": at for fault in calibration.faults for at in fault.frames}
-            others |= {"Next: a frame that would add more": self._asked} if self._asked else {}
-            prefix = self.studio.prefix
-            onward = {
-                text: prefix + tasks.address(at) for text, at in others.items() if at != frame and at in tasks.tasks
-            }
-            faults = [fault.text for fault in calibration.faults]
-            tasks.show(frame, name, advice_html(faults, [" ".join(own), *notes], onward | links), self._version)
+            advice = advice_html(faults, [" ".join(own), *notes], self._links(frame) | links)
+            tasks.show(frame, name, advice, self._version)
         tasks.reload(submitted, self._version)
+
+    def _links(self, shown: int) -> dict[str, str]:
+        """To the other frames' tasks, that of the frame which waits first."""
+        titles = {self._asked: "Next: a frame that would add more"} if self._asked else {}
+        titles |= {frame: f"Back to frame {frame}" for frame in sorted(self._tasks.tasks) if frame != self._asked}
+        return {text: self.studio.prefix + self._tasks.address(at) for at, text in titles.items() if at != shown}
 
     def _coverage(self, calibration: Calibration) -> str:
         share = share_with_metres(self._match, fill_in(self._match, calibration.placed))

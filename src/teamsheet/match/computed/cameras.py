@@ -82,11 +82,14 @@ def project(cameras: Floats, places: Floats, height: float = 0) -> Floats:
     return points
 
 
-def to_ground(cameras: Floats, points: Floats) -> Floats:
-    """The place on the pitch of each of a camera's (..., n, 2) points. NaN above the horizon."""
+def to_ground(cameras: Floats, points: Floats, height: float = 0) -> Floats:
+    """The place on the pitch of each of a camera's (..., n, 2) points, if they are this high above it.
+
+    NaN above the horizon.
+    """
     directions, positions = rays(cameras, points), cameras[..., None, POSITION]
     slopes = directions[..., :2] / np.where(directions[..., 2:] < 0, -directions[..., 2:], np.nan)
-    places: Floats = positions[..., :2] + slopes * positions[..., 2:]
+    places: Floats = positions[..., :2] + slopes * (positions[..., 2:] - height)
     return places
 
 
