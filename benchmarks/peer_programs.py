@@ -72,7 +72,7 @@ def read_epts(metadata, path, frame):
     data = metrica.load_tracking_epts(metadata, path)
     length, width = data.metadata.pitch_dimensions.pitch_length, data.metadata.pitch_dimensions.pitch_width
     size = {"pitch_length": length, "pitch_width": width, "standardized": False}
-    metres = MetricPitchDimensions(Dimension(-length / 2, length / 2), Dimension(width / 2, -width / 2), **size)
+    metres = MetricPitchDimensions(Dimension(-length / 2, length / 2), Dimension(-width / 2, width / 2), **size)
     one = next(each for each in data.transform(to_pitch_dimensions=metres) if each.frame_id == int(frame))
     places = {p.player_id: [own.coordinates.x, own.coordinates.y, own.speed] for p, own in one.players_data.items()}
     places["ball"] = [one.ball_coordinates.x, one.ball_coordinates.y, None]

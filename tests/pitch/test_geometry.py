@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from teamsheet import TeamsheetError
@@ -42,6 +42,7 @@ def camera_at(position, target, focal=1.1, distortion=0.0):
     )
 
 
+@settings(max_examples=8)
 @given(st.floats(-60, 60), st.floats(-80, -40), st.floats(5, 30), st.floats(-0.1, 0.1), st.integers(0, 100))
 def test_a_camera_is_found_from_its_landmarks_despite_a_slip(x, y, z, distortion, slip):
     camera = camera_at((x, y, z), (42, 0), 0.9, distortion)

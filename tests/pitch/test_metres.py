@@ -51,7 +51,7 @@ def rows_of(path):
 def test_two_frames_give_every_frame_its_metres(match, original):
     assert errors(match, range(1, 601)).max() < 0.1
     assert match.to_pitch(5, []).shape == (0, 2)
-    assert np.isnan(original.to_pitch(5, [(400, 300)])).all()
+    assert np.isnan(Match.open(original.folder).to_pitch(5, [(400, 300)])).all()
     for frame, points in ((0, [(1, 1)]), (601, [(1, 1)]), (1.5, [(1, 1)]), (1, [1, 2, 3]), (1, "here")):
         with pytest.raises(TeamsheetError):
             match.to_pitch(frame, points)
@@ -90,7 +90,7 @@ def one_frame_turned(table):
         (mirror(1, -1), "mirrored: left and right"),
         (mirror(-1, -1), "mirrored both ways"),
         (one_frame_turned, "do not fit those on frame"),
-        (mirror(0.4, 0.4), "0.7 m tall, so this is the wrong pitch"),
+        (mirror(0.4, 0.4), "0.8 m tall, so this is the wrong pitch"),
         (mirror(3, 3), "far outside the pitch"),
         (lambda table: table + np.array([700, 0, 0, 0, 0]), "line 2: the match has frames 1 to 600"),
         (lambda table: table * (1, 2, 2, 1, 1), "pixels of the video, 960x540"),
@@ -179,7 +179,7 @@ def test_the_ball_has_rows_and_the_tracking_file_agrees_with_them(with_ball, ros
     count, players, place = with_ball.export("epts", tmp_path / "a.txt").read_text().splitlines()[49].split(":")
     assert (count, len(players.split(";"))) == ("50", len(roster))
     x, y = map(float, place.split(","))
-    assert (35 * (x - 0.5), 20 * (0.5 - y)) == pytest.approx((4, float(ball[49]["pitch_y"])), abs=0.1)
+    assert (35 * (x - 0.5), 20 * (y - 0.5)) == pytest.approx((4, float(ball[49]["pitch_y"])), abs=0.1)
     names = [each.text for each in ElementTree.parse(tmp_path / "a.metadata.xml").iterfind(".//Player/Name")]
     assert names == [player.name for player in with_ball.read_roster()]
 
@@ -207,4 +207,4 @@ def test_the_video_can_show_a_map(labelled, original, tmp_path):
     assert changed[-130:, -230:].mean() > 0.8 > 0.01 > changed[:350].mean()
     for format, options in (("video", {"with_map": True}), ("epts", {})):
         with pytest.raises(TeamsheetError, match="teamsheet calibrate"):
-            original.export(format, tmp_path / "other", **options)
+            Match.open(original.folder).export(format, tmp_path / "other", **options)

@@ -73,7 +73,7 @@ def _lines(metres: Metres, ids: list[str], size: Ints, counts: Ints, frames: Int
     for column, id in enumerate([*ids, metres.ball]):
         if id in metres.movements:
             values[:, column] = metres.movements[id].on(frames)
-    values[..., :2] = 0.5 + values[..., :2] * (1, -1) / size
+    values[..., :2] = 0.5 + values[..., :2] / size
     line = "%d:" + ";".join(["%.5f,%.5f,%.2f"] * len(ids)) + ":%.5f,%.5f\n"
     for count, row in zip(counts.tolist(), values.reshape(len(frames), -1)[:, :-1].tolist(), strict=True):
         yield (line % (count, *row)).replace("nan", "NaN")

@@ -58,9 +58,11 @@ def advice_html(faults: Sequence[str], notes: Sequence[str], links: Mapping[str,
     """`links` are addresses by their text."""
     parts = [f'<p class="ts-fault">{html.escape(text)}</p>' for text in faults]
     parts += [f"<p>{html.escape(text)}</p>" for text in notes]
-    return "".join(
-        parts + [f'<p><a href="{html.escape(url)}">{html.escape(text)}</a></p>' for text, url in links.items()]
-    )
+    # Without a target, Label Studio handles the click itself, and stays on the same task.
+    parts += [
+        f'<p><a href="{html.escape(to)}" target="_self">{html.escape(text)}</a></p>' for text, to in links.items()
+    ]
+    return "".join(parts)
 
 
 def landmark_results(landmarks: Sequence[Landmark], size: tuple[int, int]) -> list[dict[str, Any]]:

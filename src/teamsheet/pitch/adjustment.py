@@ -100,6 +100,7 @@ def adjust_poses(cameras: Floats, terms: Sequence[Term]) -> Floats:
     return _solve(cameras, owners, np.full(PARAMETERS, np.inf), own)
 
 
+@np.errstate(over="ignore", invalid="ignore")  # a step that is too long is tried, and then refused
 def _solve(cameras: Floats, owners: Ints, priors: Floats, terms: Sequence[Term]) -> Floats:
     """Parameters with the same column and owner are one unknown."""
     _, first, slots = np.unique(owners * PARAMETERS + np.arange(PARAMETERS), return_index=True, return_inverse=True)
