@@ -117,7 +117,7 @@ def cuts():
 
 
 def cameras():
-    """The share of each true shot that gets metres. Only looking at `calibration.jpg` tells whether they are right."""
+    """The share of each true shot that gets metres. Whether they are right was judged on overlays, by eye."""
     table = on(landmarks_of(BASKETBALL_TV), FAR_APART[BASKETBALL_TV]) + np.array([CLOSE_UPS_LEAD, 0, 0, 0, 0])
     known = cameras_from(Calibrator(CLOSE_UPS.match()), "basketball-nba", table).is_known
     print_header(f"Frames of {CLOSE_UPS.name}", "Kind", "With metres")

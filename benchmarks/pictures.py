@@ -27,6 +27,8 @@ def main(home):
             screen.choose(annotator.answer(screen.tracklet))
             screen.submit()
         screen.wait_for_clip()
+        screen.page.get_by_text("Annotation saved").wait_for(state="hidden")
+        screen.page.wait_for_selector(".ts-close .ts-mark:not(.ts-untracked)")
         screen.page.screenshot(path=ROOT / "docs" / "screen.jpg", quality=80)
     teamsheet("export", match.folder, "--format", "video", "--range", "15-16", "--out", home / "named.mp4", env=env)
     picture = to_picture(next(Footage.open([home / "named.mp4"]).frames(1, 1))[0])

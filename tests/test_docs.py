@@ -13,6 +13,8 @@ from benchmarks.peers import run_peer
 from teamsheet import Roster, Settings
 from teamsheet.cli import app
 from teamsheet.export import FORMATS
+from teamsheet.pitch.descriptions import read_pitch
+from teamsheet.readers.landmark_table import read_landmark_table
 from teamsheet.readers.season import read_season
 from tests.support import ROOT
 from tests.support.commands import teamsheet
@@ -87,3 +89,10 @@ def test_the_readme_s_roster(tmp_path):
 def test_every_setting_and_format_is_documented():
     own_options = {"ranges", "ball", "masks"}
     assert [name for name in [*Settings.model_fields.keys() - own_options, *FORMATS] if f"`{name}`" not in PAGES] == []
+
+
+def test_the_pitch_and_the_landmarks(tmp_path):
+    (tmp_path / "futsal.yaml").write_text(block("docs/metres.md", "yaml"))
+    assert dict(read_pitch(tmp_path / "futsal.yaml").landmarks)["left penalty spot"] == (-14, 0)
+    (tmp_path / "landmarks.csv").write_text(block("docs/metres.md", "csv"))
+    assert read_landmark_table(tmp_path / "landmarks.csv", 750, (1920, 1080)).tolist() == [[226, 1012.5, 431, 0, 9.15]]

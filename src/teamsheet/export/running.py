@@ -30,8 +30,10 @@ def running(result: Result, metres: Metres) -> dict[str, Any]:
             continue
         totals, places = movement.totals(match, metres.pitch), movement.places[movement.is_measured]
         figures = {
-            "Measured": f"{clock(totals.seconds)}, {totals.seconds / live:.0%} of the match",
-            "Distance": f"{totals.distance:.0f} m, {60 * totals.distance / totals.seconds:.0f} m a minute",
+            "Measured for": clock(totals.seconds),
+            "Share of the match": f"{totals.seconds / live:.0%}",
+            "Distance": f"{totals.distance:.0f} m",
+            "Distance a minute": f"{60 * totals.distance / totals.seconds:.0f} m",
             "Top speed": f"{KM_H * totals.top_speed:.1f} km/h",
             "Sprints": totals.sprints,
         }

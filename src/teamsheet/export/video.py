@@ -44,6 +44,8 @@ def write(result: Result, path: Path) -> None:
         for (frame, picture), start, end in zip(
             pictures(result, playback, size), shown, [*shown[1:], shown[-1] + 1 / fps], strict=False
         ):
+            if small_map:
+                small_map.draw(picture, frame)
             for box in result.nameless.between(frame, frame).boxes:
                 left, top, width, _ = _draw_box(picture, box * scale, NAMELESS, thickness, Source.PREDICTED)
                 stamp(picture, nameless_tag, left + width / 2, top - 2)
@@ -56,8 +58,6 @@ def write(result: Result, path: Path) -> None:
                     if (key := f"{player.id} {text}") not in tags:
                         tags[key] = draw_tag(text, colours[player.id], height)
                     stamp(picture, tags[key], left + width / 2, top - 2)
-            if small_map:
-                small_map.draw(picture, frame)
             stamp(picture, clock_tag(result.clock_text(frame)), 0, size[1])
             encoder.write(picture, start)
             sound.add(times[frame - 1], until=end)

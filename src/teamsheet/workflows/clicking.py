@@ -52,7 +52,7 @@ class Clicking:
         self._size = self._match.manifest.width, self._match.manifest.height
         self._asked: int | None = None
         """The frame that waits for its first landmarks."""
-        self._answer([])
+        self._show(self._fit_and_ask(), [], None)
 
     @property
     def studio(self) -> Studio:
@@ -71,13 +71,16 @@ class Clicking:
             time.sleep(_POLL_SECONDS)
             if frames := take_in(self._match, self._pitch, self._tasks):
                 self._asked = None if self._asked in frames else self._asked
-                if isinstance(outcome := self._answer(frames), Calibrated):
-                    report(outcome)
-                else:
-                    for fault in outcome.faults:
+                self._show(calibration := self._fit_and_ask(), frames, None)
+                if self._asked or not calibration.fitted or any(fault.is_mistake for fault in calibration.faults):
+                    for fault in calibration.faults:
                         report(fault.text)
+                else:
+                    self._show(calibration, frames, outcome := finish(self._calibrator, calibration))
+                    report(outcome)
 
-    def _answer(self, submitted: list[int]) -> Calibrated | Calibration:
+    def _fit_and_ask(self) -> Calibration:
+        """Every clicked frame gets a task. So does the next frame, unless one is waiting or a mistake is."""
         calibration = self._calibrator.fit(self._pitch, read_history(self._match.folder).landmarks)
         for frame in sorted({each.frame for each in calibration.landmarks if each.name} - self._tasks.tasks.keys()):
             self._add(calibration, frame)
@@ -89,11 +92,7 @@ class Clicking:
                 self._add(calibration, self._asked)
         if not self._tasks.tasks:
             raise TeamsheetError(f"No shot of {self._match.folder} has enough of the ground in view to calibrate.")
-        self._show(calibration, submitted, None)
-        if self._asked or not calibration.fitted or not submitted or any(x.is_mistake for x in calibration.faults):
-            return calibration
-        self._show(calibration, submitted, outcome := finish(self._calibrator, calibration))
-        return outcome
+        return calibration
 
     def _add(self, calibration: Calibration, frame: int) -> None:
         self._tasks.add(frame, landmark_results([x for x in calibration.landmarks if x.frame == frame], self._size))
@@ -106,7 +105,7 @@ class Clicking:
         if outcome:
             Media(tasks.folder).add_all([outcome.picture])
             links["See the pitch on other frames"] = media_url(tasks.project.media_address, outcome.picture.name)
-            notes.append("No further frame is needed. You can stop `teamsheet calibrate`.")
+            notes.append("No further frame is needed. You can stop teamsheet with Ctrl-C.")
         scale = np.clip(max(self._size), *_FRAME_SIDES) / max(self._size)
         size = round(scale * self._size[0]), round(scale * self._size[1])
         for frame, decoded in self._playback.frames(np.array(sorted(tasks.tasks))):
