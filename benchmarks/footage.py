@@ -14,12 +14,13 @@ from unittest import mock
 import numpy as np
 
 from teamsheet import Match, Roster, Settings
+from teamsheet.base.files import atomic
 from teamsheet.detection import load_detector
 from teamsheet.evaluation.truth import Truth
 from teamsheet.preprocess import preprocess
 from teamsheet.preprocess.chunk.frame_pass import FramePass
 from teamsheet.preprocess.plan import plan_chunks
-from teamsheet.video import Footage, to_picture
+from teamsheet.video import Encoder, Footage, to_picture
 from tests.support.simulated_match import SimulatedMatch
 
 ROOT = Path(__file__).parent.parent
@@ -98,8 +99,8 @@ class Clip:
             return found[chunk.first]
 
         with (
-            mock.patch("teamsheet.preprocess.models.load_detector"),
-            mock.patch("teamsheet.preprocess.pipeline._find_graphics"),
+            mock.patch("teamsheet.preprocess.models.choose_teacher"),
+            mock.patch("teamsheet.preprocess.editions._Work._graphics", []),
         ):
             return self._preprocess_with(observe, Settings(tiles="1x1"))
 
@@ -134,6 +135,40 @@ TWO_CAMERAS, RUGBY = Clip("basketball-two-cameras"), Clip("rugby-tv")
 BROADCAST_IN_6, RETOUCHED_IN_12 = (
     [Recut.of(clip, shots, seed) for seed in range(3)] for clip, shots in ((BROADCAST, 6), (RETOUCHED, 12))
 )
+
+
+NO_REPEATS = [
+    *(f"{name}/video" for name in ("soccer-broadcast", "rugby-tv", "basketball-two-cameras", "soccer-tv")),
+    *(f"{name}/video" for name in ("basketball-close-ups", "soccer-retouched")),
+    *(f"clips/{name}" for name in ("soccer-406p", "cricket-portrait", "soccer-fixed-wide-hevc", "soccer-60fps")),
+    "clips/basketball-panorama",
+]
+"""Every clip but basketball-4k and basketball-tv, whose play is in two of these."""
+
+
+def join_clips(name, parts, size):
+    """The clips one after another at 25 frames a second, with bars where their shape differs. Also their starts."""
+    path, starts, footages = WORK / f"{name}.mp4", [1], [Footage.open([DATA / f"{part}.mp4"]) for part in parts]
+    shown = [np.bincount(np.searchsorted(f.times, np.arange(0, f.times[-1], 0.04) + 1e-6) - 1) for f in footages]
+    starts += (1 + np.cumsum([counts.sum() for counts in shown])).tolist()
+    if not path.exists():
+        with atomic(path) as scratch, Encoder(scratch, size, 25, preset="veryfast", crf="20", g="50") as encoder:
+            for footage, counts, start in zip(footages, shown, starts, strict=False):
+                frames = (_with_bars(frame, size) for frame, _ in footage.frames(1, len(footage)))
+                repeated = (frame for frame, count in zip(frames, counts, strict=False) for _ in range(count))
+                for index, frame in enumerate(repeated, start - 1):
+                    encoder.write(frame, index / 25)
+    return path, starts
+
+
+def _with_bars(frame, size):
+    scale = min(size[0] / frame.width, size[1] / frame.height)
+    width, height = round(scale * frame.width), round(scale * frame.height)
+    if (width, height) == size:
+        return frame
+    left, top = (size[0] - width) // 2, (size[1] - height) // 2
+    bars = ((top, size[1] - height - top), (left, size[0] - width - left), (0, 0))
+    return np.pad(to_picture(frame, (width, height)), bars)
 
 
 def simulated_match(minutes=90, seed=0):

@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 
-from benchmarks.footage import BROADCAST, CLIPS, DATA, WORK, print_header, print_row
+from benchmarks.footage import BROADCAST, CLIPS, DATA, WORK, join_clips, print_header, print_row
 from benchmarks.naming import SEEDS, scores
 from teamsheet import Settings
 from teamsheet.base.boxes import centres, iou
@@ -15,7 +15,7 @@ from teamsheet.detection.student.model_info import ModelInfo
 from teamsheet.evaluation.curve import Trial, evaluate
 from teamsheet.preprocess import preprocess
 from teamsheet.readers.mot import read_mot
-from teamsheet.video import Encoder, Footage, to_picture
+from teamsheet.video import Footage, to_picture
 
 ALONE = Settings(teach="always", spot_checks=False, ball=True)
 PARTS = [
@@ -63,17 +63,7 @@ def ball():
 
 def joined():
     """The tracklets' boxes against the teacher's, on frames that it did not teach. One side's sure boxes count."""
-    video, starts = WORK / "joined.mp4", [1]
-    with Encoder(video, (1280, 720), 25, crf="18", g="50") as encoder:
-        for part in PARTS:
-            footage = Footage.open([DATA / f"{part}.mp4"])
-            shown = np.bincount(np.searchsorted(footage.times, np.arange(0, footage.times[-1], 0.04) + 1e-6) - 1)
-            repeated = (
-                f for (f, _), times in zip(footage.frames(1, len(footage)), shown, strict=False) for _ in range(times)
-            )
-            for index, frame in enumerate(repeated, starts[-1] - 1):
-                encoder.write(frame, index / 25)
-            starts.append(starts[-1] + int(shown.sum()))
+    video, starts = join_clips("five-clips", PARTS, (1280, 720))
     match = preprocess([video], WORK / "joined", Settings(teach="always", spectators=True))
     footage, teacher = Footage.open([video]), load_detector(Settings().detector, (1280, 720))
     _, frames, at = match.tracklets.unroll(np.arange(len(match.tracklets)))

@@ -19,8 +19,8 @@ from teamsheet.detection.student.model_info import ModelInfo
 from teamsheet.detection.student.network import Network
 from teamsheet.match.storage import manifest
 from teamsheet.preprocess import models, preprocess
-from teamsheet.preprocess.executors.child import ChildFaultError, run_in_child_with_progress
 from teamsheet.runtime import device, hub, inference, pytorch
+from teamsheet.runtime.child import ChildFaultError, run_in_child_with_progress
 from tests.support.commands import teamsheet
 
 

@@ -27,12 +27,7 @@ class Texture:
 
     @classmethod
     def load(cls) -> "Texture":
-        def build() -> Any:
-            from teamsheet.appearance.texture_network import StripePooling
-
-            return StripePooling().eval(), [np.zeros((_BATCH, *CROP_SIZE[::-1], 3), np.uint8)], {}
-
-        return cls(inference.load_network(("texture", REVISIONS[STUDENT_TRUNK], CROP_SIZE, STRIPES), build)[0])
+        return cls(inference.load_network(("texture", REVISIONS[STUDENT_TRUNK], CROP_SIZE, STRIPES), _build)[0])
 
     def describe(self, cutouts: Sequence[Cutout], extents: Floats) -> Floats:
         """The stripes divide the body, and those that a box does not show are NaN."""
@@ -42,3 +37,9 @@ class Texture:
         stripes: Floats = np.concatenate([self.network([batch])[0] for batch in crops])[: len(cutouts)]
         stripes[are_out_of_view(extents, STRIPES)] = np.nan
         return stripes.reshape(len(cutouts), -1)
+
+
+def _build() -> Any:
+    from teamsheet.appearance.texture_network import StripePooling
+
+    return StripePooling().eval(), [np.zeros((_BATCH, *CROP_SIZE[::-1], 3), np.uint8)], {}

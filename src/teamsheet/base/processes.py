@@ -16,6 +16,7 @@ _PARENT = "TEAMSHEET_PARENT"
 """The environment variable that holds the parent's process id. `os.getppid` is not enough, because on Windows a virtual
 environment's launcher runs between parent and child."""
 _POLL_SECONDS = 0.2
+_NICEST = 19
 
 
 def start_child(
@@ -28,7 +29,7 @@ def start_child(
     if sys.platform == "win32":
         options["creationflags"] = subprocess.CREATE_NEW_PROCESS_GROUP
     else:
-        options["start_new_session"] = True
+        options["process_group"] = 0  # not a session, since Linux compares priorities only within one
     return subprocess.Popen(command, env={**(os.environ if env is None else env), _PARENT: str(os.getpid())}, **options)
 
 
@@ -46,6 +47,11 @@ def end_with_parent() -> None:
         os._exit(1)
 
     threading.Thread(target=follow, daemon=True).start()
+
+
+def lower_priority() -> None:
+    """Leave the processor to any other program that wants it. Threads and children that start later inherit this."""
+    psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", _NICEST))
 
 
 def describe_end(status: int) -> str:

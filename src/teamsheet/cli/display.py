@@ -17,6 +17,7 @@ from rich.table import Column, Table
 from teamsheet.base.progress import Progress
 from teamsheet.base.times import clock
 from teamsheet.match import Match
+from teamsheet.match.computed.coverage import Coverage
 
 if TYPE_CHECKING:
     from teamsheet.detection.student.scoring import Scores
@@ -51,9 +52,16 @@ def say(text: str) -> None:
 @contextmanager
 def showing_progress() -> Iterator[Progress]:
     """Show progress as bars on a terminal, or as an occasional line when standard error is redirected."""
-    console = Console(stderr=True)
+    console = Console(stderr=True, soft_wrap=True)
     columns = TextColumn("{task.description}"), BarColumn(), TaskProgressColumn(), TextColumn("ETA")
-    bars = Bars(*columns, TimeRemainingColumn(), console=console, transient=True, disable=not console.is_terminal)
+    bars = Bars(
+        *columns,
+        TimeRemainingColumn(),
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+        redirect_stdout=sys.stdout.isatty(),
+    )
     tasks: dict[str, TaskID] = {}
     logged: dict[str, float] = {}
 
@@ -63,7 +71,7 @@ def showing_progress() -> Iterator[Progress]:
             logged[stage] = time.monotonic() - _LOG_SECONDS + 1  # the first ETA is due after one second
             if not console.is_terminal:
                 print(f"{stage}...", file=sys.stderr)
-        bars.update(tasks[stage], completed=done, visible=done < total)
+        bars.update(tasks[stage], completed=done, total=total if total > 1 else None, visible=done < total)
         if not console.is_terminal and done < total and time.monotonic() > logged[stage] + _LOG_SECONDS:
             left = bars.tasks[tasks[stage]].time_remaining
             if left is not None:
@@ -75,7 +83,10 @@ def showing_progress() -> Iterator[Progress]:
 
 
 def show_match(match: Match) -> None:
-    say(f"{match.folder}: {len(match.tracklets)} tracklets in {match.manifest.frames} frames.")
+    if match.manifest.complete:
+        say(f"{match.folder}: {len(match.tracklets)} tracklets in {match.manifest.frames} frames.")
+    else:
+        say(f"{match.folder}: {len(match.tracklets)} tracklets so far. You can label while preprocessing goes on.")
 
 
 def show_serving(serving: "Serving") -> None:
@@ -92,6 +103,8 @@ def show_serving(serving: "Serving") -> None:
 
 def show_status(status: dict[str, Any], folder: Path) -> None:
     say(f"{status['name']}: {clock(status['frames'] / status['fps'])} long, {status['tracklets']} tracklets")
+    if status["missing"]:
+        say(str(Coverage(status["preprocessed"], status["missing"])))
     if status["shots"] > 1:
         say(f"Shots: {status['shots']}, of which replays: {status['replays']}. Replays do not count as time on screen.")
     accepted = f" ({status['accepted']} accepted in bulk)" if status["accepted"] else ""

@@ -12,13 +12,11 @@ from teamsheet.base.errors import TeamsheetError
 from teamsheet.cli import display
 from teamsheet.cli import options as opt
 from teamsheet.cli.display import say, showing_progress
-from teamsheet.cli.preparing import make_match
 from teamsheet.match import Match
 from teamsheet.match.folder import read_history
-from teamsheet.match.plugins import NO_PLUGINS, Plugins
-from teamsheet.match.settings import Adjust
 
 if TYPE_CHECKING:
+    from teamsheet.workflows.preparing import Job
     from teamsheet.workflows.rosters import GivenRoster
     from teamsheet.workflows.serving import ServerTarget
 
@@ -33,17 +31,14 @@ def run(
     options: opt.PreprocessOptions,
     server: opt.ServerOptions,
 ) -> None:
-    """Preprocess a match, then serve it for labelling. Run it again to go on."""
+    """Preprocess a match, and serve it for labelling as soon as a part is done. Run it again to go on."""
     rosters, job = people.read([roster] if roster else []), match.job(options)
     history = read_history(job.folder)
     for given in rosters:
         given.revised(job.folder, history)  # so that a wrong roster is refused before the long work
     if not rosters and history.roster is None:
         raise TeamsheetError("Say who is to be named, with --roster FILE or --players N.")
-    with server.target() as target:
-        make_match(job, options.scheduler, target.rehearse)
-        _serve([job.folder], rosters, target, job.adjust)
-    say(_STOPPED)
+    _run(job, options.scheduler, rosters, server.target())
 
 
 def demo(
@@ -67,10 +62,7 @@ def demo(
     folder = match or files / "demo.match"
     calibrate = shlex.join(["teamsheet", "calibrate", str(folder), "--pitch", str(made.pitch)])
     say(f"For metres, in another terminal: {calibrate}")
-    with target:
-        make_match(Job([made.video], folder, adjust, made.detections), rehearse=target.rehearse)
-        _serve([folder], opt.RosterOptions().read([made.roster]), target, adjust)
-    say(_STOPPED)
+    _run(Job([made.video], folder, adjust, made.detections), None, opt.RosterOptions().read([made.roster]), target)
 
 
 def serve(
@@ -89,11 +81,16 @@ def serve(
     rosters, adjust = people.read(roster or []), options.adjuster()
     for folder in folders:
         Match.open(folder)
+    from teamsheet.workflows import serving
     from teamsheet.workflows.crops import load_plugins
 
-    own = load_plugins(plugins)
-    with server.target() as target:
-        _serve(folders, rosters, target, adjust, own)
+    method = serving.Method(adjust, load_plugins(plugins))
+    with server.target() as target, ExitStack() as stack:
+        with showing_progress() as progress:
+            running = stack.enter_context(serving.serve(folders, rosters, target, method, progress, say))
+        with suppress(KeyboardInterrupt):
+            display.show_serving(running)
+            running.wait()
     say(_STOPPED)
 
 
@@ -107,20 +104,22 @@ def sync(folder: opt.Folder) -> None:
     say(f"{folder} has all {len(match.read_labels())} answers, and every prediction is current.")
 
 
-def _serve(
-    folders: Sequence[Path],
-    rosters: Sequence["GivenRoster"],
-    target: "ServerTarget",
-    adjust: Adjust,
-    plugins: Plugins = NO_PLUGINS,
-) -> None:
-    from teamsheet.workflows import serving
+def _run(job: "Job", scheduler: str | None, rosters: Sequence["GivenRoster"], target: "ServerTarget") -> None:
+    from teamsheet.workflows import growing
 
-    with ExitStack() as stack:
-        with showing_progress() as progress:
-            running = stack.enter_context(
-                serving.serve(folders, rosters, target, serving.Method(adjust, plugins), progress, say)
-            )
+    with target, ExitStack() as stack:
+        bars = stack.enter_context(ExitStack())
+        progress = bars.enter_context(showing_progress())
+        running = stack.enter_context(growing.run(job, scheduler, rosters, target, progress, say))
         with suppress(KeyboardInterrupt):
-            display.show_serving(running)
-            running.wait()
+            is_early = not running.match.manifest.complete
+            display.show_match(running.match)
+            display.show_serving(running.serving)
+            running.grow()
+            bars.close()
+            if is_early and not running.failure:
+                display.show_match(running.match)
+            running.serving.wait()
+    if running.failure:
+        raise running.failure
+    say(_STOPPED)

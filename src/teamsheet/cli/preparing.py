@@ -1,28 +1,28 @@
 """The commands that run before labelling: preprocessing, and training a detector."""
 
 import json
-from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from teamsheet.base.errors import TeamsheetError
-from teamsheet.base.progress import Progress
 from teamsheet.cli import display
 from teamsheet.cli import options as opt
 from teamsheet.cli.display import say, showing_progress
 from teamsheet.readers.season import read_season
 
-if TYPE_CHECKING:
-    from teamsheet.workflows.preparing import Job
-
 
 def preprocess(match: opt.MatchOptions, options: opt.PreprocessOptions) -> None:
     """Find the people in a match and build their tracklets. Run it again to resume."""
-    make_match(match.job(options), options.scheduler)
+    job = match.job(options)
+    from teamsheet.workflows.preparing import open_executor, prepare
+
+    with showing_progress() as progress, open_executor(options.scheduler, progress) as executor:
+        made = prepare(job, executor, progress)
+    display.show_match(made)
 
 
 def season(
@@ -63,11 +63,3 @@ def train_detector(
     with showing_progress() as progress:
         scores = from_dataset.train_detector(data, out, steps or from_dataset.STEPS, progress)
     say(json.dumps(asdict(scores), indent=1)) if as_json else display.show_detector_scores(scores)
-
-
-def make_match(job: "Job", scheduler: str | None = None, rehearse: Callable[[Progress], None] | None = None) -> None:
-    from teamsheet.workflows.preparing import open_executor, prepare
-
-    with showing_progress() as progress, open_executor(scheduler, progress) as executor:
-        match = prepare(job, executor, progress, rehearse)
-    display.show_match(match)

@@ -9,12 +9,12 @@ from teamsheet.detection.tiles import Grid, Tiled, tile_size
 __all__ = ["Detections", "Detector", "Grid", "load_detector"]
 
 
-def load_detector(name: str, size: tuple[int, int], grid: Grid = (1, 1)) -> Detector:
+def load_detector(name: str, size: tuple[int, int], grid: Grid = (1, 1), eight_bits: bool = False) -> Detector:
     """Load the named detector for pictures of this size. `grid` is the number of columns and rows of tiles."""
     if grid != (1, 1):
-        return Tiled(load_detector(name, tile_size(size, grid)), grid)
+        return Tiled(load_detector(name, tile_size(size, grid), eight_bits=eight_bits), grid)
     if name.startswith("fasterrcnn") or Path(name).is_file():
         from teamsheet.detection.faster_rcnn import FasterRcnn
 
         return FasterRcnn(name)
-    return HubModel.load(name, size)
+    return HubModel.load(name, size, eight_bits=eight_bits)

@@ -1,6 +1,7 @@
 """An object-detection model of the transformers library, DETR-R50 by default."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -29,22 +30,16 @@ class HubModel:
     DETR's, and are mapped to its scale."""
 
     @classmethod
-    def load(cls, name: str, size: tuple[int, int]) -> "HubModel":
-        scale = (PIXELS / (size[0] * size[1])) ** 0.5
+    def load(cls, name: str, size: tuple[int, int], pixels: int = PIXELS, eight_bits: bool = False) -> "HubModel":
+        scale = (pixels / (size[0] * size[1])) ** 0.5
         size = round(size[0] * scale), round(size[1] * scale)
-
-        def build() -> Any:
-            from teamsheet.detection.hub_module import load_module
-
-            return load_module(name, size)
-
         is_folder = Path(name).is_dir()
         version = (
             [(f.resolve(), f.stat().st_mtime_ns) for f in sorted(Path(name).iterdir())]
             if is_folder
             else revision_of(name)
         )
-        network, facts = inference.load_network((name, version, size), build)
+        network, facts = inference.load_network((name, version, size), partial(_build, name, size), eight_bits)
         return cls(network, **facts)
 
     def __call__(self, picture: Picture, frame: int) -> Detections:
@@ -59,3 +54,9 @@ class HubModel:
         ball = scores[:, list(map(is_ball, names))].max(axis=1, initial=0)
         balls = np.column_stack([boxes, ball])[ball > _WEAKEST_BALL]
         return Detections.tidy(boxes, people.max(axis=1), picture, people.argmax(axis=1), balls)
+
+
+def _build(name: str, size: tuple[int, int]) -> Any:
+    from teamsheet.detection.hub_module import load_module
+
+    return load_module(name, size)

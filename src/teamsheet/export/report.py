@@ -74,6 +74,7 @@ def write_report(
     pages = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True)
     page = pages.get_template("report.html").render(
         name=match.name,
+        coverage=match.coverage,
         estimate=f"{naming.summary.estimate:.0%}",
         counts=counts,
         conflicts=[(text, task_url(tracklet)) for tracklet, text in reviews[:CELLS]],

@@ -85,7 +85,7 @@ class TrainedEncoder:
         """From the match folder's cache, or else trained now. It never depends on labels."""
         sample = whole.match.features[spread(len(whole.match.crops.frames), _HASHED_CROPS)]
         digest = hashlib.sha256(sample.tobytes()).hexdigest()[:12]
-        path = whole.match.folder / layout.CACHE / f"encoder-{FORMAT_VERSION}-{seed}-{digest}.safetensors"
+        path = whole.match.computed / layout.CACHE / f"encoder-{FORMAT_VERSION}-{seed}-{digest}.safetensors"
         with seeded(seed):
             network = _Encoder(whole.match.features[:1].shape[1])
             if path.exists():

@@ -67,7 +67,7 @@ class ScreenState:
         """`reviews` are the tasks that are in a conflict."""
         naming, sure = self.naming, self.naming.sure
         return {
-            "match": self.match.manifest.id,
+            "match": self.match.manifest.edition,
             "window": WINDOW_MS,
             "windows": _windows(self.match),
             "names": dict(zip(naming.ids[sure].tolist(), naming.guesses[sure].tolist(), strict=True)),

@@ -13,9 +13,10 @@ from teamsheet.base.arrays import Floats, Ints, spread
 from teamsheet.base.errors import TeamsheetError
 from teamsheet.match import layout
 from teamsheet.match.computed.ball import Ball
+from teamsheet.match.computed.coverage import Coverage
 from teamsheet.match.computed.pictures import picture_scores
 from teamsheet.match.computed.shots import Shots
-from teamsheet.match.computed.splits import Reordered, Splitter
+from teamsheet.match.computed.splits import EarlySplits, Reordered, Splitter
 from teamsheet.match.computed.timeline import Timeline
 from teamsheet.match.computed.tracklets import Crops, Tracklets
 from teamsheet.match.naming import Naming
@@ -41,7 +42,7 @@ def read_history(folder: Path) -> History:
 
 @dataclass(frozen=True, eq=False)
 class Match:
-    """A preprocessed match. Its arrays are read on first use."""
+    """A preprocessed match, or an early edition of one. Its arrays are read on first use."""
 
     folder: Path
     manifest: Manifest
@@ -56,7 +57,7 @@ class Match:
             with suppress(OSError, FolderBusyError), locked(Path(folder)):
                 pass  # taking the lock migrates it; a folder that cannot be written is read as it is
         manifest = Manifest.read(Path(folder))
-        if not manifest.complete:
+        if not manifest.has_tracklets:
             raise TeamsheetError(f"Preprocessing of {folder} is unfinished. Run the same command to resume.")
         return cls(Path(folder), manifest)
 
@@ -65,9 +66,22 @@ class Match:
         """The folder's name, as text on one line. Users choose it, while many videos are called video.mp4."""
         return " ".join(self.folder.resolve().name.removesuffix(".match").encode(errors="replace").decode().split())
 
+    @property
+    def computed(self) -> Path:
+        """The folder with the arrays. Each early edition has its own, so that no reader gets parts of two."""
+        return self.folder if self.manifest.complete else self.folder / layout.CHUNKS / self.manifest.edition
+
+    @property
+    def working_copy(self) -> Path:
+        return self.computed / layout.MEDIA / layout.VIDEO
+
+    @cached_property
+    def coverage(self) -> Coverage:
+        return Coverage() if self.manifest.complete else Coverage.of(self.timeline, self.manifest.settings.ranges)
+
     @cached_property
     def timeline(self) -> Timeline:
-        return Timeline.load(self.folder / layout.TIMELINE)
+        return Timeline.load(self.computed / layout.TIMELINE)
 
     @cached_property
     def shots(self) -> Shots:
@@ -76,15 +90,15 @@ class Match:
 
     @cached_property
     def found_shots(self) -> Shots:
-        return Shots.load(open_stored(self.folder, layout.SHOTS))
+        return Shots.load(open_stored(self.computed, layout.SHOTS))
 
     @cached_property
     def tracklets(self) -> Tracklets:
-        return Tracklets.load(self.folder / layout.TRACKLETS)
+        return Tracklets.load(self.computed / layout.TRACKLETS)
 
     @cached_property
     def crops(self) -> Crops:
-        return Crops.load(open_stored(self.folder, layout.CROPS))
+        return Crops.load(open_stored(self.computed, layout.CROPS))
 
     @cached_property
     def picture_scores(self) -> Floats:
@@ -97,22 +111,24 @@ class Match:
 
     @cached_property
     def _stored_features(self) -> Floats:
-        features: Floats = np.load(self.folder / layout.FEATURES, mmap_mode="r", allow_pickle=False)
+        features: Floats = np.load(self.computed / layout.FEATURES, mmap_mode="r", allow_pickle=False)
         return features
 
     @cached_property
     def masks(self) -> Ints | Reordered | None:
         """One packed mask for each box, memory-mapped. None unless masks were asked for."""
-        path = self.folder / layout.MASKS
+        path = self.computed / layout.MASKS
         return np.load(path, mmap_mode="r", allow_pickle=False) if self.manifest.settings.masks else None
 
     @cached_property
     def ball(self) -> Ball | None:
-        return Ball.load(self.folder / layout.BALL) if self.manifest.settings.ball else None
+        return Ball.load(self.computed / layout.BALL) if self.manifest.settings.ball else None
 
     @cached_property
     def splitter(self) -> Splitter:
-        return Splitter(self.manifest.tracklet_ids, self.tracklets, self.crops, np.asarray(self._stored_features))
+        manifest, features = self.manifest, np.asarray(self._stored_features)
+        early = EarlySplits(self.folder / layout.SPLITS, not manifest.complete) if manifest.early else None
+        return Splitter(manifest.tracklet_ids, self.tracklets, self.crops, features, early)
 
     @cached_property
     def split(self) -> list[int]:
@@ -199,7 +215,8 @@ class Match:
     def digest(self, labels: Iterable[Label], roster: Roster) -> str:
         """A hash of all that the names depend on. Replays matter only to a roster that says who is on or off."""
         shots = self.shots.rows() if roster.has_times else []
-        return digest(labels, roster, [(shot.first, shot.last) for shot in shots if shot.replay])
+        replays = [(shot.first, shot.last) for shot in shots if shot.replay]
+        return digest(labels, roster, replays if self.manifest.complete else [*replays, self.manifest.edition])
 
     def read_naming(self, work: Work | None = None) -> Naming | None:
         """The stored naming, unless the labels or the roster have changed since."""

@@ -11,6 +11,7 @@ CROPS: Final = "crops.npz"
 FEATURES: Final = "features.npy"
 MASKS: Final = "masks.npy"
 BALL: Final = "ball.npz"
+SPLITS: Final = "splits"
 NAMING: Final = "naming.npz"
 PROJECT_RECORD: Final = "label-studio.json"
 TASKS: Final = "tasks.json"
@@ -24,7 +25,7 @@ DETECTOR: Final = "detector"
 CHUNKS: Final = "chunks"
 OWN_NAMES: Final = frozenset(
     (
-        *(MANIFEST, HISTORY, TIMELINE, SHOTS, TRACKLETS, CROPS, FEATURES, MASKS, BALL, NAMING),
+        *(MANIFEST, HISTORY, TIMELINE, SHOTS, TRACKLETS, CROPS, FEATURES, MASKS, BALL, SPLITS, NAMING),
         *(PROJECT_RECORD, TASKS, FORMER_TASKS, SERVING, LOCK, MEDIA, CACHE, EXPORTED, DETECTOR, CHUNKS),
     )
 )

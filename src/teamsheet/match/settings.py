@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, ModelWrapValidatorHandler, ValidationErro
 from teamsheet.base.errors import TeamsheetError
 from teamsheet.base.times import Range
 
+DETR: Final = "facebook/detr-resnet-50"
 COLOURS_AND_TEXTURE: Final = "colours+texture"
 BUILT_IN_APPEARANCES: Final = (COLOURS_AND_TEXTURE, "colours")
 
@@ -19,11 +20,13 @@ class PreprocessSettings(BaseModel, frozen=True, extra="forbid", ser_json_inf_na
 
     ranges: tuple[Range, ...] = ()
     """The time ranges to process, in seconds. If there are none, all of the video is processed."""
-    detector: str = "facebook/detr-resnet-50"
+    detector: str = DETR
     """A transformers model's name or folder, a taught detector's folder, or `fasterrcnn_resnet50_fpn` or a file with
     its weights."""
     tiles: str = Field(default="auto", pattern="^(auto|[1-8]x[1-8])$")
     """Columns and rows of tiles, such as 3x2. More tiles find smaller people, but each costs a detector pass."""
+    shortcuts: bool = True
+    """Run the default detector in 8-bit integers, and with fewer pixels on close-ups. Off takes about twice as long."""
     teach: Literal["auto", "always", "never"] = "auto"
     """Whether to train a small detector (the student) on the boxes of the large one (the teacher). `auto` does so if
     the video is long enough for that to save time."""
@@ -98,6 +101,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "paper": {
         "detections_per_second": math.inf,
         "tiles": "1x1",
+        "shortcuts": False,
         "teach": "never",
         "closer_look": False,
         "spectators": True,

@@ -115,7 +115,7 @@ class Calibrator:
         return self._path("cameras", [float(pitch.length), pitch.lines, rows, self.match.shots.rows()])
 
     def _path(self, kind: str, inputs: object) -> Path:
-        key = (_VERSION, self.match.manifest.id, self.match.shots.first.tolist(), inputs)
+        key = (_VERSION, self.match.manifest.edition, self.match.shots.first.tolist(), inputs)
         return self.match.folder / layout.CACHE / f"{kind}-{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.npz"
 
     def _counted(self, name: str, items: Iterable[Item], total: int) -> Iterator[Item]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from teamsheet.base.arrays import Ints, Picture, spread
 from teamsheet.base.progress import Progress, Tick, ticker
-from teamsheet.detection import Detections, Detector, Grid, load_detector
+from teamsheet.detection import Detections, Detector
 from teamsheet.detection.crowds import look_closer
 from teamsheet.detection.detections import SURE_SCORE
 from teamsheet.detection.mot_file import MotFile
@@ -20,10 +20,11 @@ from teamsheet.detection.student.model_info import ModelInfo
 from teamsheet.detection.student.samples import TrainingSample, masked_crop
 from teamsheet.detection.surface import Surface
 from teamsheet.detection.tiles import tile_size
-from teamsheet.preprocess.executors.child import run_in_child, run_in_child_with_progress
 from teamsheet.preprocess.executors.executor import Executor, Lazy
 from teamsheet.preprocess.inputs import Inputs
 from teamsheet.preprocess.sampling import SampledFrame, choose_frames, read_frames
+from teamsheet.preprocess.teacher import Teacher
+from teamsheet.runtime.child import run_in_child_with_progress
 from teamsheet.video import Motion
 
 if TYPE_CHECKING:
@@ -50,17 +51,16 @@ class Distillation:
     """A job that fills `folder` with a taught detector."""
 
     inputs: Inputs
-    grid: Grid
+    teacher: Teacher
     detection_frames: int
     """How many the match has."""
     folder: Path
 
     def run(self, executor: Executor, progress: Progress) -> None:
-        """Each step has a process of its own, so that its memory is free again for the next."""
-        label = partial(self._label_frames, executor)
-        samples = run_in_child_with_progress(label, progress) if executor.is_local else label(progress)
+        """Each step that needs torch has a process of its own, so that its memory is free again for the next."""
+        label, needs_torch = partial(self._label_frames, executor), executor.is_local and self.inputs.settings.masks
+        samples = run_in_child_with_progress(label, progress) if needs_torch else label(progress)
         run_in_child_with_progress(partial(self._train, samples), progress)
-        run_in_child(self._convert)
 
     def _label_frames(self, executor: Executor, progress: Progress) -> dict[int, list[TrainingSample]]:
         """The training samples, by frame."""
@@ -71,7 +71,7 @@ class Distillation:
         runs = choose_frames(self.inputs.footage, count, allowed)
         frames = np.concatenate(runs)
         with_masks = frames[spread(len(frames), MASK_SAMPLES if self.inputs.settings.masks else 0)]
-        job = partial(self._label_run, Lazy(self._load_teacher), Lazy(_load_sam), with_masks)
+        job = partial(self._label_run, Lazy(_load_sam), with_masks)
         labelled = executor.map(job, runs, ticker(progress, "Asking the teacher", len(frames)))
         progress("Asking the teacher", len(frames), len(frames))
         return {frame: samples for run in labelled for frame, samples in run.items()}
@@ -92,36 +92,29 @@ class Distillation:
             masks=any(sample.masked_crops for sample in every),
             taught_frames=list(samples),
             teacher=settings.detector,
-            tiles=self.grid,
+            tiles=self.teacher.grid,
         )
         save(network, info, self.folder)
-
-    def _convert(self) -> None:
-        """Loading converts the networks for OpenVINO and caches them, so that the main process needs no torch."""
+        # Loading converts the networks for OpenVINO and caches them, which is quickest while torch is imported.
         Student.load(self.folder, self.inputs.footage.size, self.inputs.footage.fps)
-        if ModelInfo.read(self.folder).masks:
+        if info.masks:
             Segmenter.load(self.folder)
 
     @property
     def _pixels(self) -> int:
         """The size of the student's input. If the teacher's tiles magnify the picture, this grows by as much."""
         size = self.inputs.footage.size
-        return round(PIXELS * np.prod(size) / np.prod(tile_size(size, self.grid)))
+        return round(PIXELS * np.prod(size) / np.prod(tile_size(size, self.teacher.grid)))
 
     @property
     def _box_file(self) -> MotFile | None:
         """The user's box file, if it can be the teacher. It cannot if the ball is wanted, since it has none."""
         return None if self.inputs.settings.ball else self.inputs.box_file
 
-    def _load_teacher(self) -> Detector:
-        return self._box_file or load_detector(self.inputs.settings.detector, self.inputs.footage.size, self.grid)
-
-    def _label_run(
-        self, teacher: Lazy[Detector], sam: "Lazy[Sam]", with_masks: Ints, run: Ints, tick: Tick
-    ) -> dict[int, list[TrainingSample]]:
+    def _label_run(self, sam: "Lazy[Sam]", with_masks: Ints, run: Ints, tick: Tick) -> dict[int, list[TrainingSample]]:
         samples = {}
         for frame in read_frames(self.inputs.footage, run):
-            found, closer = self._ask(teacher(), frame)
+            found, closer = self._ask(self._box_file or self.teacher.detector(), frame)
             sample = self._sample(frame.picture, frame.motion, found)
             if frame.number in with_masks and len(boxes := found.boxes[found.scores > SURE_SCORE]):
                 masked = zip(sam()(frame.picture, boxes), boxes, strict=True)
@@ -139,7 +132,7 @@ class Distillation:
             closer.append(self._sample(part, None, near))
             return near
 
-        if self.inputs.looks_closer(self.grid):
+        if self.inputs.looks_closer(self.teacher.grid):
             found = look_closer(found, frame.picture, search, has_queries=True)
         return found, closer
 

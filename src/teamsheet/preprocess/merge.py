@@ -10,9 +10,9 @@ from teamsheet.appearance import Whitening
 from teamsheet.appearance.colours import COLOURS, STRIPES
 from teamsheet.base.arrays import Floats, Ints, ranges, spread, unit
 from teamsheet.base.errors import TeamsheetError
-from teamsheet.base.files import row_writer
+from teamsheet.base.files import atomic, row_writer
 from teamsheet.base.progress import Progress
-from teamsheet.match import Crops, Settings, Timeline, Tracklets, layout
+from teamsheet.match import Crops, Match, Settings, Timeline, Tracklets, layout
 from teamsheet.match.computed.pictures import picture_scores
 from teamsheet.match.computed.timeline import close_gaps
 from teamsheet.match.settings import COLOURS_AND_TEXTURE
@@ -22,6 +22,7 @@ from teamsheet.preprocess.shots import FrameTraits, describe_shots
 from teamsheet.preprocess.stitching import stitch
 from teamsheet.preprocess.task_pictures import TaskPictures
 from teamsheet.tracking.ball import track_ball
+from teamsheet.video import join_copies
 from teamsheet.video.shot_changes import TRANSITIONS, ShotChange
 
 WHITENING_CROPS = 8000
@@ -35,6 +36,8 @@ class _Source:
     """A chunk that has fragments, and where they go."""
 
     folder: Path
+    first: int
+    """Its first frame."""
     fragments: Tracklets
     crops: Crops
     rows: Ints
@@ -48,14 +51,20 @@ class _Source:
         return CropContents.load(self.folder / CROP_CONTENTS)
 
 
+class NobodyFoundError(TeamsheetError):
+    """The chunks have no tracklet."""
+
+
 def merge_chunks(
-    chunks: Sequence[Path], times: Floats, manifest: Manifest, folder: Path, progress: Progress
+    chunks: Sequence[Path], times: Floats, planned: Ints, match: Match, progress: Progress
 ) -> list[ChunkSummary]:
-    """Write the match's arrays and pictures into `folder`."""
+    """Write the arrays, pictures and working copy of this edition. `planned` are the frames of the finished match."""
+    manifest, folder = match.manifest, match.computed
+    (folder / layout.MEDIA).mkdir(parents=True, exist_ok=True)
     summaries = [ChunkSummary.load(chunk / SUMMARY) for chunk in chunks]
     changes = _merge_shot_changes(summaries)
     cuts = np.array([change.frame for change in changes], np.int64)
-    timeline = _merge_timelines(summaries, cuts, times, manifest.fps)
+    timeline = _merge_timelines(summaries, cuts, times, planned, manifest.fps)
     timeline.save(folder / layout.TIMELINE)
     traits = FrameTraits.join([FrameTraits.load(chunk / TRAITS) for chunk in chunks])
     wipes = cuts[[change.transition == "wipe" for change in changes]]
@@ -64,25 +73,28 @@ def merge_chunks(
         balls = np.concatenate([summary.balls for summary in summaries])
         track_ball(balls[:, 0].astype(np.int64), balls[:, 1:], timeline).save(folder / layout.BALL)
 
-    with_people = [chunk for chunk, summary in zip(chunks, summaries, strict=True) if summary.fragments]
+    with_people = {chunk: int(own.frames[0]) for chunk, own in zip(chunks, summaries, strict=True) if own.fragments}
     fragments = [Tracklets.load(chunk / layout.TRACKLETS) for chunk in with_people]
     tracklets, rows = stitch(summaries, fragments, cuts, manifest)
     if not len(tracklets):
-        raise TeamsheetError(
-            f"Nobody was found in the video of {folder.name}. If it does show people, try --set min_score=0.6, "
+        raise NobodyFoundError(
+            f"Nobody was found in the video of {match.folder.name}. If it does show people, try --set min_score=0.6, "
             "or give another detector's boxes with --detections."
         )
     tracklets.save(folder / layout.TRACKLETS)
     sources = [
-        _Source(chunk, own, Crops.load(chunk / layout.CROPS), own_rows)
+        _Source(chunk, with_people[chunk], own, Crops.load(chunk / layout.CROPS), own_rows)
         for chunk, own, own_rows in zip(with_people, fragments, rows, strict=True)
     ]
     crops, places = _merge_crops(sources)
     crops.save(folder / layout.CROPS)
     _write_features(sources, places, len(crops.frames), manifest.settings, folder / layout.FEATURES)
-    _write_pictures(sources, tracklets, manifest.height, folder / layout.MEDIA, progress)
+    _write_pictures(
+        _not_yet_drawn(sources, manifest), tracklets, manifest.height, match.folder / layout.MEDIA, progress
+    )
     if manifest.settings.masks:
         _write_masks(sources, tracklets, folder / layout.MASKS)
+    _join_working_copy(chunks, summaries, timeline, match.working_copy)
     return summaries
 
 
@@ -106,15 +118,28 @@ def _merge_shot_changes(summaries: list[ChunkSummary]) -> list[ShotChange]:
     return sorted(merged)
 
 
-def _merge_timelines(summaries: list[ChunkSummary], cuts: Ints, times: Floats, fps: float) -> Timeline:
-    """The frames that are left out between two ranges count as a shot of their own."""
+def _merge_timelines(summaries: list[ChunkSummary], cuts: Ints, times: Floats, planned: Ints, fps: float) -> Timeline:
+    """Frames that are left out or still missing count as a shot of their own.
+
+    A frame has the same time in every edition's working copy, so that the tasks' clips stay right.
+    """
     steps, copy_times = np.tile([1.0, 0, 0], (len(times), 1)), np.full(len(times), np.nan)
     for summary in summaries:
         steps[summary.frames[1:] - 1] = summary.camera_steps[1:]
-    frames = np.unique(np.concatenate([summary.frames for summary in summaries]))
-    copy_times[frames - 1] = close_gaps(times, frames, fps)
+    frames = np.concatenate([summary.frames[summary.frames < summary.stop] for summary in summaries])
+    copy_times[frames - 1] = close_gaps(times, planned, fps)[np.searchsorted(planned, frames)]
     range_edges = 1 + np.flatnonzero(np.diff(np.isnan(copy_times)))
     return Timeline.from_steps(times, steps, np.union1d(range_edges, cuts - 1), copy_times)
+
+
+def _join_working_copy(chunks: Sequence[Path], summaries: list[ChunkSummary], timeline: Timeline, path: Path) -> None:
+    """One that would start late gets a still at time 0, since browsers differ on the clock of such a video."""
+    parts = [
+        (chunk / layout.VIDEO, timeline.copy_times[summary.frames[0] - 1 : summary.stop - 1])
+        for chunk, summary in zip(chunks, summaries, strict=True)
+    ]
+    with atomic(path) as scratch:
+        join_copies([(parts[0][0], np.zeros(1))] * bool(parts[0][1][0]) + parts, scratch)
 
 
 def _merge_crops(sources: list[_Source]) -> tuple[Crops, list[Ints]]:
@@ -174,6 +199,11 @@ def _write_masks(sources: list[_Source], tracklets: Tracklets, path: Path) -> No
                 row, first, low = source.rows[fragment], own.first[fragment], own.offsets[fragment]
                 count = min(own.last[fragment], tracklets.last[row]) + 1 - first
                 write(int(tracklets.box_index(row, first)), masks[low : low + count])
+
+
+def _not_yet_drawn(sources: list[_Source], manifest: Manifest) -> list[_Source]:
+    drawn = [stretch for added in (manifest.early if manifest.complete else manifest.early[:-1]) for stretch in added]
+    return [each for each in sources if not any(first <= each.first < last for first, last in drawn)]
 
 
 def _write_pictures(sources: list[_Source], tracklets: Tracklets, height: int, media: Path, progress: Progress) -> None:

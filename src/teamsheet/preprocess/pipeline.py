@@ -1,40 +1,32 @@
-"""Preprocessing from start to end: check the match folder, work on the chunks that are missing, and merge them."""
+"""Preprocessing from start to end: check the match folder, have its editions made, and release each in turn."""
 
 import logging
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import pairwise
 from pathlib import Path
 
-import numpy as np
-
-from teamsheet.base.arrays import Floats, Ints
-from teamsheet.base.files import atomic
-from teamsheet.base.progress import Progress, Tick, silently, stage, ticker
+from teamsheet.base.progress import Progress, silently
 from teamsheet.base.times import clock
 from teamsheet.detection.mot_file import MotFile
-from teamsheet.detection.student.model_info import MODEL_INFO, ModelInfo
 from teamsheet.match import SKIPPED, Match, Settings, layout
 from teamsheet.match.storage.locking import locked
 from teamsheet.match.storage.manifest import Manifest
 from teamsheet.preprocess import resume
-from teamsheet.preprocess.chunk.job import ChunkJob
-from teamsheet.preprocess.executors.executor import Executor, Lazy
+from teamsheet.preprocess.editions import Edition, Unfinished
+from teamsheet.preprocess.executors.executor import Executor
 from teamsheet.preprocess.executors.local import LocalExecutor
 from teamsheet.preprocess.inputs import Inputs
-from teamsheet.preprocess.merge import merge_chunks
-from teamsheet.preprocess.models import check_models, choose_models
-from teamsheet.preprocess.plan import Chunk, plan_chunks
-from teamsheet.preprocess.sampling import choose_frames, read_pictures
+from teamsheet.preprocess.models import check_models
 from teamsheet.runtime.device import on_any_device
-from teamsheet.video import Footage, join_copies
-from teamsheet.video.graphics import Graphic, edges_of, find_graphics
-from teamsheet.video.playback import Playback
+from teamsheet.video import Footage
 
-_GRAPHIC_SAMPLES = 32
-"""Score graphics are looked for on this many frames. Set by hand."""
+_GROWING_FIELDS = ("complete", "early", "detection_frames", "teacher_frames")
+"""What an edition changes in the manifest. Serving may have changed other fields meanwhile."""
+BeforeWork = Callable[[Match | None], None]
+"""Called after the inputs have been checked, if there is work to do. It gets the match that will be replaced."""
 
 log = logging.getLogger(__name__)
 
@@ -45,8 +37,7 @@ class RunOptions:
 
     progress: Progress = silently
     executor: Executor = field(default_factory=LocalExecutor)
-    before_work: Callable[[Match | None], None] | None = None
-    """Called after the inputs have been checked, if there is work to do. It gets the match that will be replaced."""
+    before_work: BeforeWork | None = None
 
 
 def preprocess(
@@ -57,87 +48,55 @@ def preprocess(
     options: RunOptions | None = None,
 ) -> Match:
     """Make a match folder from the videos, or finish one. A folder that was made with other settings is made again."""
-    footage, settings, options = Footage.open(videos), settings or Settings(), options or RunOptions()
+    options = options or RunOptions()
+    with preprocessing(videos, folder, settings or Settings(), detections, options.before_work) as unfinished:
+        for edition in unfinished.editions(options.executor, options.progress) if unfinished else ():
+            release(folder, edition)
+    return Match.open(folder)
+
+
+@contextmanager
+def preprocessing(
+    videos: Sequence[Path], folder: Path, settings: Settings, detections: Path | None, before_work: BeforeWork | None
+) -> Iterator[Unfinished | None]:
+    """Hold the folder's lock for the block, which gets the work that is left, if any."""
+    footage = Footage.open(videos)
     box_file = MotFile.read(detections, len(footage), footage.size) if detections else None
     inputs = Inputs(footage, settings, box_file, folder)
     wanted, found = resume.new_manifest(inputs, detections), resume.existing_manifest(folder)
-    finished = Match(folder, found) if found and found.complete else None
-    if finished is None or resume.differences(folder, finished.manifest, wanted):
-        if finished:
-            on_any_device(partial(check_models, inputs))  # so that a mistyped name does not cost the finished work
-        if options.before_work:
-            options.before_work(finished)
+    replaced = (
+        Match(folder, found) if found and resume.differences(folder, found, wanted) and found.has_tracklets else None
+    )
+    if replaced:
+        on_any_device(partial(check_models, inputs))  # so that a mistyped name does not cost the finished work
+    if before_work and (replaced or not (found and found.complete)):
+        before_work(replaced)
     _warn_of_unused_videos(inputs)
     folder.mkdir(parents=True, exist_ok=True)
     with locked(folder):
         manifest = resume.resume_or_restart(folder, wanted)
-        if not manifest.complete:
-            inputs = replace(inputs, settings=manifest.settings)
-            given = np.unique(box_file.found.frames) if box_file else None
-            chunks = plan_chunks(footage, settings.detections_per_second, given, settings.ranges)
-            on_any_device(partial(_work_on_missing_chunks, chunks, inputs.absolute(), manifest, options))
-            _finish(chunks, inputs, manifest, options.progress)
-        shutil.rmtree(folder / layout.CHUNKS, ignore_errors=True)
-    return Match.open(folder)
+        try:
+            yield None if manifest.complete else Unfinished(replace(inputs, settings=manifest.settings), manifest)
+        finally:
+            if Manifest.read(folder).complete:
+                shutil.rmtree(folder / layout.CHUNKS, ignore_errors=True)
 
 
-def _chunks_folder(folder: Path, manifest: Manifest) -> Path:
-    """Named after the manifest, so that a worker that outlives its command cannot add to a run with other settings."""
-    return folder / layout.CHUNKS / manifest.id
-
-
-def _work_on_missing_chunks(chunks: list[Chunk], inputs: Inputs, manifest: Manifest, options: RunOptions) -> None:
-    place, executor, progress = _chunks_folder(inputs.folder, manifest), options.executor, options.progress
-    if missing := [chunk for chunk in chunks if not (place / chunk.name).exists()]:
-        place.mkdir(parents=True, exist_ok=True)
-        detection_frames, total = sum(len(chunk.detection_frames) for chunk in chunks), sum(map(len, chunks))
-        models = Lazy(choose_models(inputs, detection_frames, executor, progress).load)
-        if executor.is_local:
-            with stage(progress, "Loading models"):
-                models()
-        graphics = _find_graphics(inputs, executor, progress)
-        done = total - sum(map(len, missing))
-        progress("Finding players", done, total)
-        job = ChunkJob(inputs.footage, inputs.settings, models, graphics, place)
-        executor.map(job, missing, ticker(progress, "Finding players", total, done))
-
-
-def _find_graphics(inputs: Inputs, executor: Executor, progress: Progress) -> list[Graphic]:
-    runs = choose_frames(inputs.footage, _GRAPHIC_SAMPLES, inputs.frames)
-    with stage(progress, "Looking for score graphics"):
-        samples = executor.map(partial(_read_edges, inputs.footage), runs, lambda: None)
-    return find_graphics([edges for run in samples for edges in run], inputs.footage.size)
-
-
-def _read_edges(footage: Footage, run: Ints, tick: Tick) -> list[Floats]:
-    return list(map(edges_of, read_pictures(footage, run)))
-
-
-def _finish(chunks: list[Chunk], inputs: Inputs, manifest: Manifest, progress: Progress) -> None:
-    footage, folder, match = inputs.footage, inputs.folder, Match(inputs.folder, manifest)
-    folders = [_chunks_folder(folder, manifest) / chunk.name for chunk in chunks]
-    summaries = merge_chunks(folders, footage.times, manifest, folder, progress)
-    _join_working_copy(match, chunks, folders)
-    footage.save_indices(folder / layout.CACHE)
-    for damage in footage.describe_damage(np.unique(np.concatenate([each.lost for each in summaries]))):
-        log.warning("%s", damage)
-    _warn_of_moved_labels(match)
-
-    taught = folder / layout.DETECTOR
-    teaching = len(ModelInfo.read(taught).taught_frames) if (taught / MODEL_INFO).exists() else 0
-    counts = {
-        "detection_frames": len(np.unique(np.concatenate([each.detection_frames for each in summaries]))),
-        "teacher_frames": teaching + len(np.unique(np.concatenate([each.teacher_frames for each in summaries]))),
-    }
-    manifest.model_copy(update={"complete": True, **counts}).write(folder)
-
-
-def _join_working_copy(match: Match, chunks: list[Chunk], folders: list[Path]) -> None:
-    stops = [min(chunk.last + 1, then.first) for chunk, then in pairwise(chunks)] + [chunks[-1].last + 1]
-    times = [match.timeline.copy_times[chunk.first - 1 : stop - 1] for chunk, stop in zip(chunks, stops, strict=True)]
-    with atomic(match.folder / layout.MEDIA / layout.VIDEO) as copy:
-        join_copies(zip([folder / layout.VIDEO for folder in folders], times, strict=True), copy)
-    Playback.of_copy(match)  # opening it stores its frame index, which later commands would otherwise wait for
+def release(folder: Path, edition: Edition) -> Match:
+    """Make it the folder's match. The edition before it stays, since a command may still be reading that."""
+    before = Manifest.read(folder)
+    manifest = before.model_copy(update={name: getattr(edition.manifest, name) for name in _GROWING_FIELDS})
+    manifest.write(folder)
+    match = Match(folder, manifest)
+    for count in range(1, len(before.early)):
+        earlier = Match(folder, before.model_copy(update={"early": before.early[:count]}))
+        shutil.rmtree(earlier.computed, ignore_errors=True)
+    for warning in edition.warnings:
+        log.warning("%s", warning)
+    if manifest.complete:
+        shutil.rmtree(folder / layout.CHUNKS / manifest.id, ignore_errors=True)
+        _warn_of_moved_labels(match)
+    return match
 
 
 def _warn_of_unused_videos(inputs: Inputs) -> None:

@@ -1,6 +1,6 @@
 """Dividing the footage into chunks, and choosing the frames on which people are detected."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -10,6 +10,7 @@ from teamsheet.base.arrays import Ints
 from teamsheet.base.errors import TeamsheetError
 from teamsheet.base.times import Range, clock
 from teamsheet.match.computed.timeline import frames_in
+from teamsheet.match.storage.manifest import Stretch
 from teamsheet.video import Footage
 
 CHUNK_SECONDS = 10
@@ -18,6 +19,13 @@ _LENGTH_TOLERANCE = 0.3
 """A chunk may be longer or shorter by this share, to start on a key frame or to end with the footage."""
 _FASTEST_FPS = 60
 """Faster footage gets chunks of as many frames as at this rate, which bounds their memory."""
+# These were set by hand.
+_STARTS = (1 / 8, 5 / 8, 3 / 8, 7 / 8)
+"""Early editions grow from these places in the match. They avoid its start and its middle, which often show no play."""
+_FEWEST_EARLY_CHUNKS = 7
+"""A shorter match is finished soon enough."""
+_LARGEST_EARLY_SHARE = 2 / 3
+"""Each early edition is twice the last, up to this share, so that merging them all costs little more than the match."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +40,14 @@ class Chunk:
 
     def __len__(self) -> int:
         return self.last - self.first + 1
+
+    @property
+    def stop(self) -> int:
+        """The frame after the last that is its own."""
+        return self.last + (not self.is_continued)
+
+    def is_in(self, stretches: Iterable[Stretch]) -> bool:
+        return any(first <= self.first and self.last <= last for first, last in stretches)
 
     @property
     def name(self) -> str:
@@ -51,6 +67,25 @@ def plan_chunks(
     if not stretches:
         raise TeamsheetError(f"That --range has none of the video, which ends at {clock(footage.times[-1])}.")
     return [c for run in stretches for c in _plan(footage, int(run[0]), int(run[-1]), detections_per_second, given)]
+
+
+def plan_early_editions(chunks: list[Chunk]) -> list[list[Chunk]]:
+    """The chunks of each, from all over the match."""
+    if len(chunks) < _FEWEST_EARLY_CHUNKS:
+        return []
+    starts = (len(chunks) * np.array(_STARTS)).astype(np.int64)
+    distances = (np.arange(len(chunks))[:, None] - starts) % len(chunks)
+    order = [chunks[at] for at in np.lexsort((distances.argmin(axis=1), distances.min(axis=1)))]
+    return [order[: 2**power] for power in range(1, 1 + int(np.log2(_LARGEST_EARLY_SHARE * len(chunks))))]
+
+
+def stretches_of(chunks: Iterable[Chunk]) -> list[Stretch]:
+    """The runs of neighbours among these chunks, which are in order."""
+    stretches: list[Stretch] = []
+    for chunk in chunks:
+        is_next = stretches and stretches[-1][1] == chunk.first
+        stretches.append((stretches.pop()[0] if is_next else chunk.first, chunk.last))
+    return stretches
 
 
 def _plan(footage: Footage, start: int, end: int, detections_per_second: float, given: Ints | None) -> list[Chunk]:

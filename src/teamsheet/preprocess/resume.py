@@ -87,11 +87,11 @@ def resume_or_restart(folder: Path, wanted: Manifest) -> Manifest:
 def _clear(folder: Path, found: Manifest, wanted: Manifest) -> TrackletIds:
     """Remove what was computed. Returns a range of tracklet ids that this match has never used."""
     used = found.tracklet_ids
-    unused = TrackletIds.for_video(wanted.frames, used.end if found.complete else used.first)
-    found.model_copy(update={"id": new_token(), "complete": False, "tracklet_ids": unused}).write(folder)
+    unused = TrackletIds.for_video(wanted.frames, used.end if found.has_tracklets else used.first)
+    found.model_copy(update={"id": new_token(), "complete": False, "early": [], "tracklet_ids": unused}).write(folder)
     for name in (layout.NAMING, layout.MASKS, layout.BALL):
         (folder / name).unlink(missing_ok=True)
     reused = Path(wanted.settings.detector).resolve() in (folder.resolve(), folder.resolve() / layout.DETECTOR)
-    for name in (layout.CHUNKS, layout.MEDIA, layout.CACHE, *(() if reused else (layout.DETECTOR,))):
+    for name in (layout.CHUNKS, layout.MEDIA, layout.CACHE, layout.SPLITS, *(() if reused else (layout.DETECTOR,))):
         shutil.rmtree(folder / name, ignore_errors=True)
     return unused

@@ -26,14 +26,13 @@ def stitch(
 
     `fragments` and the rows are given chunk by chunk, for the chunks that have any.
     """
-    heads, none = _first_fragments(summaries, cuts), np.empty(0, np.int64)
+    heads, none = _first_fragments(summaries, {*cuts.tolist(), *manifest.seams}), np.empty(0, np.int64)
     first = np.concatenate([none, *(own.first for own in fragments)])
     last = np.concatenate([none, *(own.last for own in fragments)])
     scores = np.concatenate([summary.scores for summary in summaries])
     off_field = np.concatenate([summary.off_field for summary in summaries])
     # A shared frame belongs to the later chunk, so that nobody is on it twice.
-    shared = [before.frames[-1] * (before.frames[-1] == after.frames[0]) for before, after in pairwise(summaries)]
-    last -= last == np.repeat([*shared, 0], [summary.fragments for summary in summaries])
+    last -= last == np.repeat([summary.stop for summary in summaries], [summary.fragments for summary in summaries])
     first_detections = first + np.concatenate([none, *map(_frames_before_detection, fragments)])
     np.maximum.at(last, heads, last.copy())
     np.maximum.at(scores, heads, scores.copy())
@@ -62,12 +61,12 @@ def _frames_before_detection(fragments: Tracklets) -> Ints:
     return detected[np.searchsorted(detected, starts)] - starts
 
 
-def _first_fragments(summaries: Sequence[ChunkSummary], cuts: Ints) -> Ints:
-    """For each fragment of the match, the first fragment of its tracklet."""
+def _first_fragments(summaries: Sequence[ChunkSummary], ends: set[int]) -> Ints:
+    """For each fragment of the match, the first fragment of its tracklet. None is joined on across `ends`."""
     starts = offsets_of([summary.fragments for summary in summaries])
     heads = np.arange(starts[-1])
     for n, (before, after) in enumerate(pairwise(summaries)):
-        overlap = iou(before.exits[:, None], after.entries) * (before.frames[-1] == after.frames[0] not in cuts)
+        overlap = iou(before.exits[:, None], after.entries) * (before.frames[-1] == after.frames[0] not in ends)
         is_best = (overlap == overlap.max(axis=0, initial=0)) & (overlap == overlap.max(axis=1, initial=0)[:, None])
         old, new = np.nonzero(is_best & (overlap > _BOUNDARY_IOU))
         heads[starts[n + 1] + new] = heads[starts[n] + old]

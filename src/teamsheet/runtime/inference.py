@@ -7,7 +7,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +15,9 @@ import numpy as np
 import platformdirs
 from numpy.typing import NDArray
 
+from teamsheet.runtime.child import run_in_child
 from teamsheet.runtime.device import has_cuda, is_arm, is_held_below_bfloat16
+from teamsheet.runtime.quantisation import quantise
 from teamsheet.runtime.threads import cores, parallel_jobs
 
 if TYPE_CHECKING:
@@ -28,26 +30,29 @@ Array = NDArray[Any]
 Network = Callable[[Sequence[Array]], list[Array]]
 Facts = dict[str, Any]
 Build = Callable[[], tuple["torch.nn.Module", Sequence[Array], Facts]]
-"""Returns a torch module, example inputs, and facts about the module to cache with it as JSON."""
+"""Returns a torch module, example inputs, and facts about the module to cache with it as JSON. It must pickle."""
 
 _BINDINGS = threading.Lock()
 """OpenVINO's Python bindings can deadlock when two threads first hand them an array at the same moment."""
 
 
-def load_network(key: object, build: Build) -> tuple[Network, Facts]:
+def load_network(key: object, build: Build, eight_bits: bool = False) -> tuple[Network, Facts]:
     """Return the network that `build` makes, ready to run, and the facts about it.
 
     On a CPU it is converted to OpenVINO once and cached under `key`, so that later runs need no torch and no hub.
+    `eight_bits` is for a network that starts with a ResNet.
     """
     if has_cuda():
         module, _, facts = build()
         return OnTorch(module, "cuda"), facts
     import openvino
 
-    name = hashlib.sha256(repr((key, openvino.__version__, is_arm())).encode()).hexdigest()[:16]
+    eight_bits = eight_bits and not is_arm()  # there OpenVINO only simulates integers, which is slower
+    name = hashlib.sha256(repr((key, openvino.__version__, eight_bits)).encode()).hexdigest()[:16]
     folder = platformdirs.user_cache_path("teamsheet") / name
     if not folder.exists():
-        _convert(build, folder)
+        convert = partial(_convert, build, eight_bits, folder)
+        convert() if "torch" in sys.modules else run_in_child(convert)  # torch's memory would never be given back
     model = _core().read_model(folder / "model.xml")
     return _on_openvino(model), json.loads((folder / "facts.json").read_bytes())
 
@@ -93,7 +98,7 @@ class OnTorch:
                 answer.set_result([output[place].numpy() for output in outputs])
 
 
-def _convert(build: Build, folder: Path) -> None:
+def _convert(build: Build, eight_bits: bool, folder: Path) -> None:
     import openvino
     import torch
 
@@ -102,6 +107,8 @@ def _convert(build: Build, folder: Path) -> None:
         model = openvino.convert_model(
             torch.export.export(module, tuple(map(torch.tensor, example))), input=[x.shape for x in example]
         )
+    if eight_bits:
+        quantise(model, example, partial(_on_openvino, exactly=True))
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         made = Path(scratch, "model")
@@ -123,14 +130,14 @@ def _core() -> Any:
     return openvino.Core()
 
 
-def _on_openvino(source: Any) -> Network:
+def _on_openvino(source: Any, exactly: bool = False) -> Network:
     """Compile a converted model. Each calling thread gets its own request and stream, which maximises throughput."""
     options: dict[str, object] = {
         "NUM_STREAMS": parallel_jobs(),
         "INFERENCE_NUM_THREADS": cores(),
         "ENABLE_CPU_PINNING": False,
     }
-    if is_held_below_bfloat16():
+    if exactly or is_held_below_bfloat16():
         options["INFERENCE_PRECISION_HINT"] = "f32"
     model = _core().compile_model(source, "CPU", options)
     own = threading.local()

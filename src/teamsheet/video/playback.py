@@ -20,16 +20,17 @@ log = logging.getLogger(__name__)
 class Playback:
     footage: Footage
     numbers: Ints
-    """The match's number for each frame of the footage."""
+    """The match's number for each frame of the footage. It is 0 for the still that starts an early edition."""
     scale: Floats
     """Multiply the match's boxes by this to get pixels of this footage."""
     is_source: bool
 
     @classmethod
     def of_copy(cls, match: Match) -> "Playback":
-        footage = Footage.open([match.folder / layout.MEDIA / layout.VIDEO], match.folder / layout.CACHE)
+        footage, times = Footage.open([match.working_copy], match.computed / layout.CACHE), match.timeline.copy_times
+        numbers, has_lead = 1 + np.flatnonzero(~np.isnan(times)), np.nanmin(times) > 0
         scale = np.tile(np.divide(footage.size, (match.manifest.width, match.manifest.height)), 2)
-        return cls(footage, 1 + np.flatnonzero(~np.isnan(match.timeline.copy_times)), scale, is_source=False)
+        return cls(footage, np.append(0, numbers) if has_lead else numbers, scale, is_source=False)
 
     @classmethod
     def best(cls, match: Match, videos: Sequence[Path] = ()) -> "Playback":

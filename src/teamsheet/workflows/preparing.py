@@ -30,6 +30,11 @@ class Job:
     adjust: Adjust
     detections: Path | None = None
 
+    def settings(self) -> Settings:
+        """They start from the folder's own, so that a forgotten option redoes no work."""
+        found = existing_manifest(self.folder)
+        return self.adjust(found.settings if found else Settings())
+
 
 def open_executor(scheduler: str | None, progress: Progress) -> AbstractContextManager[Executor]:
     """The workers of the Dask scheduler at this address, or else this machine's cores."""
@@ -40,20 +45,11 @@ def open_executor(scheduler: str | None, progress: Progress) -> AbstractContextM
     return connect(scheduler, progress)
 
 
-def prepare(
-    job: Job, executor: Executor, progress: Progress, rehearse: Callable[[Progress], None] | None = None
-) -> Match:
-    """Preprocess a match. If there is work to do, `rehearse` is called first, to check what is needed afterwards."""
-
-    def before_work(replaced: Match | None) -> None:
-        if rehearse:
-            rehearse(progress)
-        if replaced:
-            before_preprocessing_again(replaced)
-
-    found = existing_manifest(job.folder)  # start from its settings, so that a forgotten option redoes no work
-    settings = job.adjust(found.settings if found else Settings())
-    return preprocess(job.videos, job.folder, settings, job.detections, RunOptions(progress, executor, before_work))
+def prepare(job: Job, executor: Executor, progress: Progress) -> Match:
+    options = RunOptions(
+        progress, executor, lambda replaced: before_preprocessing_again(replaced) if replaced else None
+    )
+    return preprocess(job.videos, job.folder, job.settings(), job.detections, options)
 
 
 def prepare_season(

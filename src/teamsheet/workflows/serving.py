@@ -1,5 +1,6 @@
 """Serving matches: Label Studio and the backend, started and stopped together."""
 
+import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -27,6 +28,8 @@ from teamsheet.workflows.crops import with_embeddings
 from teamsheet.workflows.naming import open_loop
 from teamsheet.workflows.rosters import GivenRoster, RosterPlan, plan_rosters
 from teamsheet.workflows.splitting import draw_parts
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(eq=False)
@@ -103,11 +106,15 @@ class Serving:
         return self.embedded.invitations(self.matches[0].record.public_url) if self.embedded else []
 
     def wait(self) -> NoReturn:
-        """Block until interrupted, and start the embedded server again whenever it dies."""
+        """Block until interrupted."""
         while True:
-            time.sleep(0.5)
-            if self.embedded:
-                self.embedded.revive()
+            self.tend()
+
+    def tend(self) -> None:
+        """Wait a moment, and start the embedded server again if it has died."""
+        time.sleep(0.5)
+        if self.embedded:
+            self.embedded.revive()
 
 
 @dataclass(frozen=True)
@@ -136,25 +143,39 @@ def serve(
         matches = [Match.open(folder) for folder in dict.fromkeys(folder.resolve() for folder in folders)]
         for match in matches:
             stack.enter_context(locked(match.folder))
-        for plan in plan_rosters(list(map(MatchState.read, matches)), rosters):
-            plan.roster()  # raises for a wrong roster, before the server is started
+            if not match.manifest.complete:
+                log.warning("%s: %s `teamsheet run` serves it and goes on.", match.folder, match.coverage)
+        yield stack.enter_context(serve_locked(matches, rosters, target, method, progress, say))
 
-        studio = target.studio(progress)
-        states = []
-        for match in matches:  # one by one, so that the second of two copies finds the project already claimed
-            states.append(MatchState.read(match))
-            states[-1].attach(claim=True)
-        for state in states:
-            if state.parted:
-                say(f"{state.parted} This one gets a project of its own.")
-        for line in _change_rosters(plan_rosters(states, rosters), studio):
-            say(line)
 
-        with stage(progress, "Learning the players' looks"):
-            prepared = [_to_serve(state, method, progress) for state in states]
-        yield Serving(
-            stack.enter_context(running_backend(prepared, studio, target.listener, progress)), target.embedded
-        )
+@contextmanager
+def serve_locked(
+    matches: Sequence[Match],
+    rosters: Sequence[GivenRoster],
+    target: ServerTarget,
+    method: Method,
+    progress: Progress,
+    say: Callable[[str], None],
+) -> Iterator[Serving]:
+    """The same for a caller that holds their locks."""
+    for plan in plan_rosters(list(map(MatchState.read, matches)), rosters):
+        plan.roster()  # raises for a wrong roster, before the server is started
+
+    studio = target.studio(progress)
+    states = []
+    for match in matches:  # one by one, so that the second of two copies finds the project already claimed
+        states.append(MatchState.read(match))
+        states[-1].attach(claim=True)
+    for state in states:
+        if state.parted:
+            say(f"{state.parted} This one gets a project of its own.")
+    for line in _change_rosters(plan_rosters(states, rosters), studio):
+        say(line)
+
+    with stage(progress, "Learning the players' looks"):
+        prepared = [_to_serve(state, method, progress) for state in states]
+    with running_backend(prepared, studio, target.listener, progress) as served:
+        yield Serving(served, target.embedded)
 
 
 def _change_rosters(plans: Sequence[RosterPlan], studio: Studio) -> list[str]:

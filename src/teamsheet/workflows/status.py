@@ -31,6 +31,8 @@ def status(match: Match) -> dict[str, Any]:
         "fps": manifest.fps,
         "width": manifest.width,
         "height": manifest.height,
+        "preprocessed": match.coverage.share,
+        "missing": list(map(list, match.coverage.missing)),
         "shots": len(match.shots),
         "replays": int(match.shots.replays.sum()),
         "pitch": work.history.pitch and str(work.history.pitch),

@@ -28,6 +28,8 @@ log = logging.getLogger(__name__)
 def up_to_date(match: Match, progress: Progress = silently) -> MatchState:
     """Fetch any new labels from Label Studio, and return the match's state. It warns if some may be missing."""
     state = MatchState.read(match)
+    if not match.manifest.complete:
+        log.warning("%s", match.coverage)
     if state.parted:
         log.warning("%s Labels given there since are not in this folder.", state.parted)
     elif state.record.url is not None and (not state.record.embedded or may_have_news(state.record)):

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -99,10 +100,12 @@ class Segmenter:
 
 
 def _load_head(folder: Path, head: str, example: Sequence[inference.Array]) -> inference.Network:
-    def build() -> Any:
-        from teamsheet.detection.student.weights import load_head
-
-        return load_head(folder, head), example, {}
-
     weights = hashlib.sha256((folder / WEIGHTS).read_bytes()).hexdigest()
-    return inference.load_network((weights, head, [x.shape for x in example]), build)[0]
+    key = (weights, head, [x.shape for x in example])
+    return inference.load_network(key, partial(_build, folder, head, example), eight_bits=True)[0]
+
+
+def _build(folder: Path, head: str, example: Sequence[inference.Array]) -> Any:
+    from teamsheet.detection.student.weights import load_head
+
+    return load_head(folder, head), example, {}

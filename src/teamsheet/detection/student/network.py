@@ -38,7 +38,6 @@ class Network(nn.Module):
     def __init__(self, classes: int, pretrained: bool) -> None:
         super().__init__()
         self.trunk = load_timm(STUDENT_TRUNK, pretrained, features_only=True, out_indices=(1, 2))
-        self.peaks = nn.Buffer(torch.ones(len(self.quantisable())))
         self.fine = _block(64, WIDTH // 2, stride=2)
         self.mix = _block(128 + WIDTH // 2 + 2, WIDTH, kernel=1)
         self.coarse = nn.Sequential(_block(WIDTH, WIDTH, stride=2), _block(WIDTH, WIDTH))
@@ -55,11 +54,6 @@ class Network(nn.Module):
         self.mask_fine = nn.Sequential(_block(48 + 64, 32, kernel=1), _block(32, 32), _block(32, 16))
         self.mask_pixels = _block(3, 8, stride=2)
         self.mask_outputs = nn.Sequential(_block(16 + 8, 16), nn.Conv2d(16, 1, 3, padding=1))
-
-    def quantisable(self) -> dict[str, nn.Conv2d]:
-        """The trunk's convolutions that follow a ReLU, and so can work in unsigned integers."""
-        found = self.trunk.named_modules()
-        return {name: part for name, part in found if isinstance(part, nn.Conv2d) and name.startswith("layer")}
 
     def forward(self, pictures: torch.Tensor, motion: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
         """For each cell: an objectness logit, the distances to the box's four sides in pixels, and class logits."""

@@ -9,7 +9,6 @@ from torch.nn import functional
 
 from teamsheet.base.progress import Progress
 from teamsheet.detection.student.network import Network
-from teamsheet.detection.student.quantisation import measure_peaks
 from teamsheet.detection.student.samples import Batch, TrainingSample, draw_batch, draw_masked_crops
 from teamsheet.runtime.pytorch import best_device, mixed_precision
 
@@ -75,8 +74,6 @@ def train(samples: Sequence[TrainingSample], classes: int, config: TrainConfig, 
         schedule.step()
         progress("Teaching the detector", step + 1, config.steps)
     trained: Network = network.cpu().eval()
-    batch = draw_batch(samples, 2 * PATCHES, config.augmentation, random)
-    measure_peaks(trained, torch.from_numpy(batch.pictures), torch.from_numpy(batch.motion))
     return trained
 
 

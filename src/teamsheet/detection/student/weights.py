@@ -9,8 +9,6 @@ from torch import nn
 from teamsheet.base.files import atomic, write_text
 from teamsheet.detection.student.model_info import MODEL_INFO, WEIGHTS, ModelInfo
 from teamsheet.detection.student.network import Network
-from teamsheet.detection.student.quantisation import quantise_trunk
-from teamsheet.runtime.device import has_cuda, is_arm
 from teamsheet.runtime.hub import loading
 
 
@@ -38,7 +36,7 @@ def load_head(folder: Path, head: str) -> nn.Module:
     """Load the network as a module that runs one of its heads. `head` is "boxes" or "masks"."""
     network = Network(len(ModelInfo.read(folder).classes), pretrained=False)
     with loading(str(folder)):
-        network.load_state_dict(safetensors.torch.load_file(folder / WEIGHTS))
-    if not (has_cuda() or is_arm()):  # on Arm, OpenVINO only simulates integers, which is slower
-        quantise_trunk(network)
+        weights = safetensors.torch.load_file(folder / WEIGHTS)
+        weights.pop("peaks", None)  # 0.1.0 stored the trunk's ranges too
+        network.load_state_dict(weights)
     return _Head(network, head).eval()

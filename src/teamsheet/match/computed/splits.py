@@ -1,11 +1,14 @@
 """Splitting a tracklet that shows two people.
 
 The split point and the ids of the parts are computed from that tracklet alone. So a split need not be stored: it exists
-for as long as the labels require it, and a part has the same id every time.
+for as long as the labels require it, and a part has the same id every time. `EarlySplits` is the exception.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, fields
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,6 +17,7 @@ from numpy.typing import NDArray
 from teamsheet.base.arrays import Floats, Ints, ranges, unit
 from teamsheet.base.boxes import centres
 from teamsheet.base.errors import TeamsheetError
+from teamsheet.base.files import write_text
 from teamsheet.match.computed.ids import MAX_SPLIT_DEPTH, TrackletIds
 from teamsheet.match.computed.tracklets import Crops, Tracklets
 
@@ -41,6 +45,26 @@ class _Span:
     crops: range
 
 
+@dataclass(frozen=True)
+class EarlySplits:
+    """Features are adapted again as a match grows, which could move a split. So one in an early edition is stored."""
+
+    folder: Path
+    is_growing: bool
+
+    def frame(self, tracklet: int, find: Callable[[], int]) -> int:
+        """The first frame of the tracklet's second part."""
+        path = self.folder / f"{tracklet}.txt"
+        with suppress(FileNotFoundError):
+            return int(path.read_text())
+        frame = find()
+        if self.is_growing:
+            with suppress(OSError):  # a read-only folder cannot grow either
+                self.folder.mkdir(exist_ok=True)
+                write_text(path, str(frame))
+        return frame
+
+
 @dataclass(frozen=True, eq=False)
 class Splitter:
     """The whole tracklets, and every part that they could be split into."""
@@ -49,6 +73,7 @@ class Splitter:
     tracklets: Tracklets
     crops: Crops
     features: Floats
+    early: EarlySplits | None = None
 
     def __contains__(self, tracklet: int) -> bool:
         return self.whole_row(tracklet) is not None
@@ -79,7 +104,8 @@ class Splitter:
         if len(ancestors) > MAX_SPLIT_DEPTH or not (parts := self.parts(ancestors[0])):
             raise TeamsheetError(f"This match has no tracklet {tracklet}.")
         whole = self.span(ancestors[0])
-        crop, frame = self._change(whole)
+        frame = self.early.frame(ancestors[0], partial(self._change, whole)) if self.early else self._change(whole)
+        crop = whole.crops[np.searchsorted(self.crops.frames[whole.crops.start : whole.crops.stop], frame)]
         if tracklet == parts[0]:
             return _Span(whole.row, range(whole.frames.start, frame), range(whole.crops.start, crop))
         return _Span(whole.row, range(frame, whole.frames.stop), range(crop, whole.crops.stop))
@@ -114,8 +140,8 @@ class Splitter:
             crops,
         )
 
-    def _change(self, span: _Span) -> tuple[int, int]:
-        """Find the second person's first crop and frame, where the mean features before and after differ most."""
+    def _change(self, span: _Span) -> int:
+        """Find the second person's first frame, where the mean features before and after differ most."""
         own = slice(span.crops.start, span.crops.stop)
         sums = np.cumsum(unit(self.features[own].astype(np.float64)), axis=0)
         before, frames = np.arange(1, len(sums))[:, None], self.crops.frames[own]
@@ -126,6 +152,4 @@ class Splitter:
         between = np.arange(frames[at], frames[at + 1] + 1)
         boxes = self.tracklets.boxes[self.tracklets.box_index(np.array(span.row), between)]
         jumps = np.linalg.norm(np.diff(centres(boxes), axis=0), axis=1) / boxes[0, 3]
-        return span.crops[at + 1], int(
-            between[1 + (jumps - _OFF_CENTRE_PENALTY * np.abs(np.linspace(-1, 1, len(jumps)))).argmax()]
-        )
+        return int(between[1 + (jumps - _OFF_CENTRE_PENALTY * np.abs(np.linspace(-1, 1, len(jumps)))).argmax()])

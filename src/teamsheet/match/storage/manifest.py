@@ -15,6 +15,8 @@ from teamsheet.match.storage.migration import FORMAT_VERSION, read_stored
 
 Token = Annotated[str, Field(pattern="^[0-9a-f]{12}$")]
 """A random id. Its form is checked on reading, because it is used in file names."""
+Stretch = tuple[int, int]
+"""The first frame of a run of chunks, and the last, which it shares with any chunk that follows."""
 
 
 class InputFile(BaseModel, frozen=True):
@@ -54,10 +56,27 @@ class Manifest(BaseModel, frozen=True):
     settings: Settings
     tracklet_ids: TrackletIds
     complete: bool = False
+    early: list[list[Stretch]] = []
+    """The stretches that each early edition added. An early edition is the part of the match that could be labelled
+    while preprocessing went on."""
     detection_frames: int = 0
     """How many frames were searched for people."""
     teacher_frames: int = 0
     """How many frames the large detector searched, including those that it labelled for training the student."""
+
+    @property
+    def has_tracklets(self) -> bool:
+        return self.complete or bool(self.early)
+
+    @property
+    def edition(self) -> str:
+        """Changes whenever the match grows, too."""
+        return self.id if self.complete else f"{self.id}-{len(self.early)}"
+
+    @property
+    def seams(self) -> list[int]:
+        """No tracklet is joined across these frames, so that one which could be labelled never changes."""
+        return [frame for added in self.early for stretch in added for frame in stretch]
 
     @classmethod
     def read(cls, folder: Path) -> "Manifest":

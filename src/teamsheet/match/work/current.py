@@ -19,9 +19,14 @@ class Work:
     """The labels as they apply to the match's current tracklets. Its methods record changes in the history."""
 
     def __init__(self, history: History, splitter: Splitter) -> None:
-        self.history, self._splitter = history, splitter
+        self.history = history
+        self.apply_to(splitter)
+
+    def apply_to(self, splitter: Splitter) -> None:
+        self._splitter = splitter
         # Deleted labels are placed too, so that a label on a part stays there after the "mixed" label is deleted.
-        self._placements = place(list(history.labels_ever.values()), splitter)
+        self._placements = place(list(self.history.labels_ever.values()), splitter)
+        self._forget_cached()
 
     @property
     def roster(self) -> Roster | None:
@@ -96,7 +101,7 @@ class Work:
     def take(self, step: Step) -> None:
         self.history.append(step)
         if any(label.key in self._placements or label.tracklet not in self._splitter for label in step.added):
-            self._placements = place(list(self.history.labels_ever.values()), self._splitter)
+            self.apply_to(self._splitter)
         else:  # new labels on present tracklets, as in every submit
             self._placements |= {label.key: {label.tracklet: label.anchors} for label in step.added}
         self._forget_cached()

@@ -142,11 +142,11 @@ class SettledLabels:
     digest: str
 
 
-def digest(labels: Iterable[Label], roster: Roster, replays: Sequence[tuple[int, int]] = ()) -> str:
-    """A hash of all that names depend on, to tell whether a stored naming is current."""
+def digest(labels: Iterable[Label], roster: Roster, others: Sequence[object] = ()) -> str:
+    """A hash of these and of anything else that names depend on, to tell whether a stored naming is current."""
     answers = [
         (x.tracklet, x.answer, x.origin, x.confidence, x.outdated, x.confirmed)
         for x in sorted(labels, key=lambda x: x.precedence)
     ]
     players = [(player.id, player.number, player.team, player.role, player.on, player.off) for player in roster]
-    return hashlib.sha256(repr((answers, players, *replays)).encode()).hexdigest()[:16]
+    return hashlib.sha256(repr((answers, players, *others)).encode()).hexdigest()[:16]

@@ -11,7 +11,7 @@ from teamsheet.label_config.helper_data import HELPER, box_files, helper_page
 from teamsheet.match import Match, layout
 
 _STAMP = ".published"
-"""The file that holds the manifest id of the preprocessing run that the pictures come from."""
+"""The file that holds the edition that the media come from. It starts with the manifest id of their preprocessing."""
 
 
 @dataclass(frozen=True)
@@ -22,14 +22,18 @@ class Media:
         """Link or copy the match's media into the folder, and remove any from an earlier preprocessing run."""
         self.folder.mkdir(parents=True, exist_ok=True)
         stamp, source = self.folder / _STAMP, match.folder / layout.MEDIA
-        if not stamp.exists() or stamp.read_text() != match.manifest.id:
-            for former in (*self.folder.glob("*.jpg"), self.folder / layout.VIDEO):
+        published, edition = stamp.read_text() if stamp.exists() else "", match.manifest.edition
+        if not published.startswith(match.manifest.id):
+            for former in self.folder.glob("*.jpg"):
                 former.unlink(missing_ok=True)
+        present = {entry.name for entry in os.scandir(self.folder)}
+        self.add_all(sorted(path for path in source.glob("*.jpg") if path.name not in present))
+        if published != edition or layout.VIDEO not in present:
             for name, boxes in box_files(match.with_parts(())):
                 self.write_json(name, boxes)
-        present = {entry.name for entry in os.scandir(self.folder)}
-        self.add_all(source / name for name in sorted(each.name for each in os.scandir(source)) if name not in present)
-        stamp.write_text(match.manifest.id)
+            (self.folder / layout.VIDEO).unlink(missing_ok=True)
+            self.add_all([match.working_copy])
+        stamp.write_text(edition)
         (self.folder / HELPER).write_text(helper_page(), encoding="utf-8")
 
     def add_all(self, paths: Iterable[Path]) -> None:

@@ -47,6 +47,7 @@ class StoredPredictions:
         """The negative score of each task that is to be asked next."""
         self._guesses: dict[int, Stored] = {}
         """The model's current answer and confidence for each task."""
+        self._by_tracklet: dict[int, Stored] = {}
         self._unchecked: set[int] = set()
         """The tasks that may be out of date. Only these are compared, so that an idle backend does no work."""
         self._imports_quickly = True
@@ -66,9 +67,15 @@ class StoredPredictions:
     def aim_at(self, naming: Naming) -> None:
         """Make this naming's guesses the predictions that the tasks should have. It writes nothing yet."""
         guesses = zip(naming.guesses.tolist(), naming.confidences.round(3).tolist(), strict=True)
-        by_tracklet = dict(zip(naming.ids.tolist(), guesses, strict=True))
+        by_tracklet = self._by_tracklet = dict(zip(naming.ids.tolist(), guesses, strict=True))
         self._guesses = {task: by_tracklet[t] for task, t in self._project.tracklets.items() if t in by_tracklet}
         self._questions, self._unchecked = {}, set(self._guesses)
+
+    def add(self, tasks: Collection[int]) -> None:
+        """These tasks have been made since `aim_at`, and have no prediction."""
+        self._ids |= {task: [] for task in tasks}
+        self._guesses |= {task: self._by_tracklet[self._project.tracklets[task]] for task in tasks}
+        self._unchecked.update(tasks)
 
     def pulled(self, task: int) -> None:
         """Note that Label Studio has called /predict for this task, and so will store another prediction for it."""

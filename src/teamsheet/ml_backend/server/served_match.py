@@ -65,6 +65,8 @@ class ServedMatch:
         self.match, self._state, self._loop = given.state.match, given.state, given.loop
         self._studio, self._address, self._draw_parts = studio, address, given.draw_parts
         self.probe = Probe()
+        self.preprocessed = self.match.coverage.share
+        """The share of the match that the screen says is done."""
         self.needs_check = threading.Event()
         """Set when the project may have changed in a way that no webhook describes."""
         self.project_id: int | None = None
@@ -151,7 +153,7 @@ class ServedMatch:
                 work = self._state.work
                 work.take(step := make_step(work.history))
                 if work.roster and (work.roster != self._loop.roster or step.shots is not None):
-                    self.match = self._state.match = Match.open(self.match.folder)
+                    self.match = self._state.match = Match(self.match.folder, self.match.manifest)
                     self._set_serving(None)
                     self._loop, self._publisher = (
                         Loop(self.match, work.roster, self._loop.settings, self._loop.plugins),
@@ -162,6 +164,28 @@ class ServedMatch:
             if self._publisher is None:
                 self.set_up()
         self._push_all(silently)
+
+    def grow(self, match: Match, draw_parts: DrawParts) -> None:
+        """Go on with this later edition. Labelling continues while its encoder is trained."""
+        before = self._loop
+        loop = Loop(match, before.roster, before.settings, before.plugins)
+        loop.set_labels(self._trained.labels)
+        loop.suggest()  # so that all that depends on no label is computed before the lock is taken
+        with self._syncing:
+            if self._publisher:
+                self._publisher.publish_media(match)
+            with self._labelling:
+                if self._loop is not before:  # a step has changed the roster or the shots
+                    match = Match(match.folder, match.manifest)
+                    loop = Loop(match, self._loop.roster, before.settings, before.plugins)
+                self.match = self._state.match = match
+                self._state.work.apply_to(match.splitter)
+                self._loop, self._draw_parts, self._may_need_push = loop, draw_parts, True
+                self.preprocessed = max(self.preprocessed, match.coverage.share)
+                self._trained = self._retrain()
+                if self._publisher:
+                    self._publisher.grow(loop, draw_parts)
+                self._retrain_and_show()
 
     def summary(self) -> ProjectSummary | None:
         """The project's summary, or None if the project has to be set up again."""
@@ -312,7 +336,8 @@ class ServedMatch:
             changed = set(self._shown.labels) ^ set(self._trained.labels) if self._shown else ()
             answered = {label.tracklet for label in changed}
             annotators = max(1, len(_recently_seen(self._annotators)))
-            self._publisher.show(_recently_seen(self._on_screen), annotators, answered if len(answered) == 1 else ())
+            on_screen = _recently_seen(self._on_screen)
+            self._publisher.show(on_screen, annotators, answered if len(answered) == 1 else (), self.preprocessed)
             self._shown = self._trained
             if self._serving and not self._serving.backlog:
                 self._set_serving(Serving(backlog=1))  # a placeholder until `refresh_some` has counted the backlog

@@ -23,6 +23,8 @@ class ChunkSummary(Arrays):
     """The small arrays, which merging holds for all chunks at once."""
 
     frames: Ints
+    stop: Ints
+    """The frame after the last that is its own. The frame that two chunks share is the later one's."""
     camera_steps: Floats
     """For each of those frames, the scale, x and y that take its pixels to those of the frame before."""
     shot_changes: Ints

@@ -103,7 +103,7 @@ class FramePass:
     def run(self, chunk: Chunk, copy: Path, tick: Tick) -> ChunkObservations:
         """`copy` is where the chunk's part of the working copy goes."""
         footage, models, shots = self.footage, self.models, ShotFinder()
-        detect = SpotCheckedDetector(models.teacher, models.student, models.looks_closer)
+        detect = SpotCheckedDetector(models.teacher, models.student, models.looks_closer, models.close_up_teacher)
         seen = ChunkObservations(chunk.first, footage.size, footage.fps, footage.times[chunk.first - 1 : chunk.last])
         wanted = set((chunk.detection_frames - chunk.first).tolist())
         last = min(chunk.last + round(CONTEXT_SECONDS * footage.fps) * chunk.is_continued, len(footage))

@@ -48,7 +48,7 @@ class ChunkJob:
         with atomic(folder / layout.VIDEO) as copy:
             seen = FramePass(self.footage, models, self.graphics).run(chunk, copy, tick)
         fragments = find_fragments(seen, settings)
-        _summarise(seen, fragments).save(folder / SUMMARY)
+        _summarise(chunk, seen, fragments).save(folder / SUMMARY)
         FrameTraits.join(seen.traits).save(folder / TRAITS)
         if not fragments.members:
             return
@@ -62,11 +62,12 @@ class ChunkJob:
         describe_and_draw(tracklets, crops, rows, seen, models).save(folder / CROP_CONTENTS)
 
 
-def _summarise(seen: ChunkObservations, fragments: Fragments) -> ChunkSummary:
+def _summarise(chunk: Chunk, seen: ChunkObservations, fragments: Fragments) -> ChunkSummary:
     firsts, lasts = np.array([(own[0], own[-1]) for own in fragments.members], np.int64).reshape(-1, 2).T
     changes = [(each.frame, each.start, each.stop, TRANSITIONS.index(each.transition)) for each in seen.shot_changes]
     return ChunkSummary(
         frames=seen.first + np.arange(len(seen.times)),
+        stop=np.array(chunk.stop),
         camera_steps=seen.camera_steps,
         shot_changes=np.array(changes, np.int64).reshape(-1, 4) + np.array([seen.first] * 3 + [0]),
         lost=seen.first + np.array(seen.lost, np.int64),

@@ -1,1 +1,1 @@
-"""Where jobs run: on this machine's cores, on a Dask cluster, or in a child process."""
+"""Where jobs run: on this machine's cores, or on a Dask cluster."""

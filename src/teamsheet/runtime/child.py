@@ -8,7 +8,8 @@ import pickle
 import subprocess
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import TypeVar
 
@@ -33,26 +34,45 @@ def _ignoring_progress(job: Callable[[], Outcome], progress: Progress) -> Outcom
 
 
 def run_in_child_with_progress(job: Callable[[Progress], Outcome], progress: Progress) -> Outcome:
+    with iterating_in_child(partial(_once, job), progress) as outcomes:
+        return next(outcomes)
+
+
+def _once(job: Callable[[Progress], Outcome], progress: Progress) -> Iterator[Outcome]:
+    yield job(progress)
+
+
+@contextmanager
+def iterating_in_child(job: Callable[[Progress], Iterator[Outcome]], progress: Progress) -> Iterator[Iterator[Outcome]]:
+    """The child is killed when the block ends. Its progress is reported while any one thread reads its outcomes."""
     command = [sys.executable, "-P", "-c", f"import {__name__} as child; child.serve()"]
     has_cuda()  # if the GPU is unusable, say so once here, and not in each child
     with start_child(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
-        assert child.stdin and child.stdout
         try:
-            pickle.dump(job, child.stdin)
-            child.stdin.close()
-            while "step" in (message := pickle.load(child.stdout)):
-                progress(*message["step"])
-        except (EOFError, BrokenPipeError):
-            raise TeamsheetError(
-                f"A step of preprocessing {describe_end(child.wait())}. The same command resumes, and with "
-                "--set teach=never it needs the least memory."
-            ) from None
+            yield _outcomes(child, job, progress)
         finally:
             child.kill()
-    if "error" in message:
-        raise message["error"]
-    outcome: Outcome = message["outcome"]
-    return outcome
+
+
+def _outcomes(
+    child: subprocess.Popen[bytes], job: Callable[[Progress], Iterator[Outcome]], progress: Progress
+) -> Iterator[Outcome]:
+    assert child.stdin and child.stdout
+    try:
+        with child.stdin:
+            pickle.dump(job, child.stdin)
+        while message := pickle.load(child.stdout):
+            if "error" in message:
+                raise message["error"]
+            if "step" in message:
+                progress(*message["step"])
+            else:
+                yield message["outcome"]
+    except (EOFError, BrokenPipeError):
+        raise TeamsheetError(
+            f"A step of preprocessing {describe_end(child.wait())}. The same command resumes, and with "
+            "--set teach=never it needs the least memory."
+        ) from None
 
 
 def serve() -> None:
@@ -66,7 +86,9 @@ def serve() -> None:
         replies.flush()
 
     try:
-        reply(outcome=pickle.load(sys.stdin.buffer)(lambda *step: reply(step=step)))
+        for outcome in pickle.load(sys.stdin.buffer)(lambda *step: reply(step=step)):
+            reply(outcome=outcome)
+        reply()
     except (TeamsheetError, OSError) as error:
         reply(error=TeamsheetError(explain(error)))
     except Exception as error:  # the parent falls back to the CPU, if it was the card's
