@@ -76,7 +76,8 @@ def _outline(picture: Picture, people: Floats) -> tuple[Floats, float]:
         cv2.rectangle(is_bare, box, [0], cv2.FILLED)
     roughness = _brightest(cv2.morphologyEx(small, cv2.MORPH_GRADIENT, _square(3)))
     smooth = ((roughness <= _MAX_ROUGHNESS) & (_brightest(small) >= _MIN_BRIGHTNESS)).astype(np.uint8) * is_bare
-    colours = np.asarray(small // (256 // _COLOUR_LEVELS), np.intp) @ _COLOUR_LEVELS ** np.arange(3)
+    red, green, blue = cv2.split(small // (256 // _COLOUR_LEVELS))
+    colours = (red + _COLOUR_LEVELS * green).astype(np.intp) + _COLOUR_LEVELS**2 * blue.astype(np.intp)
     smooth_counts = np.bincount(colours.ravel(), cv2.morphologyEx(smooth, cv2.MORPH_OPEN, _square(2)).ravel())
     has_its_colour = (smooth_counts > _MIN_SMOOTH_SHARE * np.bincount(colours.ravel()))[colours]
     patches = (cv2.blur(has_its_colour.astype(np.float32), (_PATCH, _PATCH)) > _MIN_DENSITY).astype(np.uint8)
@@ -87,7 +88,8 @@ def _outline(picture: Picture, people: Floats) -> tuple[Floats, float]:
     is_surface = shares >= max(_MIN_AREA, _MIN_SHARE_OF_LARGEST * shares.max())
     if not is_surface.any():
         return np.empty((0, 2), np.float32), 0
-    hull = cv2.convexHull(cv2.findNonZero(is_surface[np.asarray(regions, np.intp)].astype(np.uint8)))[:, 0]
+    mask = is_surface.astype(np.uint8)[np.asarray(regions, np.intp)]
+    hull = cv2.convexHull(np.concatenate(cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]))[:, 0]
     return ((hull + 1 / 2) * scale).astype(np.float32), float(shares[is_surface].sum())
 
 

@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 
 def draw_tag(text: str, colour: Colour, height: int) -> Picture:
-    letters = [(letter, ImageFont.truetype(_font_with(letter), round(0.75 * height))) for letter in text]
+    letters = [(letter, _sized(_font_with(letter), round(0.75 * height))) for letter in text]
     # Draw the text in one go, so that scripts such as Arabic can join their letters.
     if len({font.path for _, font in letters}) == 1:
         letters = [(text, letters[0][1])]
@@ -29,9 +29,19 @@ def draw_tag(text: str, colour: Colour, height: int) -> Picture:
 def stamp(picture: Picture, tag: Picture, middle: float, bottom: float) -> None:
     """Draw the tag centred above the point (`middle`, `bottom`), moved if necessary to stay inside the picture."""
     tag = tag[: picture.shape[0], : picture.shape[1]]
-    left = int(np.clip(middle - tag.shape[1] / 2, 0, picture.shape[1] - tag.shape[1]))
-    top = int(np.clip(bottom - tag.shape[0], 0, picture.shape[0] - tag.shape[0]))
+    left, top = corner_for(tag.shape, picture.shape, middle, bottom)
     picture[top : top + tag.shape[0], left : left + tag.shape[1]] = tag
+
+
+def corner_for(tag: tuple[int, ...], picture: tuple[int, ...], middle: float, bottom: float) -> tuple[int, int]:
+    """The left and top at which `stamp` draws, given the two shapes."""
+    left, top = min(middle - tag[1] / 2, picture[1] - tag[1]), min(bottom, picture[0]) - tag[0]
+    return int(max(left, 0)), int(max(top, 0))
+
+
+@functools.cache
+def _sized(font: str, size: int) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(font, size)
 
 
 @functools.cache

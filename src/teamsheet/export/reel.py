@@ -17,11 +17,11 @@ from teamsheet.base.files import atomic
 from teamsheet.export.colours import team_colours
 from teamsheet.export.lettering import draw_tag, stamp
 from teamsheet.export.result import Result
-from teamsheet.export.video import pictures
+from teamsheet.export.video import decoded_frames
 from teamsheet.match import Track
 from teamsheet.match.computed.timeline import close_gaps
 from teamsheet.runtime.threads import cores
-from teamsheet.video import Encoder
+from teamsheet.video import Encoder, to_picture
 from teamsheet.video.playback import open_playback
 
 SIZE = (854, 480)
@@ -77,7 +77,8 @@ def write(result: Result, folder: Path) -> None:
             reels.append(_Reel(encoder, boxes, views, close_gaps(times, track.frames, fps), tag))
         busy = np.unique(np.concatenate([result.frames[:0], *(track.frames for track in result.tracks.values())]))
         pool = stack.enter_context(ThreadPoolExecutor(cores()))
-        for frame, picture in pictures(replace(result, frames=busy), playback, size):
+        for frame, decoded in decoded_frames(replace(result, frames=busy), playback):
+            picture = np.ascontiguousarray(to_picture(decoded, size))
             list(pool.map(partial(_Reel.add, frame=frame, picture=picture, time=result.clock_text(frame)), reels))
 
 

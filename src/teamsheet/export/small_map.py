@@ -7,7 +7,7 @@ import numpy as np
 
 from teamsheet.base.arrays import Picture
 from teamsheet.export.colours import Colour, text_colour
-from teamsheet.export.lettering import stamp
+from teamsheet.export.canvas import Canvas, to_sprite
 from teamsheet.export.result import Result
 from teamsheet.pitch.drawing import Plan
 
@@ -24,7 +24,7 @@ class SmallMap:
         width = min(size[0], 2 * size[1] * np.divide(*self._plan.extent)) * _SHARE
         self._background = self._plan.picture(max(round(width), 1))
 
-    def draw(self, picture: Picture, frame: int) -> None:
+    def draw(self, canvas: Canvas, frame: int) -> None:
         """Only where the camera is known."""
         if np.isnan(self._metres.cameras.parameters[frame - 1, 0]):
             return
@@ -36,4 +36,4 @@ class SmallMap:
                 own = radius if id in self._colours else (radius + 1) // 2
                 cv2.circle(drawn, centre, own + 1, text_colour(colour), cv2.FILLED, cv2.LINE_AA)
                 cv2.circle(drawn, centre, own, colour, cv2.FILLED, cv2.LINE_AA)
-        stamp(picture, drawn, picture.shape[1], picture.shape[0])
+        canvas.stamp(to_sprite(drawn), canvas.frame.width, canvas.frame.height)

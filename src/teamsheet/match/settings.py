@@ -26,7 +26,7 @@ class PreprocessSettings(BaseModel, frozen=True, extra="forbid", ser_json_inf_na
     tiles: str = Field(default="auto", pattern="^(auto|[1-8]x[1-8])$")
     """Columns and rows of tiles, such as 3x2. More tiles find smaller people, but each costs a detector pass."""
     shortcuts: bool = True
-    """Run the default detector in 8-bit integers, and with fewer pixels on close-ups. Off takes about twice as long."""
+    """Run the default detector in 8-bit integers, and with fewer pixels where people are large. Off is far slower."""
     teach: Literal["auto", "always", "never"] = "auto"
     """Whether to train a small detector (the student) on the boxes of the large one (the teacher). `auto` does so if
     the video is long enough for that to save time."""

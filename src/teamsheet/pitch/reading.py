@@ -1,8 +1,7 @@
 """Reading views from a match's working copy."""
 
-from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from itertools import starmap
 from typing import TypeVar
@@ -13,7 +12,7 @@ import numpy as np
 from teamsheet.base.arrays import Ints, Picture, spread
 from teamsheet.match import Match
 from teamsheet.pitch.views import PIXELS, View
-from teamsheet.runtime.threads import parallel_jobs
+from teamsheet.runtime.threads import in_order, parallel_jobs
 from teamsheet.video import fit, to_picture
 from teamsheet.video.graphics import Graphic, edges_of, find_graphics
 from teamsheet.video.playback import Playback
@@ -73,11 +72,11 @@ class ViewReader:
 
     def _map(self, function: Callable[[int, av.VideoFrame], Made], frames: Ints) -> Iterator[Made]:
         """In order. The stretches between the copy's key frames are decoded side by side."""
-        starts, pending = self._playback.decoding_starts(frames)[0], deque[Future[list[Made]]]()
+        runs = np.split(frames, 1 + np.flatnonzero(np.diff(self._playback.decoding_starts(frames)[0])))
+
+        def decode(run: Ints) -> list[Made]:
+            return list(starmap(function, self._playback.frames(run)))
+
         with ThreadPoolExecutor(parallel_jobs()) as pool:
-            for run in np.split(frames, 1 + np.flatnonzero(np.diff(starts))):
-                pending.append(pool.submit(list, starmap(function, self._playback.frames(run))))
-                if len(pending) > parallel_jobs():
-                    yield from pending.popleft().result()
-            for each in pending:
-                yield from each.result()
+            for made in in_order(pool, decode, runs, ahead=parallel_jobs()):
+                yield from made

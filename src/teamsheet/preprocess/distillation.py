@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
 import numpy as np
@@ -14,6 +14,7 @@ from teamsheet.detection import Detections, Detector
 from teamsheet.detection.crowds import look_closer
 from teamsheet.detection.detections import SURE_SCORE
 from teamsheet.detection.mot_file import MotFile
+from teamsheet.detection.scales import is_close_up
 from teamsheet.detection.student.inference import Segmenter, Student
 from teamsheet.detection.student.inputs import PIXELS, input_size, motion_map
 from teamsheet.detection.student.model_info import ModelInfo
@@ -46,6 +47,11 @@ _NO_BALL_SCORE, _SURE_BALL_SCORE = 0.8, 0.965
 """A ball of the teacher's is taught as background below the first score, and as the ball from the second on."""
 
 
+class _Lesson(NamedTuple):
+    samples: list[TrainingSample]
+    is_close_up: bool
+
+
 @dataclass(frozen=True, eq=False)
 class Distillation:
     """A job that fills `folder` with a taught detector."""
@@ -63,18 +69,21 @@ class Distillation:
         run_in_child_with_progress(partial(self._train, samples), progress)
 
     def _label_frames(self, executor: Executor, progress: Progress) -> dict[int, list[TrainingSample]]:
-        """The training samples, by frame."""
-        allowed = self.inputs.frames
+        """The training samples, by frame. Close-ups are left out if the student will sit them out."""
+        allowed, settings = self.inputs.frames, self.inputs.settings
         if self._box_file:
             allowed = np.intersect1d(allowed, self._box_file.found.frames)
         count = int(np.clip(self.detection_frames // _DETECTION_FRAMES_A_SAMPLE, *SAMPLES))
         runs = choose_frames(self.inputs.footage, count, allowed)
         frames = np.concatenate(runs)
-        with_masks = frames[spread(len(frames), MASK_SAMPLES if self.inputs.settings.masks else 0)]
+        with_masks = frames[spread(len(frames), MASK_SAMPLES if settings.masks else 0)]
         job = partial(self._label_run, Lazy(_load_sam), with_masks)
         labelled = executor.map(job, runs, ticker(progress, "Asking the teacher", len(frames)))
         progress("Asking the teacher", len(frames), len(frames))
-        return {frame: samples for run in labelled for frame, samples in run.items()}
+        lessons = {frame: lesson for run in labelled for frame, lesson in run.items()}
+        wide = {frame: lesson for frame, lesson in lessons.items() if not lesson.is_close_up}
+        sits_out = self.teacher.smaller and settings.spot_checks and not (settings.ball or settings.masks)
+        return {frame: lesson.samples for frame, lesson in (wide if wide and sits_out else lessons).items()}
 
     def _train(self, samples: dict[int, list[TrainingSample]], progress: Progress) -> None:
         from teamsheet.detection.student.training import TrainConfig, train
@@ -111,17 +120,17 @@ class Distillation:
         """The user's box file, if it can be the teacher. It cannot if the ball is wanted, since it has none."""
         return None if self.inputs.settings.ball else self.inputs.box_file
 
-    def _label_run(self, sam: "Lazy[Sam]", with_masks: Ints, run: Ints, tick: Tick) -> dict[int, list[TrainingSample]]:
-        samples = {}
+    def _label_run(self, sam: "Lazy[Sam]", with_masks: Ints, run: Ints, tick: Tick) -> dict[int, _Lesson]:
+        lessons = {}
         for frame in read_frames(self.inputs.footage, run):
             found, closer = self._ask(self._box_file or self.teacher.detector(), frame)
             sample = self._sample(frame.picture, frame.motion, found)
             if frame.number in with_masks and len(boxes := found.boxes[found.scores > SURE_SCORE]):
                 masked = zip(sam()(frame.picture, boxes), boxes, strict=True)
                 sample = replace(sample, masked_crops=[masked_crop(frame.picture, *both) for both in masked])
-            samples[frame.number] = [sample, *closer]
+            lessons[frame.number] = _Lesson([sample, *closer], is_close_up(found, frame.picture))
             tick()
-        return samples
+        return lessons
 
     def _ask(self, teacher: Detector, frame: SampledFrame) -> tuple[Detections, list[TrainingSample]]:
         """The teacher's boxes. If it takes a closer look, that is a sample too, since the student will take one."""

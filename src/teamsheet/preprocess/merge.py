@@ -1,6 +1,7 @@
 """Merging the finished chunks into the match's files. Features and pictures are read one chunk at a time."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from teamsheet.preprocess.chunk.files import CROP_CONTENTS, SUMMARY, TRAITS, Chu
 from teamsheet.preprocess.shots import FrameTraits, describe_shots
 from teamsheet.preprocess.stitching import stitch
 from teamsheet.preprocess.task_pictures import TaskPictures
+from teamsheet.runtime.threads import parallel_jobs
 from teamsheet.tracking.ball import track_ball
 from teamsheet.video import join_copies
 from teamsheet.video.shot_changes import TRANSITIONS, ShotChange
@@ -210,14 +212,18 @@ def _write_pictures(sources: list[_Source], tracklets: Tracklets, height: int, m
     media.mkdir(exist_ok=True)
     last_source = {row: source for source in sources for row in source.rows.tolist()}
     unfinished: dict[int, TaskPictures] = {}
-    for done, source in enumerate(sources, 1):
-        contents, crops = source.read_contents(), source.crops
-        scores = picture_scores(source.fragments, crops, height)
-        for fragment in source.kept:
-            row, own = int(source.rows[fragment]), range(*crops.offsets[fragment : fragment + 2])
-            drawn = TaskPictures(scores[own], list(map(contents.tile, own)), contents.scene(fragment))
-            unfinished[row] = unfinished[row].followed_by(drawn) if row in unfinished else drawn
-            if last_source[row] is source:
-                for path, jpeg in unfinished.pop(row).files(media, tracklets.ids[row]).items():
-                    path.write_bytes(jpeg)
-        progress("Drawing tasks", done, len(sources))
+
+    def write(row: int) -> None:
+        for path, jpeg in unfinished.pop(row).files(media, tracklets.ids[row]).items():
+            path.write_bytes(jpeg)
+
+    with ThreadPoolExecutor(parallel_jobs()) as pool:
+        for done, source in enumerate(sources, 1):
+            contents, crops = source.read_contents(), source.crops
+            scores, rows = picture_scores(source.fragments, crops, height), source.rows[source.kept].tolist()
+            for fragment, row in zip(source.kept, rows, strict=True):
+                own = range(*crops.offsets[fragment : fragment + 2])
+                drawn = TaskPictures(scores[own], list(map(contents.tile, own)), contents.scene(fragment))
+                unfinished[row] = unfinished[row].followed_by(drawn) if row in unfinished else drawn
+            list(pool.map(write, [row for row in rows if last_source[row] is source]))
+            progress("Drawing tasks", done, len(sources))

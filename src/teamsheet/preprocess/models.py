@@ -31,9 +31,8 @@ Describe = Callable[[Sequence[Cutout]], Floats]
 
 @dataclass(frozen=True, eq=False)
 class Models:
-    teacher: Detector | None
-    """It finds the people or, if there is a student, checks on that."""
-    close_up_teacher: Detector | None
+    teacher: Sequence[Detector]
+    """At each of its scales. It finds the people or, if there is a student, checks on that. It may be empty."""
     student: Student | None
     looks_closer: bool
     ball_detector: Student | None
@@ -72,12 +71,12 @@ class ModelChoice:
 
     def load(self) -> Models:
         footage, settings, taught = self.inputs.footage, self.inputs.settings, self.taught
+        box_file = self.inputs.box_file
         needs_student = self.student_finds_people or settings.ball
         student = Student.load(taught, footage.size, footage.fps) if taught and needs_student else None
         teacher = self.teacher if settings.spot_checks or not self.student_finds_people else None
         return Models(
-            teacher=teacher.detector() if teacher else self.inputs.box_file,
-            close_up_teacher=teacher.for_close_ups() if teacher and teacher.for_close_ups else None,
+            teacher=teacher.scales() if teacher else [box_file] if box_file else [],
             student=student if self.student_finds_people else None,
             looks_closer=self.inputs.looks_closer(self.teacher.grid if self.teacher else (1, 1)),
             ball_detector=student if settings.ball else None,

@@ -75,8 +75,14 @@ def _draw_tile(cutout: Cutout) -> bytes:
     size = np.array(TILE_SIZE)
     scale = min(size * _PERSON_SHARE / cutout.box[2:])
     shift = size * _MIDDLE - scale * (cutout.box[:2] + cutout.box[2:] / 2)
-    matrix = np.column_stack([scale * np.eye(2), shift])
-    tile = cv2.warpAffine(cutout.pixels, matrix, TILE_SIZE, flags=cv2.INTER_CUBIC, borderValue=_BACKGROUND)
+    # Resizing and then moving is several times as quick as one cubic warp.
+    scaled = cv2.resize(
+        cutout.pixels,
+        np.ceil(scale * np.array(cutout.pixels.shape[1::-1])).astype(int).tolist(),
+        interpolation=cv2.INTER_CUBIC,
+    )
+    matrix = np.column_stack([np.eye(2), shift.round()])
+    tile = cv2.warpAffine(scaled, matrix, TILE_SIZE, flags=cv2.INTER_NEAREST, borderValue=_BACKGROUND)
     for side in np.array([(-1, -1), (-1, 1), (1, -1), (1, 1)]):
         corner = size * _MIDDLE + side * scale * cutout.box[2:] / 2
         mark = corner - side * [(_CORNER_PIXELS, 0), (0, 0), (0, _CORNER_PIXELS)]
@@ -105,4 +111,4 @@ def _draw_strip(tiles: Sequence[bytes]) -> bytes:
 
 def _jpeg(picture: Picture, quality: int) -> bytes:
     bgr = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
-    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality, cv2.IMWRITE_JPEG_OPTIMIZE, 1])[1].tobytes()
+    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()

@@ -1,10 +1,14 @@
 """Writing H.264 that browsers play, and converting frames."""
 
+import threading
 from fractions import Fraction
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
 import av
+import cv2
+import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from teamsheet.base.arrays import Picture
@@ -14,6 +18,11 @@ CLOCK = Fraction(1, 90_000)
 """The time base of the videos that are written: MPEG's 90 kHz clock."""
 _MAX_RATE_DENOMINATOR = 1001
 """Large enough for NTSC frame rates such as 30000/1001."""
+_KEPT_REFORMATTERS = 64
+"""A few for each thread."""
+_MAX_LINEAR_SHRINK = 2
+"""Beyond this, linear interpolation would skip pixels."""
+_COLOUR_TAGS = ("colorspace", "color_range", "color_trc", "color_primaries")
 
 
 def fit(size: tuple[int, int], pixels: int) -> tuple[int, int]:
@@ -24,11 +33,37 @@ def fit(size: tuple[int, int], pixels: int) -> tuple[int, int]:
 
 def to_picture(frame: av.VideoFrame, size: tuple[int, int] | None = None, colours: str = "rgb24") -> Picture:
     width, height = size or (frame.width, frame.height)
-    return (
-        tone_mapped(frame, (width, height))
-        .reformat(width, height, colours, interpolation="AREA", threads=1)
-        .to_ndarray()
+    reformatter, frame = (
+        _reformatter(threading.get_ident(), width, height, colours),
+        tone_mapped(frame, (width, height)),
     )
+    picture: Picture = reformatter.reformat(frame, width, height, colours, interpolation="AREA", threads=1).to_ndarray()
+    return picture
+
+
+@lru_cache(_KEPT_REFORMATTERS)
+def _reformatter(*thread_and_output: object) -> VideoReformatter:
+    """Setting one up takes several times as long as using it."""
+    return VideoReformatter()
+
+
+def planes_of(frame: av.VideoFrame) -> list[Picture]:
+    """Views of the pixels of a frame with 8-bit planes."""
+    return [
+        np.frombuffer(each, np.uint8).reshape(-1, each.line_size)[: each.height, : each.width] for each in frame.planes
+    ]
+
+
+def _shrunk(frame: av.VideoFrame, size: tuple[int, int]) -> av.VideoFrame:
+    """OpenCV takes 1080p to 720p in an eighth of FFmpeg's time. Any other kind of frame is returned as it is."""
+    if frame.format.name != "yuv420p" or not size[0] < frame.width <= _MAX_LINEAR_SHRINK * size[0]:
+        return frame
+    small = av.VideoFrame(*size, "yuv420p")
+    for name in _COLOUR_TAGS:
+        setattr(small, name, getattr(frame, name))
+    for source, target in zip(planes_of(frame), planes_of(small), strict=True):
+        cv2.resize(source, target.shape[::-1], target)
+    return small
 
 
 class Encoder:
@@ -43,6 +78,7 @@ class Encoder:
         self.stream.pix_fmt = "yuv420p"
         self.stream.time_base = self.stream.codec_context.time_base = CLOCK
         self.codec = self.stream.codec_context
+        self.codec.thread_type = "FRAME"  # so that it encodes while the caller makes the next frame
         self.codec.colorspace = self.codec.color_range = 1  # BT.709, limited range
         self._reformatter = VideoReformatter()
 
@@ -50,10 +86,10 @@ class Encoder:
         """The frame in the file's size and colours."""
         if not isinstance(frame, av.VideoFrame):
             frame = av.VideoFrame.from_ndarray(frame, format="rgb24")
+        size = self.codec.width, self.codec.height
         return self._reformatter.reformat(
-            tone_mapped(frame, (self.codec.width, self.codec.height)),
-            self.codec.width,
-            self.codec.height,
+            _shrunk(tone_mapped(frame, size), size),
+            *size,
             "yuv420p",
             dst_colorspace=1,
             dst_color_range=1,

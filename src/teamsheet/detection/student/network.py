@@ -23,6 +23,7 @@ _MAX_LOG_SIZE = 6
 """The log of a box's width and height in cells is capped at this, to keep the exponential finite."""
 _OFFSET_SIZE_DIVISOR = 8
 """The offset of a box's centre is predicted in units of one cell plus the box's size divided by this."""
+Outputs = tuple[torch.Tensor, torch.Tensor, torch.Tensor]
 
 
 def _block(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
@@ -34,10 +35,26 @@ def _doubled(features: torch.Tensor) -> torch.Tensor:
     return functional.interpolate(features, scale_factor=2.0)
 
 
+class Trunk(nn.Module):
+    """The pretrained trunk alone, from bytes to (picture, row, column, channel) maps."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.trunk = _load_trunk(pretrained=True)
+
+    def forward(self, pictures: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        return tuple(maps.permute(0, 2, 3, 1) for maps in self.trunk(normalise(pictures)))
+
+
+def _load_trunk(pretrained: bool) -> nn.Module:
+    trunk: nn.Module = load_timm(STUDENT_TRUNK, pretrained, features_only=True, out_indices=(1, 2))
+    return trunk
+
+
 class Network(nn.Module):
     def __init__(self, classes: int, pretrained: bool) -> None:
         super().__init__()
-        self.trunk = load_timm(STUDENT_TRUNK, pretrained, features_only=True, out_indices=(1, 2))
+        self.trunk = _load_trunk(pretrained)
         self.fine = _block(64, WIDTH // 2, stride=2)
         self.mix = _block(128 + WIDTH // 2 + 2, WIDTH, kernel=1)
         self.coarse = nn.Sequential(_block(WIDTH, WIDTH, stride=2), _block(WIDTH, WIDTH))
@@ -55,9 +72,13 @@ class Network(nn.Module):
         self.mask_pixels = _block(3, 8, stride=2)
         self.mask_outputs = nn.Sequential(_block(16 + 8, 16), nn.Conv2d(16, 1, 3, padding=1))
 
-    def forward(self, pictures: torch.Tensor, motion: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+    def forward(self, pictures: torch.Tensor, motion: torch.Tensor) -> Outputs:
         """For each cell: an objectness logit, the distances to the box's four sides in pixels, and class logits."""
         fine, features = self.trunk(normalise(pictures))
+        return self.boxes(fine, features, motion)
+
+    def boxes(self, fine: torch.Tensor, features: torch.Tensor, motion: torch.Tensor) -> Outputs:
+        """The same from the trunk's outputs."""
         mixed = self.mix(torch.cat([features, self.fine(fine), motion.permute(0, 3, 1, 2).to(features.dtype)], dim=1))
         coarse = self.coarse(mixed)
         found = self.outputs(self.head(mixed + _doubled(self.blend(coarse + _doubled(self.coarser(coarse)))))).float()

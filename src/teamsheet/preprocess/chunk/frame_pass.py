@@ -14,6 +14,7 @@ from teamsheet.base.boxes import areas, intersection
 from teamsheet.base.cutouts import Cutout
 from teamsheet.base.progress import Tick
 from teamsheet.detection import Detections
+from teamsheet.detection.scales import ScaledTeacher
 from teamsheet.detection.spot_checks import SpotCheckedDetector
 from teamsheet.detection.surface import Surface
 from teamsheet.preprocess.models import Models
@@ -103,7 +104,8 @@ class FramePass:
     def run(self, chunk: Chunk, copy: Path, tick: Tick) -> ChunkObservations:
         """`copy` is where the chunk's part of the working copy goes."""
         footage, models, shots = self.footage, self.models, ShotFinder()
-        detect = SpotCheckedDetector(models.teacher, models.student, models.looks_closer, models.close_up_teacher)
+        teacher = ScaledTeacher(models.teacher, models.looks_closer) if models.teacher else None
+        detect = SpotCheckedDetector(teacher, models.student, models.looks_closer)
         seen = ChunkObservations(chunk.first, footage.size, footage.fps, footage.times[chunk.first - 1 : chunk.last])
         wanted = set((chunk.detection_frames - chunk.first).tolist())
         last = min(chunk.last + round(CONTEXT_SECONDS * footage.fps) * chunk.is_continued, len(footage))

@@ -1,0 +1,68 @@
+"""Giving the teacher fewer pixels where people are large. Its time grows with the pixels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from teamsheet.base.arrays import Picture
+from teamsheet.detection.crowds import look_closer
+from teamsheet.detection.detections import SURE_SCORE, Detections, Detector
+from teamsheet.detection.surface import Surface
+
+# These were set by hand on the benchmark clips.
+SMALLER_PIXELS = (960 * 540, 640 * 360)
+_HEIGHTS = (0.17, 0.3)
+"""Each smaller input is used once the people on the field have this share of the picture's height, at the median.
+Basketball's wide view has about 0.25."""
+_SLACK = 1.15
+"""It stays in use until they are smaller by this factor."""
+_EMPTY_SEARCHES = 4
+"""While nobody is on the field, this many small searches lie between two full ones, which may find people far away."""
+
+
+@dataclass(eq=False)
+class ScaledTeacher:
+    """For frames in order. The size of the people on one frame decides the input for the next."""
+
+    scales: Sequence[Detector]
+    """The teacher at its full input, and at each of `SMALLER_PIXELS` or at none."""
+    looks_closer: bool = False
+    _scale: int = 0
+    _empty_searches: int = 0
+
+    @property
+    def sees_close_up(self) -> bool:
+        return self._scale == len(SMALLER_PIXELS)
+
+    def new_shot(self) -> None:
+        self._scale = self._empty_searches = 0
+
+    def __call__(self, picture: Picture, frame: int) -> Detections:
+        found = (detector := self.scales[self._scale])(picture, frame)
+        if len(self.scales) > 1:
+            used, height = self._scale, usual_height(found, picture)
+            if height is None:
+                self._empty_searches = (self._empty_searches + 1) % (_EMPTY_SEARCHES + 1)
+                self._scale = len(SMALLER_PIXELS) if self._empty_searches else 0
+            else:
+                self._scale = max(scale_for(height), min(scale_for(_SLACK * height), used))
+                if self._scale < used:
+                    return self(picture, frame)
+        search = partial(detector, frame=frame)
+        return look_closer(found, picture, search, has_queries=True) if self.looks_closer else found
+
+
+def usual_height(found: Detections, picture: Picture) -> float | None:
+    """Of the people on the field, as a share of the picture's. None if there are none."""
+    heights = found.boxes[(found.scores > SURE_SCORE) & ~Surface.find(picture, found).off_field, 3]
+    return float(np.median(heights)) / len(picture) if len(heights) else None
+
+
+def scale_for(height: float) -> int:
+    return int(np.searchsorted(_HEIGHTS, height))
+
+
+def is_close_up(found: Detections, picture: Picture) -> bool:
+    return (usual_height(found, picture) or 0) > _HEIGHTS[-1]
