@@ -1,5 +1,5 @@
 # Preprocessing and the backend, for use with a Label Studio that runs elsewhere. See docs/servers.md.
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim-trixie
 
 # For a GPU: --build-arg TORCH=cu130. TORCH_INDEX names a mirror.
 ARG TORCH=cpu

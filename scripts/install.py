@@ -15,17 +15,18 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
-VERSIONS = ("3.13", "3.12", "3.11")
-"""Label Studio 1.23 does not start on 3.14."""
+VERSION = (ROOT / ".python-version").read_text().strip()
 CPU_INDEX = "https://download.pytorch.org/whl/cpu"
 UNSUPPORTED = {
     "darwin x86_64": "PyTorch has no builds for Intel Macs. On Apple silicon, use a Python that is built for arm64.",
     "win32 arm64": "OpenVINO has no builds for Windows on Arm.",
 }
+FAILED = "The installation failed; see above."
 ABOUT = (
     "import json, os, platform, sys; print(json.dumps({'version': '%d.%d' % sys.version_info[:2], 'os': sys.platform, "
     "'machine': platform.machine().lower(), 'home': os.path.realpath(sys.base_prefix)}))"
 )
+LABEL_STUDIO_NEEDS = "import importlib.metadata as m; print(*m.requires('label-studio'), sep='\\n')"
 
 
 def describe(python):
@@ -39,14 +40,14 @@ def describe(python):
 def choose_python():
     """PYTHON, or else the one that .venv was made with, this one, or another on the PATH."""
     given = os.environ.get("PYTHON")
-    for python in [given] if given else [venv_python(), sys.executable, *("python" + each for each in VERSIONS)]:
+    for python in [given] if given else [venv_python(), sys.executable, "python" + VERSION]:
         about = describe(str(python))
-        if about and about["version"] in VERSIONS:
+        if about and about["version"] == VERSION:
             why_not = UNSUPPORTED.get("{os} {machine}".format(**about))
             return sys.exit("teamsheet cannot run on this machine. " + why_not) if why_not else (str(python), about)
     about = describe(given or sys.executable)
     found = "Python " + about["version"] if about else "PYTHON=" + given
-    return sys.exit(f"teamsheet needs Python 3.11, 3.12 or 3.13, not {found}. Install one, and set PYTHON to its path.")
+    return sys.exit(f"teamsheet needs Python {VERSION}, not {found}. Install it, and set PYTHON to its path.")
 
 
 def venv_python():
@@ -68,6 +69,17 @@ def install_cpu_torch():
             print("PyTorch's CPU build cannot be had, so PyPI's is used. It takes 4.6 GB more.", file=sys.stderr)
 
 
+def install_label_studio():
+    """Install it alone, and return what it requires, other than the release of its SDK that it pins.
+
+    That release holds NumPy at 2.2, which computes wrong results on Python 3.14. teamsheet brings a later SDK.
+    """
+    if not pip("--no-deps", "label-studio"):
+        sys.exit(FAILED)
+    needs = subprocess.check_output([str(venv_python()), "-c", LABEL_STUDIO_NEEDS], text=True).splitlines()
+    return [each for each in needs if not each.startswith("label-studio-sdk") and "extra ==" not in each]
+
+
 def install(extras):
     wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + (ROOT / "constraints.txt").read_bytes())
     stamp = VENV / f".installed-{extras}-{wanted.hexdigest()[:12]}"
@@ -80,8 +92,10 @@ def install(extras):
     if not stamp.exists():
         print(f"Installing into {VENV}. The first time takes a few minutes.", file=sys.stderr)
         install_cpu_torch()
-        if not pip("--editable", f".[{extras}]"):
-            sys.exit("The installation failed; see above.")
+        needs = install_label_studio() if "studio" in extras.split(",") else []
+        others = ",".join(each for each in extras.split(",") if each != "studio")
+        if not pip("--no-warn-conflicts", *needs, "--editable", f".[{others}]"):
+            sys.exit(FAILED)
         stamp.touch()
 
 

@@ -48,7 +48,7 @@ def test_crops_of_parts_make_up_the_whole(swapped, unnumbered):
     parts = [each for each in loop.tracklets() if each.part_of == swapped.tracklet]
     crops = dict(swapped.match.read_crops([swapped.tracklet, *(part.id for part in parts)]))
     assert [len(crops[part.id]) for part in parts] == [len(part.crop_frames) for part in parts]
-    assert all(map(np.array_equal, crops[swapped.tracklet], crops[parts[0].id] + crops[parts[1].id]))
+    assert all(map(np.array_equal, crops[swapped.tracklet], crops[parts[0].id] + crops[parts[1].id], strict=False))
     assert list(loop.chances().tracklets) == [each.id for each in loop.tracklets()]
 
 

@@ -16,14 +16,15 @@ def python(tmp_path, monkeypatch):
     monkeypatch.setenv("TORCH_INDEX", "")
     monkeypatch.delenv("PYTHON", raising=False)
 
-    def make(version, os="linux", machine="x86_64"):
-        path, about = tmp_path / f"python{version}", {"version": version, "os": os, "machine": machine, "home": "/"}
+    def make(version, os="linux", machine="x86_64", home="/"):
+        path, about = tmp_path / f"python{version}", {"version": version, "os": os, "machine": machine, "home": home}
         path.write_text(
             f"""#!/bin/sh
             case "$1 $2" in
+            *metadata*) printf '%s\\n' 'Django (>=5.2)' 'label-studio-sdk (==2.1.2)' 'uwsgi ; extra == "uwsgi"' ;;
             -c*) echo '{json.dumps(about)}' ;;
             "-m venv") /bin/mkdir -p "$3/bin" && /bin/cp "$0" "$3/bin/python" ;;
-            *) echo "{version} $*" >> {tmp_path / "log"}; case "$*" in *unreachable*) exit 1 ;; esac ;;
+            *) echo "{home} $*" >> {tmp_path / "log"}; case "$*" in *unreachable*) exit 1 ;; esac ;;
             esac"""
         )
         path.chmod(0o755)
@@ -37,24 +38,24 @@ def installs(tmp_path):
 
 
 def test_setting_python_afterwards_takes_effect(python, tmp_path, monkeypatch):
-    for version in ("3.11", "3.11", None, "3.13"):
-        monkeypatch.setenv("PYTHON", python(version) if version else "")
-        install.install("studio")
-    assert [line.split()[0] for line in installs(tmp_path)] == ["3.11", "3.13"]
+    for home in ("/usr", "/usr", None, "/opt"):
+        monkeypatch.setenv("PYTHON", python("3.14", home=home) if home else "")
+        install.install("dev")
+    assert [line.split()[0] for line in installs(tmp_path)] == ["/usr", "/opt"]
 
 
 def test_a_python_that_is_too_new_gives_way_to_another_on_the_path(python, tmp_path, monkeypatch):
-    monkeypatch.setattr(sys, "executable", python("3.14"))
+    monkeypatch.setattr(sys, "executable", python("3.15"))
     monkeypatch.setenv("PATH", str(tmp_path))
-    with pytest.raises(SystemExit, match=r"not Python 3\.14\. Install one, and set PYTHON"):
+    with pytest.raises(SystemExit, match=r"needs Python 3\.14, not Python 3\.15\. Install it, and set PYTHON"):
         install.install("studio")
-    python("3.12")
+    python("3.14", home="/other")
     install.install("studio")
-    assert installs(tmp_path)[0].startswith("3.12")
+    assert installs(tmp_path)[0].startswith("/other")
 
 
 def test_an_intel_mac_is_refused_before_anything_is_made(python, tmp_path, monkeypatch):
-    monkeypatch.setenv("PYTHON", python("3.12", "darwin"))
+    monkeypatch.setenv("PYTHON", python("3.14", "darwin"))
     with pytest.raises(SystemExit, match="Intel Macs"):
         install.install("studio")
     assert not (tmp_path / ".venv").exists()
@@ -62,12 +63,13 @@ def test_an_intel_mac_is_refused_before_anything_is_made(python, tmp_path, monke
 
 @pytest.mark.parametrize(("index", "driver"), [("cpu-index", None), ("unreachable", None), ("cpu-index", "libcuda")])
 def test_without_a_driver_the_cpu_build_is_tried_first(python, tmp_path, monkeypatch, index, driver):
-    monkeypatch.setenv("PYTHON", python("3.11"))
+    monkeypatch.setenv("PYTHON", python("3.14"))
     monkeypatch.setenv("TORCH_INDEX", index)
     monkeypatch.setattr(install.ctypes.util, "find_library", lambda name: driver)
     monkeypatch.setattr(sys, "stderr", (tmp_path / "said").open("w", buffering=1))
     install.install("studio")
-    *torch, rest = installs(tmp_path)
+    *torch, studio, rest = installs(tmp_path)
     assert [f"--index-url {index}" in line for line in torch] == [True] * (not driver)
-    assert rest.endswith(".[studio]")
+    assert studio.endswith("--no-deps label-studio")
+    assert rest.endswith("--no-warn-conflicts Django (>=5.2) --editable .[]")
     assert ("PyPI's is used" in (tmp_path / "said").read_text()) == (index == "unreachable")

@@ -21,6 +21,7 @@ from teamsheet.detection.detections import SURE_SCORE
 from teamsheet.detection.hub_model import HubModel
 from teamsheet.detection.hub_module import load_module
 from teamsheet.detection.mot_file import MotFile
+from teamsheet.detection.scales import ScaledTeacher
 from teamsheet.detection.spot_checks import SpotCheckedDetector
 from teamsheet.detection.student.network import Network
 from teamsheet.detection.tiles import Tiled, choose_grid
@@ -214,7 +215,9 @@ def test_a_crowd_is_searched_again_and_the_rest_of_the_picture_is_not(by_student
     def detector(part, frame=None, motion=None):
         return Detections.tidy(np.array([*crowd, alone]), np.ones(5), part) if part is picture else blobs(part, frame)
 
-    models = (None, SimpleNamespace(detect=detector)) if by_student else (detector, None)
+    models = (
+        (None, SimpleNamespace(detect=detector)) if by_student else (ScaledTeacher([detector], looks_closer=True), None)
+    )
     found = SpotCheckedDetector(*models, looks_closer=True)(picture, 1, None)
     assert sorted(found.boxes[found.scores > SURE_SCORE].tolist()) == [alone, [640, 330, 6, 12]]
     assert sorted(found.boxes[found.scores <= SURE_SCORE].tolist()) == crowd

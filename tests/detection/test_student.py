@@ -13,6 +13,7 @@ from benchmarks.student import ALONE, ball_scores
 from teamsheet import Settings, TeamsheetError
 from teamsheet.base.progress import silently
 from teamsheet.detection import Detections
+from teamsheet.detection.scales import ScaledTeacher
 from teamsheet.detection.spot_checks import SpotCheckedDetector
 from teamsheet.detection.student.dataset import DataSet, Still
 from teamsheet.detection.student.model_info import MODEL_INFO
@@ -110,8 +111,10 @@ def test_a_reused_student_is_checked_by_the_detector_and_tiles_that_taught_it(tr
     info = json.loads((folder / MODEL_INFO).read_text())
     (folder / MODEL_INFO).write_text(json.dumps(info | {"teacher": "a/b", "tiles": [3, 2], "taught_frames": [1]}))
     inputs = Inputs(Footage.open([short.video]), Settings(detector=str(folder)), None, tmp_path)
-    choice = choose_models(inputs, 10, None, silently)
-    assert (choice.teacher, choice.grid, choice.student_finds_people) == ("a/b", (3, 2), True)
+    choice = choose_models(inputs, 10, silently)
+    assert (choice.teacher.grid, choice.student_finds_people) == ((3, 2), True)
+    with pytest.raises(TeamsheetError, match="a/b"):
+        choice.teacher.detector()
 
 
 @pytest.mark.parametrize(
@@ -136,7 +139,7 @@ def test_the_teacher_takes_over_while_the_student_is_lost():
         def detect(self, picture, frame):
             return found(people[: 2 if 10 <= frame < 15 else 8])
 
-    detect = SpotCheckedDetector(lambda picture, frame: found(people), Student())
+    detect = SpotCheckedDetector(ScaledTeacher([lambda picture, frame: found(people)]), Student())
     assert all(len(detect(picture, frame, frame).boxes) == 8 for frame in range(25))
     assert detect.teacher_frames == [0, *range(10, 18)]
     detect.new_shot()

@@ -14,11 +14,9 @@ import torch
 from teamsheet import Settings, TeamsheetError
 from teamsheet.base import processes
 from teamsheet.detection import Detections, hub_model
-from teamsheet.detection.student import weights
-from teamsheet.detection.student.model_info import ModelInfo
-from teamsheet.detection.student.network import Network
+from teamsheet.evaluation.drawing import draw_pitch
 from teamsheet.match.storage import manifest
-from teamsheet.preprocess import models, preprocess
+from teamsheet.preprocess import preprocess, teacher
 from teamsheet.runtime import device, hub, inference, pytorch
 from teamsheet.runtime.child import ChildFaultError, run_in_child_with_progress
 from tests.support.commands import teamsheet
@@ -60,8 +58,8 @@ def test_preprocessing_goes_on_with_the_cpu_when_the_card_s_memory_runs_out(card
         return detect
 
     monkeypatch.setattr(device, "_cuda_fault", lambda: None)
-    monkeypatch.setattr(models, "load_detector", load_detector)
-    settings = Settings(tiles="1x1", appearance="colours")  # no real network can go on a mocked card
+    monkeypatch.setattr(teacher, "load_detector", load_detector)
+    settings = Settings(tiles="1x1", appearance="colours", shortcuts=False)  # no real network can go on a mocked card
     assert preprocess([short.video], tmp_path, settings).tracklets.last.max() == 50
     assert caplog.messages == ["Going on with the CPU, since the GPU cannot be used: CUDA out of memory."]
 
@@ -99,14 +97,25 @@ def test_a_child_s_failure_is_reported_as_what_it_was(job, error, cause, monkeyp
         run_in_child_with_progress(job, print)
 
 
+class TwoConvolutions(torch.nn.Sequential):
+    def __init__(self):
+        super().__init__(torch.nn.Conv2d(3, 16, 3), torch.nn.ReLU(), torch.nn.Conv2d(16, 16, 3))
+
+    def forward(self, pictures):
+        return super().forward(pytorch.normalise(pictures))
+
+
 @pytest.mark.parametrize("machine", ["x86_64", "arm64", "aarch64"])
-def test_the_student_is_rounded_to_integers_except_on_arm(machine, tmp_path, monkeypatch):
+def test_a_resnet_is_quantised_except_on_arm_and_gives_nearly_the_same(machine, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     monkeypatch.setenv(device.VARIABLE, "cpu")
     monkeypatch.setattr(device.platform, "machine", lambda: machine)
-    weights.save(
-        Network(1, pretrained=False), ModelInfo(classes=["player"], pixels=1, motion=False, masks=False), tmp_path
-    )
-    assert ("Quantised" in repr(weights.load_head(tmp_path, "boxes"))) == (machine == "x86_64")
+    torch.manual_seed(0)
+    module, pictures = TwoConvolutions().eval(), draw_pitch((160, 96), np.random.default_rng(0))[None]
+    network, _ = inference.load_network("two", lambda: (module, [pictures], {}), eight_bits=True)
+    assert ("FakeQuantize" in next(tmp_path.rglob("model.xml")).read_text()) == (machine == "x86_64")
+    exact = module(torch.tensor(pictures)).detach().numpy()
+    assert np.abs(network([pictures])[0] - exact).mean() < 0.05 * np.abs(exact).mean()
 
 
 def test_on_windows_a_child_gets_its_own_group_and_a_path_can_cross_drives(monkeypatch):
@@ -123,7 +132,7 @@ def test_on_windows_a_child_gets_its_own_group_and_a_path_can_cross_drives(monke
 def test_a_converted_model_is_cached_by_its_revision(monkeypatch):
     keys = []
     facts = {"size": [8, 8], "classes": [], "scores_alone": False}
-    monkeypatch.setattr(inference, "load_network", lambda key, build: keys.append(key) or (None, facts))
+    monkeypatch.setattr(inference, "load_network", lambda key, *_: keys.append(key) or (None, facts))
     for _ in range(2):
         hub_model.HubModel.load(Settings().detector, (1280, 720))
     monkeypatch.setitem(hub.REVISIONS, Settings().detector, "0" * 40)

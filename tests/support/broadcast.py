@@ -40,7 +40,7 @@ def with_score(picture, frame):
 
 def dissolve(before, after, frames):
     shares = (np.arange(frames) + 0.5) / frames
-    blends = map(cv2.addWeighted, before[-frames:], 1 - shares, after, shares, [0] * frames)
+    blends = map(cv2.addWeighted, before[-frames:], 1 - shares, after, shares, [0] * frames, strict=False)
     return [*before[:-frames], *blends, *after[frames:]]
 
 

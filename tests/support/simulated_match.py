@@ -53,7 +53,7 @@ class SimulatedMatch:
         return float(np.average(naming.named & (naming.guesses == self.answers), weights=weights))
 
     @classmethod
-    def generate(cls, folder: Path, minutes: float = 90, seed: int = 0) -> "SimulatedMatch":
+    def generate(cls, folder: Path, minutes: float = 90, seed: int = 0) -> SimulatedMatch:
         random, steps = np.random.default_rng(seed), round(minutes * 60 * FPS / _STEP)
         shots, kinds, boxes, in_view = _broadcast(steps, random)
         people, starts, stops = _cut_into_tracklets(in_view, shots, random)

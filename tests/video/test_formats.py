@@ -10,7 +10,7 @@ import pytest
 
 from teamsheet import Loop, Roster, Settings, TeamsheetError
 from teamsheet.detection import Detections
-from teamsheet.preprocess import models, plan, preprocess
+from teamsheet.preprocess import plan, preprocess, teacher
 from teamsheet.video import Footage, footage, to_picture
 from teamsheet.workflows.exporting import export
 from tests.support import numbered
@@ -55,13 +55,13 @@ def seen(monkeypatch):
         numbers[frame] = numbered.read_number(picture)
         return Detections.tidy(numbered.find_box(picture)[None], np.ones(1), picture)
 
-    monkeypatch.setattr(models, "load_detector", lambda *_: detector)
+    monkeypatch.setattr(teacher, "load_detector", lambda *_: detector)
     monkeypatch.setattr(plan, "CHUNK_SECONDS", 0.3)  # so that decoding starts in many places
     return numbers
 
 
 def run(videos, folder, **settings):
-    settings = Settings(detections_per_second=np.inf, classifier="nearest", **settings)
+    settings = Settings(detections_per_second=np.inf, classifier="nearest", shortcuts=False, **settings)
     match = preprocess(videos, folder / "match", settings)
     loop = Loop(match, match.adopt_roster(Roster.placeholders(1)))
     for tracklet in match.tracklets.ids:

@@ -25,7 +25,7 @@ class Backbone(nn.Module):
         self.trunk, self.neck = trunk, neck
 
     @classmethod
-    def load(cls, name: str) -> "Backbone":
+    def load(cls, name: str) -> Backbone:
         """Load a timm model by name, or a checkpoint: a file, or `hf:OWNER/REPO/FILE` on the Hugging Face hub."""
         if name.startswith("hf:"):
             *repository, file = name.removeprefix("hf:").split("/", 2)
@@ -38,7 +38,7 @@ class Backbone(nn.Module):
         return backbone.eval().to(best_device())
 
     @classmethod
-    def _from_checkpoint(cls, weights: dict[str, torch.Tensor]) -> "Backbone":
+    def _from_checkpoint(cls, weights: dict[str, torch.Tensor]) -> Backbone:
         """Load the weights of a plain ResNet-50, or of Luo et al.'s Market-1501 re-identification model.
 
         The latter stores its trunk under `base`, has a last stride of 1, and ends in a batch norm called `bottleneck`.

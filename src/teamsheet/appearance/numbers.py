@@ -46,7 +46,7 @@ class NumberReader:
     characters: list[str]
 
     @classmethod
-    def load(cls) -> "NumberReader":
+    def load(cls) -> NumberReader:
         models = Path(str(importlib.metadata.distribution("rapidocr").locate_file("rapidocr/models")))
         detector, _ = inference.load_onnx(models / "PP-OCRv6_det_small.onnx", (1, 3, _TORSO_PIXELS, _TORSO_PIXELS))
         recogniser, about = inference.load_onnx(models / "PP-OCRv6_rec_small.onnx", (1, 3, _TEXT_PIXELS, _TEXT_PIXELS))

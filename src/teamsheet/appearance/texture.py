@@ -26,7 +26,7 @@ class Texture:
     network: inference.Network
 
     @classmethod
-    def load(cls) -> "Texture":
+    def load(cls) -> Texture:
         return cls(inference.load_network(("texture", REVISIONS[STUDENT_TRUNK], CROP_SIZE, STRIPES), _build)[0])
 
     def describe(self, cutouts: Sequence[Cutout], extents: Floats) -> Floats:

@@ -27,7 +27,7 @@ class Whitening:
     matrix: Floats
 
     @classmethod
-    def fit(cls, features: Floats, people: Ints, shrinkage: float = SHRINKAGE) -> "Whitening":
+    def fit(cls, features: Floats, people: Ints, shrinkage: float = SHRINKAGE) -> Whitening:
         """Rows with the same number in `people` are known to show one person."""
         known = np.maximum(np.isfinite(features).sum(axis=0, dtype=np.float32), 1)
         mean = np.nansum(features, axis=0, dtype=np.float32) / known

@@ -3,17 +3,14 @@
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from teamsheet.base.errors import TeamsheetError, explain
 
-P = ParamSpec("P")
-R = TypeVar("R")
 
-
-def checked(function: Callable[P, R]) -> Callable[P, R]:
+def checked[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """Convert each argument to its annotated type, such as text to a Path. An OSError is converted too."""
     signature = inspect.signature(function)
 

@@ -30,7 +30,7 @@ class Cutout:
     """The top left and bottom right corner of each score graphic that covers part of the box, in shares of the box."""
 
     @classmethod
-    def of(cls, picture: Picture, box: Floats, graphics: Floats | None = None) -> "Cutout":
+    def of(cls, picture: Picture, box: Floats, graphics: Floats | None = None) -> Cutout:
         """`graphics` are the boxes of the score graphics on the picture."""
         over = np.empty((0, 4)) if graphics is None else graphics[intersection(graphics, box) > 0]
         corners = (np.stack([over[:, :2], over[:, :2] + over[:, 2:]], axis=1) - box[:2]) / box[2:]

@@ -53,7 +53,7 @@ def calibrate(
     say("Stopped. Exports and the report use the landmarks that were submitted.")
 
 
-def _report(outcome: "Calibrated | str") -> None:
+def _report(outcome: Calibrated | str) -> None:
     if isinstance(outcome, str):
         say(outcome)
         return

@@ -89,7 +89,7 @@ def show_match(match: Match) -> None:
         say(f"{match.folder}: {len(match.tracklets)} tracklets so far. You can label while preprocessing goes on.")
 
 
-def show_serving(serving: "Serving") -> None:
+def show_serving(serving: Serving) -> None:
     for served in serving.matches:
         record = served.record.model_copy(update={"public_url": None}) if serving.embedded else served.record
         say(f"{served.match.folder.name}: open {record.link}")
@@ -141,13 +141,13 @@ def show_status(status: dict[str, Any], folder: Path) -> None:
         say(f"Label Studio: not being served{newer}")
 
 
-def show_history(entries: Iterable["Entry"]) -> None:
+def show_history(entries: Iterable[Entry]) -> None:
     for entry in entries:
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(entry.time)) if entry.time else ""
         say(f"{entry.step:>5}  {when:16}  {entry.text}{f' ({entry.by})' if entry.by else ''}")
 
 
-def show_sightings(found: list["Sighting"]) -> None:
+def show_sightings(found: list[Sighting]) -> None:
     for each in found:
         sure = "labelled" if each.labelled else f"{each.confidence:.0%} sure" if each.player else "-"
         sure += ", accepted" if each.source == "accepted" else ""
@@ -157,7 +157,7 @@ def show_sightings(found: list["Sighting"]) -> None:
         say("Nobody is tracked then.")
 
 
-def show_evaluation(evaluation: "Evaluation") -> None:
+def show_evaluation(evaluation: Evaluation) -> None:
     rows = [[title, *(f"{getattr(p, name):.1f}" for p in evaluation.curve)] for name, title in _HEADINGS.items()]
     table = Table(rows[0][0], *(Column(budget, justify="right") for budget in rows[0][1:]), box=box.SIMPLE_HEAD)
     for row in rows[1:]:
@@ -166,7 +166,7 @@ def show_evaluation(evaluation: "Evaluation") -> None:
     say(f"Ceiling of named IDF1, with every tracklet named right: {evaluation.ceiling:.1f}")
 
 
-def show_detector_scores(scores: "Scores") -> None:
+def show_detector_scores(scores: Scores) -> None:
     titles = ("objects", "precision", "recall", "box mAP 50-95", "mask mAP 50-95")
     table = Table("class", *(Column(title, justify="right") for title in titles), box=box.SIMPLE_HEAD)
     for row in scores.classes:

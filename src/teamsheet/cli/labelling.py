@@ -104,7 +104,7 @@ def sync(folder: opt.Folder) -> None:
     say(f"{folder} has all {len(match.read_labels())} answers, and every prediction is current.")
 
 
-def _run(job: "Job", scheduler: str | None, rosters: Sequence["GivenRoster"], target: "ServerTarget") -> None:
+def _run(job: Job, scheduler: str | None, rosters: Sequence[GivenRoster], target: ServerTarget) -> None:
     from teamsheet.workflows import growing
 
     with target, ExitStack() as stack:

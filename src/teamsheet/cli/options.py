@@ -90,7 +90,7 @@ class MatchOptions:
     detections: Annotated[Path | None, Option(metavar="MOT_FILE", help="Use another detector's boxes.")] = None
     ranges: Ranges = None
 
-    def job(self, options: PreprocessOptions) -> "Job":
+    def job(self, options: PreprocessOptions) -> Job:
         adjust = options.adjuster(ranges=read_ranges(self.ranges))
         from teamsheet.workflows.preparing import Job
 
@@ -104,7 +104,7 @@ class RosterOptions:
         bool, Option("--trust-ids", help="The roster's ids say who is who, however much else has changed.")
     ] = False
 
-    def read(self, paths: Sequence[Path]) -> list["GivenRoster"]:
+    def read(self, paths: Sequence[Path]) -> list[GivenRoster]:
         """Read the rosters in these files, or make one of placeholders. It prints how it understood each file."""
         from teamsheet.workflows.rosters import GivenRoster
 
@@ -131,7 +131,7 @@ class ServerOptions:
         str | None, Option(metavar="URL", help="How annotators' browsers reach Label Studio, for links.")
     ] = None
 
-    def target(self) -> "ServerTarget":
+    def target(self) -> ServerTarget:
         from teamsheet.workflows.serving import ServerTarget
 
         return ServerTarget.choose(self.port, self.media_root, self.backend_url, self.share, self.public_url)

@@ -36,7 +36,7 @@ class Detections:
     @classmethod
     def tidy(
         cls, boxes: Floats, scores: Floats, picture: Picture, roles: Ints | None = None, balls: Floats | None = None
-    ) -> "Detections":
+    ) -> Detections:
         """Clip boxes to the picture, and drop those that have a low score, are tiny or are duplicates."""
         boxes = clip(boxes.astype(np.float64), picture.shape[1], picture.shape[0])
         usable = np.flatnonzero((scores >= WEAKEST_SCORE) & (boxes[:, 2:] >= 2).all(axis=1))
@@ -45,7 +45,7 @@ class Detections:
         roles = np.zeros(len(kept), np.int8) if roles is None else roles[kept].astype(np.int8)
         return cls(boxes[kept], scores[kept].astype(np.float64), roles, np.empty((0, 5)) if balls is None else balls)
 
-    def take(self, rows: Ints | Bools) -> "Detections":
+    def take(self, rows: Ints | Bools) -> Detections:
         return Detections(self.boxes[rows], self.scores[rows], self.roles[rows], self.balls)
 
 

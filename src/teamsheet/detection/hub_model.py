@@ -30,7 +30,7 @@ class HubModel:
     DETR's, and are mapped to its scale."""
 
     @classmethod
-    def load(cls, name: str, size: tuple[int, int], pixels: int = PIXELS, eight_bits: bool = False) -> "HubModel":
+    def load(cls, name: str, size: tuple[int, int], pixels: int = PIXELS, eight_bits: bool = False) -> HubModel:
         scale = (pixels / (size[0] * size[1])) ** 0.5
         size = round(size[0] * scale), round(size[1] * scale)
         is_folder = Path(name).is_dir()

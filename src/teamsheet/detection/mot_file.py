@@ -23,7 +23,7 @@ class MotFile:
     found: MotBoxes
 
     @classmethod
-    def read(cls, path: Path, frames: int, size: tuple[int, int]) -> "MotFile":
+    def read(cls, path: Path, frames: int, size: tuple[int, int]) -> MotFile:
         """Read the file and bring its scores to DETR's scale, using its highest scores as the reference."""
         found = read_mot(path, frames, size)
         sure = np.quantile(found.scores, _SURE_QUANTILE)

@@ -49,7 +49,7 @@ class Surface:
     """For each detection: whether it stands outside the outline, or in the background of a close-up."""
 
     @classmethod
-    def find(cls, picture: Picture, found: Detections) -> "Surface":
+    def find(cls, picture: Picture, found: Detections) -> Surface:
         boxes, sure = found.boxes, found.scores > SURE_SCORE
         outline, share = _outline(picture, boxes[sure])
         off_field: Bools = np.zeros(len(boxes), bool)
@@ -83,7 +83,7 @@ def _outline(picture: Picture, people: Floats) -> tuple[Floats, float]:
     patches = (cv2.blur(has_its_colour.astype(np.float32), (_PATCH, _PATCH)) > _MIN_DENSITY).astype(np.uint8)
 
     _, regions = cv2.connectedComponents(cv2.morphologyEx(patches, cv2.MORPH_CLOSE, _square(_GAP)))
-    shares = np.bincount(regions.ravel(), (patches * is_bare).ravel()) / patches.size
+    shares = np.bincount(regions.astype(np.intp).ravel(), (patches * is_bare).ravel()) / patches.size
     shares[0] = 0  # the rest of the picture
     is_surface = shares >= max(_MIN_AREA, _MIN_SHARE_OF_LARGEST * shares.max())
     if not is_surface.any():

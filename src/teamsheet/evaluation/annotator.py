@@ -51,11 +51,8 @@ class Annotator:
         own = slice(*crops.offsets[row : row + 2])
         tallest = crops.heights[own][crops.visibility[own] >= _CLEAR_VISIBILITY].max(initial=0)
         is_alone = sum((mate.team, mate.kind) == (player.team, player.kind) for mate in self._truth.roster) == 1
-        return (
-            is_alone
-            or tallest >= self._limits.team_below
-            or bool(player.number and player.number in crops.numbers[own])
-        )
+        is_read = player.number and player.number in crops.numbers[own]
+        return bool(is_alone or tallest >= self._limits.team_below or is_read)
 
     def in_rounds(self) -> list[int]:
         """The tracklets in the order of the paper's annotator: each round has one of each player, and two of "other".

@@ -80,7 +80,9 @@ class Comparison:
         scores = []
         for threshold in _HOTA_THRESHOLDS:
             hits = self._sum_by_ids(matched & (overlap >= threshold - _EPSILON))
-            scores.append(np.sqrt((hits**2 / np.maximum(both - hits, 1)).sum() / max(self._box_count - hits.sum(), 1)))
+            scores.append(
+                np.sqrt((hits**2 / np.maximum(both - hits, 1)).sum() / max(self._box_count - int(hits.sum()), 1))
+            )
         return float(np.mean(scores))
 
     def found_by_name(self) -> Bools:

@@ -36,7 +36,7 @@ class SyntheticMatch:
     @classmethod
     def generate(
         cls, folder: Path, seconds: float = 30, team_size: int = 6, seed: int = 0, progress: Progress = silently
-    ) -> "SyntheticMatch":
+    ) -> SyntheticMatch:
         """Write a match of this length into `folder`, unless it is there already."""
         random = np.random.default_rng(seed)
         people = [(team, number) for team in KITS for number in range(1, team_size + 1)]
@@ -53,7 +53,7 @@ class SyntheticMatch:
         random: np.random.Generator,
         tick: Callable[[int], None] = lambda done: None,
         jitter: float = 0.015,
-    ) -> "SyntheticMatch":
+    ) -> SyntheticMatch:
         """Write the video, roster, truth and detections of this action, unless the video exists already.
 
         Each person is a team and a number. `jitter` is the detections' standard deviation, in body heights.

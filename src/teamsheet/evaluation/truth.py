@@ -25,9 +25,7 @@ class Truth:
     roster: Roster
 
     @classmethod
-    def read(
-        cls, path: Path, frames: int, roster: Roster | None = None, size: tuple[int, int] | None = None
-    ) -> "Truth":
+    def read(cls, path: Path, frames: int, roster: Roster | None = None, size: tuple[int, int] | None = None) -> Truth:
         """Read a MOT file. If no roster is given, one is made of everybody in the file."""
         boxes = read_mot(path, frames, size)
         ids, people = np.unique(boxes.ids, return_inverse=True)

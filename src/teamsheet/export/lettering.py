@@ -50,7 +50,7 @@ def _font_with(letter: str) -> str:
         try:
             if FT2Font(path).get_char_index(ord(letter)):
                 return path
-        except (OSError, RuntimeError):  # a font that FreeType cannot scale
+        except OSError, RuntimeError:  # a font that FreeType cannot scale
             continue
     log.warning("No installed font has the letter %s. Install one, such as Noto Sans, and export again.", letter)
     return _fonts()[0]

@@ -62,7 +62,7 @@ def write_report(
             "colour": "rgb({}, {}, {})".format(*colours[id]),
             "spells": _spells(frames, match.manifest.frames),
             "time": clock(len(frames) / match.manifest.fps),
-            "share": f"{len(frames) / max(live_frames, 1):.0%}",
+            "share": f"{len(frames) / max(int(live_frames), 1):.0%}",
             "estimate": f"{naming.summary.player_estimates[id]:.0%}",
         }
 

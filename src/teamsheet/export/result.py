@@ -34,7 +34,7 @@ class Result:
     """The chosen frames."""
     nameless: Track
     """The boxes of those who are not named as a player, less spectators. Empty if players were chosen."""
-    metres: "Metres | None" = None
+    metres: Metres | None = None
     """None unless the match is calibrated."""
     has_map: bool = False
     """Whether a video shows a small map of the pitch."""
@@ -76,20 +76,20 @@ class Result:
         """The file's numbers for these frames, from 1."""
         return 1 + np.searchsorted(self.frames, frames) if self.is_renumbered else frames
 
-    def on(self, frames: Ints) -> "Result":
+    def on(self, frames: Ints) -> Result:
         """With only the boxes on these frames."""
         is_chosen = np.isin(np.arange(self.match.manifest.frames + 1), frames)
         tracks = {player: track.take(is_chosen[track.frames]) for player, track in self.tracks.items()}
         return replace(self, tracks=tracks, frames=frames, nameless=self.nameless.take(is_chosen[self.nameless.frames]))
 
-    def with_ball(self) -> "Result":
+    def with_ball(self) -> Result:
         """With the ball as one more player, if it is measured."""
         if self.metres is None or (ball := self.metres.ball) is None:
             return self
         roster = replace(self.roster, players=(*self.roster.players, Player(ball)))
         return replace(self, roster=roster, tracks=self.tracks | {ball: ball_track(self.match)}).on(self.frames)
 
-    def subsets(self) -> dict[str, "Result"]:
+    def subsets(self) -> dict[str, Result]:
         return {name: self.on(frames) for name, frames in self.split.items()} if self.split else {"default": self}
 
     def clock_text(self, frame: int) -> str:

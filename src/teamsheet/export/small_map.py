@@ -5,9 +5,8 @@ from collections.abc import Mapping
 import cv2
 import numpy as np
 
-from teamsheet.base.arrays import Picture
-from teamsheet.export.colours import Colour, text_colour
 from teamsheet.export.canvas import Canvas, to_sprite
+from teamsheet.export.colours import Colour, text_colour
 from teamsheet.export.result import Result
 from teamsheet.pitch.drawing import Plan
 

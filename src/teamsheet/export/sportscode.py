@@ -27,7 +27,7 @@ def write(result: Result, path: Path) -> None:
     for id, (span, player) in enumerate(sorted(spells, key=lambda spell: spell[0].frames[0]), 1):
         start, end = times[span.frames[0] - 1], times[span.frames[-1] - 1] + step
         instance = add(instances, "instance", ID=id, start=f"{start:.3f}", end=f"{end:.3f}", code=titles[player.id])
-        source = SOURCES[min(span.sources.min(), Source.PREDICTED)]  # the most reliable source in the spell
+        source = SOURCES[min(int(span.sources.min()), Source.PREDICTED)]  # the most reliable source in the spell
         about = {
             "Player": player.id,
             "Team": player.team,

@@ -82,7 +82,7 @@ def _estimate(features: TrackletFeatures, chances: Floats, classes: Ints) -> tup
     unknown = np.bincount(classes, seconds * np.clip(1 - chances.sum(axis=1), 0, 1), players + 1)
     # Doubt about a named tracklet counts against that player. Unnamed time counts against all players equally.
     theirs = seconds @ chances[:, :-1] + unknown[:-1] + unknown[-1] / players
-    return _share(right.sum(), theirs.sum()), list(map(_share, right, theirs))
+    return _share(right.sum(), theirs.sum()), list(map(_share, right, theirs, strict=False))
 
 
 def _share(part: float, whole: float) -> float:

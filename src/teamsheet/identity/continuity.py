@@ -53,14 +53,14 @@ class Continuity:
     """For each tracklet, the first row that may follow it with no link: long after it, or in another shot."""
 
     @classmethod
-    def of(cls, match: Match) -> "Continuity":
+    def of(cls, match: Match) -> Continuity:
         before, after, release = candidate_links(match)
         odds = Breaks.of(match, before, after).odds()
         kept = np.flatnonzero(odds > MIN_ODDS)
         kept = kept[np.argsort(after[kept], kind="stable")]
         return cls(before[kept], after[kept], odds[kept], release)
 
-    def within(self, rows: slice) -> "Continuity":
+    def within(self, rows: slice) -> Continuity:
         """For whole shots, with rows that count from the first of them."""
         own = slice(*np.searchsorted(self.after, [rows.start, rows.stop]))
         return Continuity(
@@ -102,7 +102,7 @@ class Breaks:
     """The log of the ratio of the heights."""
 
     @classmethod
-    def of(cls, match: Match, before: Ints, after: Ints) -> "Breaks":
+    def of(cls, match: Match, before: Ints, after: Ints) -> Breaks:
         tracklets, times = match.tracklets, match.timeline.times
         exits, exit_speeds = _box_and_speed(match, tracklets.last, tracklets.first)
         entries, entry_speeds = _box_and_speed(match, tracklets.first, tracklets.last)

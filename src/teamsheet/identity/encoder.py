@@ -81,7 +81,7 @@ class TrainedEncoder:
     """Of the tracklets from before any split."""
 
     @classmethod
-    def of(cls, whole: TrackletFeatures, seed: int) -> "TrainedEncoder":
+    def of(cls, whole: TrackletFeatures, seed: int) -> TrainedEncoder:
         """From the match folder's cache, or else trained now. It never depends on labels."""
         sample = whole.match.features[spread(len(whole.match.crops.frames), _HASHED_CROPS)]
         digest = hashlib.sha256(sample.tobytes()).hexdigest()[:12]

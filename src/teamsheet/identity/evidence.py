@@ -50,7 +50,7 @@ class Examples:
     roster: Roster
 
     @classmethod
-    def of(cls, held: Sequence[Label], roster: Roster, tracklets: Tracklets) -> "Examples":
+    def of(cls, held: Sequence[Label], roster: Roster, tracklets: Tracklets) -> Examples:
         classes = {answer: index for index, answer in enumerate([*roster.ids, OTHER])}
         teams = {answer: index for index, answer in enumerate(roster.team_answers.values())}
         named, in_team = ([label for label in held if label.answer in answers] for answers in (classes, teams))
@@ -64,7 +64,7 @@ class Examples:
             roster,
         )
 
-    def within(self, rows: slice) -> tuple["Examples", Ints]:
+    def within(self, rows: slice) -> tuple[Examples, Ints]:
         """Those on these tracklets, with rows that count from the first of them, and their places among all."""
         named, mixed, in_team = (
             np.flatnonzero((each >= rows.start) & (each < rows.stop))
@@ -121,7 +121,7 @@ class Evidence:
     """The paper's S_t. For each tracklet and class, the log odds that it shows that person rather than a random one."""
     embeddings: Floats
     """The paper's F_t: a unit vector for each tracklet."""
-    trainer: "Callable[[sparse.csr_array, Floats, Bools], Train] | None" = None
+    trainer: Callable[[sparse.csr_array, Floats, Bools], Train] | None = None
     """Prepares to train on groups, given the (group, tracklet) shares, each one's weight, and which are named."""
 
 
@@ -161,7 +161,7 @@ class CosineCalibration:
     """The cosine that one in twenty pairs of different people exceed."""
 
     @classmethod
-    def of(cls, embeddings: Floats, features: TrackletFeatures) -> "CosineCalibration":
+    def of(cls, embeddings: Floats, features: TrackletFeatures) -> CosineCalibration:
         whole = features if features.whole is None else features.whole  # so that a split changes only its own shot
         cosines = whole.cosines_of_different_people(embeddings[~features.is_part] if features.whole else embeddings)
         return cls(

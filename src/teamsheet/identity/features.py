@@ -35,7 +35,7 @@ class TrackletFeatures:
     """Every array has one row a tracklet, unless it says otherwise."""
 
     match: Match
-    whole: "TrackletFeatures | None" = None
+    whole: TrackletFeatures | None = None
     """If some tracklets are split: the features from before any split, so that only the parts need computing."""
 
     def __len__(self) -> int:
@@ -45,7 +45,7 @@ class TrackletFeatures:
     def batches(self) -> list[slice]:
         return [slice(start, start + _ROWS_AT_ONCE) for start in range(0, len(self), _ROWS_AT_ONCE)]
 
-    def with_match(self, match: Match) -> "TrackletFeatures":
+    def with_match(self, match: Match) -> TrackletFeatures:
         """For the same tracklets, split in another way."""
         whole = self if self.whole is None else self.whole
         return TrackletFeatures(match, whole) if match.parts else whole

@@ -39,7 +39,7 @@ class KitModel:
     whitening: Floats
 
     @classmethod
-    def fit(cls, colours: Floats, views: Ints, clear_crops: Floats, weights: Floats) -> "KitModel":
+    def fit(cls, colours: Floats, views: Ints, clear_crops: Floats, weights: Floats) -> KitModel:
         """By expectation maximisation. The arguments have one row a tracklet."""
         by_view = sparse.csr_array((np.ones(len(views)), (views, np.arange(len(views)))))
         offsets, whitening = np.zeros((by_view.shape[0], colours.shape[1])), _whitening(_USUAL_SPREAD)
@@ -63,7 +63,7 @@ class KitModel:
 
     def refitted(
         self, colours: Floats, views: Ints, clear_crops: Floats, weights: Floats, by_view: sparse.csr_array
-    ) -> "KitModel":
+    ) -> KitModel:
         points = self.place(colours, views)
         squares = squared_distances(points, self.means @ self.whitening, clear_crops)
         members = softmax(log_density(squares) + np.log(self.shares), axis=1) * weights[:, None]
@@ -78,7 +78,7 @@ class KitModel:
         counts = members.sum(axis=0) + 1 / 2
         return KitModel(means, counts / counts.sum(), offsets, _whitening((covariance + _USUAL_SPREAD) / 2))
 
-    def merged(self) -> "KitModel":
+    def merged(self) -> KitModel:
         distances = np.linalg.norm((self.means[:, None] - self.means) @ self.whitening, axis=2)
         np.fill_diagonal(distances, np.inf)
         if distances.min() >= _MERGE_DISTANCE:

@@ -43,7 +43,7 @@ class NumberEvidence:
     """For each row, the chance that its likeliest number is really there to be seen."""
 
     @classmethod
-    def of(cls, match: Match) -> "NumberEvidence":
+    def of(cls, match: Match) -> NumberEvidence:
         crops = match.crops
         read = np.flatnonzero(crops.numbers != "")
         rows, places = np.unique(crops.rows[read], return_inverse=True)
@@ -61,7 +61,7 @@ class NumberEvidence:
             rows, np.log(ratios).astype(np.float32), (totals / (1 + totals.sum(axis=1, keepdims=True))).max(axis=1)
         )
 
-    def within(self, rows: slice) -> "NumberEvidence":
+    def within(self, rows: slice) -> NumberEvidence:
         """For these tracklets, with rows that count from the first of them."""
         own = slice(*np.searchsorted(self.rows, [rows.start, rows.stop]))
         return NumberEvidence(self.rows[own] - rows.start, self.log_odds[own], self.sureness[own])

@@ -60,7 +60,7 @@ class ViewModel:
     """(tracklet, kit): the chance of each."""
 
     @classmethod
-    def fit(cls, seen: Sightings, cameras: Ints) -> "ViewModel":
+    def fit(cls, seen: Sightings, cameras: Ints) -> ViewModel:
         colours = _smoothed_colours(seen)
         model = KitModel.fit(colours, seen.views, seen.clear_crops, seen.weights)
         return cls(model, seen, cameras, _chances(model, colours, seen.views, seen.clear_crops))

@@ -25,7 +25,7 @@ class Counts:
     """The tracklets that have a conflict."""
 
     @classmethod
-    def of(cls, labels: Sequence[Label], naming: Naming | None, corrections: Collection[Correction]) -> "Counts":
+    def of(cls, labels: Sequence[Label], naming: Naming | None, corrections: Collection[Correction]) -> Counts:
         skipped = sum(label.answer == SKIPPED for label in labels)
         found = len(np.setdiff1d(naming.guesses[naming.named], NOT_PLAYERS)) if naming else 0
         to_review = len({conflict.tracklet for conflict in naming.summary.conflicts}) if naming else 0

@@ -46,7 +46,7 @@ class Exported(Arrays):
     boxes: Ints
 
     @classmethod
-    def of(cls, tracks: Mapping[str, Track], names: Mapping[str, str], frames: Ints, renumbered: bool) -> "Exported":
+    def of(cls, tracks: Mapping[str, Track], names: Mapping[str, str], frames: Ints, renumbered: bool) -> Exported:
         """`names` has every player of the roster."""
         places, boxes = {player: place for place, player in enumerate(names)}, Track.join(list(tracks.values()))
         owners = np.repeat(np.array([places[p] for p in tracks], np.uint8), [len(t.frames) for t in tracks.values()])

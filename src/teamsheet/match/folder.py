@@ -135,7 +135,7 @@ class Match:
         """The ids of the tracklets that were split to give `parts`."""
         return sorted({self.splitter.ids.ancestors(part)[0] for part in self.parts})
 
-    def with_parts(self, tracklets: Iterable[int]) -> "Match":
+    def with_parts(self, tracklets: Iterable[int]) -> Match:
         """Return a view of the match with all whole tracklets and exactly those parts whose ids are in `tracklets`."""
         first_part = self.manifest.tracklet_ids.first_part
         parts = frozenset(int(tracklet) for tracklet in tracklets if tracklet >= first_part)
@@ -155,7 +155,7 @@ class Match:
         )
         return split
 
-    def with_features(self, features: Floats) -> "Match":
+    def with_features(self, features: Floats) -> Match:
         """Return a view of the whole tracklets with these features, one row for each crop."""
         crops = len(self.splitter.crops.frames)
         if features.ndim != 2 or len(features) != crops or not features.size or not np.isfinite(features).all():
@@ -174,7 +174,7 @@ class Match:
         rows = boxes[np.unique(spread(len(boxes), ANCHORS))].round(1).tolist()
         return tuple((int(frame), left, top, width, height) for frame, left, top, width, height in rows)
 
-    def with_naming_settings(self, settings: Settings) -> "Match":
+    def with_naming_settings(self, settings: Settings) -> Match:
         """Store the naming settings from `settings`. The preprocessing settings stay as they are."""
         naming = {key: getattr(settings, key) for key in NamingSettings.model_fields}
         changed = self.manifest.model_copy(update={"settings": self.manifest.settings.changed(None, naming)})

@@ -113,7 +113,7 @@ class Naming:
             np.savez(scratch, **arrays)
 
     @classmethod
-    def load(cls, contents: bytes) -> "Naming":
+    def load(cls, contents: bytes) -> Naming:
         with np.load(io.BytesIO(contents), allow_pickle=False) as stored:
             arrays = dict(stored)
         return cls(summary=Summary.model_validate_json(str(arrays.pop("summary"))), **arrays)

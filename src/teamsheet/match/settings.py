@@ -125,7 +125,7 @@ PRESETS: dict[str, dict[str, Any]] = {
 class Settings(PreprocessSettings, NamingSettings, frozen=True):
     @model_validator(mode="wrap")
     @classmethod
-    def _explain(cls, values: Any, validate: ModelWrapValidatorHandler["Settings"]) -> "Settings":
+    def _explain(cls, values: Any, validate: ModelWrapValidatorHandler[Settings]) -> Settings:
         try:
             return validate(values)
         except ValidationError as error:
@@ -139,21 +139,21 @@ class Settings(PreprocessSettings, NamingSettings, frozen=True):
     def __setattr__(self, name: str, value: Any) -> None:
         raise TeamsheetError(f"Settings cannot be changed. Make others with Settings({name}={value!r}).")
 
-    def changed(self, preset: str | None = None, overrides: Mapping[str, Any] | None = None) -> "Settings":
+    def changed(self, preset: str | None = None, overrides: Mapping[str, Any] | None = None) -> Settings:
         """Return a copy of these settings with the preset applied first, and then the overrides."""
         presets = PRESETS | {"default": Settings().model_dump()}
         if preset is not None and preset not in presets:
             raise TeamsheetError(f"There is no preset {preset!r}. Choose from: {', '.join(presets)}.")
         return Settings(**self.model_dump() | presets.get(preset or "", {}) | dict(overrides or {}))
 
-    def absolute(self) -> "Settings":
+    def absolute(self) -> Settings:
         """Return a copy in which the paths of local models are absolute, so that any process can find them."""
         models = {"detector": self.detector} | (
             {} if self.appearance in BUILT_IN_APPEARANCES else {"appearance": self.appearance}
         )
         return self.changed(None, {key: str(Path(at).absolute()) for key, at in models.items() if Path(at).exists()})
 
-    def preprocess_differences(self, other: "Settings") -> list[str]:
+    def preprocess_differences(self, other: Settings) -> list[str]:
         return [key for key in PreprocessSettings.model_fields if getattr(self, key) != getattr(other, key)]
 
 

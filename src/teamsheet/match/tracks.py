@@ -35,7 +35,7 @@ class Track:
     """Whether a detector found the box on that very frame."""
 
     @classmethod
-    def join(cls, tracks: Sequence["Track"]) -> "Track":
+    def join(cls, tracks: Sequence[Track]) -> Track:
         none = np.empty(0, np.int64)
         columns = zip(
             (none, np.empty((0, 4), np.float32), none, np.empty(0), none, none > 0),
@@ -44,10 +44,10 @@ class Track:
         )
         return cls(*map(np.concatenate, columns))
 
-    def take(self, rows: Ints | Bools | slice) -> "Track":
+    def take(self, rows: Ints | Bools | slice) -> Track:
         return Track(*(column[rows] for column in vars(self).values()))
 
-    def between(self, first: int, last: int) -> "Track":
+    def between(self, first: int, last: int) -> Track:
         return self.take(slice(*np.searchsorted(self.frames, [first, last + 1])))
 
     def index(self, frame: int) -> int | None:

@@ -33,7 +33,7 @@ class Credentials(BaseModel, frozen=True):
     secret: str = Field(default_factory=lambda: secrets.token_hex(20), repr=False)
 
     @classmethod
-    def load(cls) -> "Credentials":
+    def load(cls) -> Credentials:
         """Read the credentials. The first call creates them, in a file that only its owner can read."""
         path = home() / "credentials.json"
         with filelock.FileLock(home() / ".credentials.lock", mode=0o600):

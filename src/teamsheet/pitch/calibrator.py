@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -25,7 +24,6 @@ from teamsheet.pitch.resection import Clicks
 from teamsheet.pitch.views import View
 from teamsheet.runtime.threads import on_one_thread
 
-Item = TypeVar("Item")
 _VERSION = 1
 """Raise it whenever the method changes, so that cached results are not used."""
 
@@ -118,7 +116,7 @@ class Calibrator:
         key = (_VERSION, self.match.manifest.edition, self.match.shots.first.tolist(), inputs)
         return self.match.folder / layout.CACHE / f"{kind}-{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.npz"
 
-    def _counted(self, name: str, items: Iterable[Item], total: int) -> Iterator[Item]:
+    def _counted[Item](self, name: str, items: Iterable[Item], total: int) -> Iterator[Item]:
         for done, item in enumerate(items, 1):
             yield item
             self._progress(name, done, total)

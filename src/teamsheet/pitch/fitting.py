@@ -139,7 +139,7 @@ def from_clicked(cameras: Floats, clicked: Floats) -> Floats:
 def _shows_markings(profiles: Profiles, shots: Ints, is_clicked: Bools) -> Bools:
     """For each view, whether its shot has the painted lines where they should be. Another camera's has not."""
     support, looked_at = profiles.support(), profiles.looked_at
-    usual = support[is_clicked].sum() / max(looked_at[is_clicked].sum(), 1)
+    usual = support[is_clicked].sum() / max(float(looked_at[is_clicked].sum()), 1)
     found, expected = (np.bincount(shots, each)[shots] for each in (support, looked_at))
     is_judged = (usual >= _MIN_SUPPORT) & (expected >= _MIN_LOOKED_AT) & ~np.isin(shots, shots[is_clicked])
     return np.asarray(~is_judged | (found >= _SUPPORT_SHARE * usual * expected))

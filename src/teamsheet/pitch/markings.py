@@ -53,7 +53,7 @@ class Profiles:
     """The side of the view's pixels, in lengths of the picture."""
 
     @classmethod
-    def of(cls, grey: Picture, camera: Floats, places: Floats, directions: Floats) -> "Profiles":
+    def of(cls, grey: Picture, camera: Floats, places: Floats, directions: Floats) -> Profiles:
         size = grey.shape[1], grey.shape[0]
         pixels = in_pixels(points := project(camera, places), size)
         visible = np.flatnonzero(is_in_picture(points, size))
@@ -70,11 +70,11 @@ class Profiles:
         return found
 
     @classmethod
-    def stack(cls, parts: Sequence["Profiles"]) -> "Profiles":
+    def stack(cls, parts: Sequence[Profiles]) -> Profiles:
         """With a leading axis for the views."""
         return cls(*map(np.stack, zip(*(vars(part).values() for part in parts), strict=True)))
 
-    def only(self, views: Bools) -> "Profiles":
+    def only(self, views: Bools) -> Profiles:
         """Of a stack: with no lines in the other views."""
         return replace(self, contrasts=self.contrasts * views[:, None, None])
 

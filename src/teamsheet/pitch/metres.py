@@ -29,7 +29,7 @@ class Metres:
     @classmethod
     def measure(
         cls, match: Match, pitch: Pitch, cameras: Cameras, tracks: Mapping[str, Track], with_ball: bool
-    ) -> "Metres":
+    ) -> Metres:
         movements, ball = {id: Movement.of_person(track, match, cameras, pitch) for id, track in tracks.items()}, None
         if with_ball and match.ball:
             ball = "(ball)" if "ball" in tracks else "ball"  # a player may be called Ball

@@ -43,17 +43,17 @@ class Movement:
     """There are none in a replay, which may be in slow motion."""
 
     @classmethod
-    def of_person(cls, track: Track, match: Match, cameras: Cameras, pitch: Pitch) -> "Movement":
+    def of_person(cls, track: Track, match: Match, cameras: Cameras, pitch: Pitch) -> Movement:
         seen = standing_places(cameras.parameters[track.frames - 1], track.boxes, tuple(cameras.size))
         return cls._of(track, seen, match, pitch, _PERSON)
 
     @classmethod
-    def of_ball(cls, track: Track, match: Match, cameras: Cameras, pitch: Pitch) -> "Movement":
+    def of_ball(cls, track: Track, match: Match, cameras: Cameras, pitch: Pitch) -> Movement:
         """It is taken to be on the ground."""
         return cls._of(track, cameras.to_pitch(track.frames, feet(track.boxes)), match, pitch, _BALL)
 
     @classmethod
-    def _of(cls, track: Track, seen: Floats, match: Match, pitch: Pitch, mover: Mover) -> "Movement":
+    def _of(cls, track: Track, seen: Floats, match: Match, pitch: Pitch, mover: Mover) -> Movement:
         places, speeds = np.full(seen.shape, np.nan), np.full(len(seen), np.nan)
         limits = np.array([pitch.length, pitch.width]) / 2 + _OUTSIDE * pitch.length
         rows = np.flatnonzero((np.abs(seen) <= limits).all(axis=1))
@@ -73,7 +73,7 @@ class Movement:
     def is_measured(self) -> Bools:
         return ~np.isnan(self.speeds)
 
-    def totals(self, match: Match, pitch: Pitch) -> "Totals":
+    def totals(self, match: Match, pitch: Pitch) -> Totals:
         seconds = match.timeline.durations[self.frames - 1] * self.is_measured
         speeds = np.nan_to_num(self.speeds)
         is_fast = speeds >= pitch.sprint_speed

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from itertools import starmap
-from typing import TypeVar
 
 import av
 import numpy as np
@@ -17,7 +16,6 @@ from teamsheet.video import fit, to_picture
 from teamsheet.video.graphics import Graphic, edges_of, find_graphics
 from teamsheet.video.playback import Playback
 
-Made = TypeVar("Made")
 # These were set by hand.
 SAMPLES_A_SECOND = 2.5
 _DISSOLVE_SECONDS = 0.3
@@ -70,7 +68,7 @@ class ViewReader:
             list(self._map(lambda _, each: edges_of(to_picture(each, self._size)), frames)), self._size
         )
 
-    def _map(self, function: Callable[[int, av.VideoFrame], Made], frames: Ints) -> Iterator[Made]:
+    def _map[Made](self, function: Callable[[int, av.VideoFrame], Made], frames: Ints) -> Iterator[Made]:
         """In order. The stretches between the copy's key frames are decoded side by side."""
         runs = np.split(frames, 1 + np.flatnonzero(np.diff(self._playback.decoding_starts(frames)[0])))
 

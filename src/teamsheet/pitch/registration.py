@@ -35,10 +35,10 @@ class Links:
     points: Floats
     """(link, 2, POINTS, 2)"""
 
-    def take(self, rows: Ints | Bools) -> "Links":
+    def take(self, rows: Ints | Bools) -> Links:
         return Links(self.frames[rows], self.points[rows])
 
-    def within(self, frames: Ints) -> "Links":
+    def within(self, frames: Ints) -> Links:
         return self.take(np.flatnonzero(np.isin(self.frames, frames).all(axis=1)))
 
     def groups(self, frames: Ints) -> Ints:
@@ -79,7 +79,7 @@ class Registration:
             )
 
     @classmethod
-    def load(cls, path: Path, shots: Shots) -> "Registration":
+    def load(cls, path: Path, shots: Shots) -> Registration:
         with np.load(path, allow_pickle=False) as stored:
             keys = {}
             for frame in stored["keys"].tolist():
@@ -87,7 +87,7 @@ class Registration:
                 keys[frame] = View(frame, pixels, descriptors, tuple(size.tolist()), thumbnail, jpeg)
             return cls(shots, keys, dict(zip(map(tuple, stored["frames"].tolist()), stored["points"], strict=True)))
 
-    def copy(self) -> "Registration":
+    def copy(self) -> Registration:
         return Registration(self.shots, dict(self.keys), dict(self.shared))
 
     def follow(self, views: Iterable[View]) -> None:

@@ -38,18 +38,18 @@ class Clicks:
     places: Floats
 
     @classmethod
-    def of(cls, landmarks: Sequence[Landmark], size: tuple[int, int]) -> "Clicks":
+    def of(cls, landmarks: Sequence[Landmark], size: tuple[int, int]) -> Clicks:
         table = np.reshape([(each.frame, *each.pixel, *each.place) for each in landmarks], (-1, 5))
         return cls(tuple(landmarks), table[:, 0].astype(np.int64), centred(table[:, 1:3], size), table[:, 3:])
 
     def __len__(self) -> int:
         return len(self.frames)
 
-    def take(self, chosen: Bools) -> "Clicks":
+    def take(self, chosen: Bools) -> Clicks:
         kept = tuple(each for each, is_kept in zip(self.landmarks, chosen, strict=True) if is_kept)
         return Clicks(kept, self.frames[chosen], self.points[chosen], self.places[chosen])
 
-    def on(self, frames: Ints | int) -> "Clicks":
+    def on(self, frames: Ints | int) -> Clicks:
         return self.take(np.isin(self.frames, frames))
 
     @property

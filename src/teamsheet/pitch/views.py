@@ -57,7 +57,7 @@ class View:
         return unit(cells - cells.mean())
 
     @classmethod
-    def of(cls, frame: int, grey: Picture, hidden: Floats) -> "View":
+    def of(cls, frame: int, grey: Picture, hidden: Floats) -> View:
         """`hidden` are the boxes of people and graphics, which do not move with the ground."""
         is_open = np.ones(grey.shape, bool)
         for left, top, right, bottom in np.c_[hidden[:, :2], hidden[:, :2] + hidden[:, 2:]].clip(0).astype(int):
@@ -72,7 +72,7 @@ class View:
         corners = orb.detect(grey)
         pixels = np.reshape(cv2.KeyPoint.convert(corners), (-1, 2))
         usable = np.flatnonzero(is_open[tuple(pixels.astype(int).T[::-1])])
-        strongest = usable[np.argsort([-corners[at].response for at in usable], kind="stable")]
+        strongest = usable[np.argsort([-corners[at].response for at in usable.tolist()], stable=True)]
         chosen = strongest[np.argsort(_turns(pixels[strongest]), kind="stable")[:_FEATURES]]
         kept, descriptors = orb.compute(grey, [corners[at] for at in chosen])
         thumbnail = cv2.resize(grey, None, None, 1 / _THUMBNAIL_SHRINK, 1 / _THUMBNAIL_SHRINK, cv2.INTER_AREA)

@@ -120,7 +120,7 @@ class Distillation:
         """The user's box file, if it can be the teacher. It cannot if the ball is wanted, since it has none."""
         return None if self.inputs.settings.ball else self.inputs.box_file
 
-    def _label_run(self, sam: "Lazy[Sam]", with_masks: Ints, run: Ints, tick: Tick) -> dict[int, _Lesson]:
+    def _label_run(self, sam: Lazy[Sam], with_masks: Ints, run: Ints, tick: Tick) -> dict[int, _Lesson]:
         lessons = {}
         for frame in read_frames(self.inputs.footage, run):
             found, closer = self._ask(self._box_file or self.teacher.detector(), frame)
@@ -161,7 +161,7 @@ class Distillation:
         )
 
 
-def _load_sam() -> "Sam":
+def _load_sam() -> Sam:
     from teamsheet.detection.student.sam import Sam
 
     return Sam()

@@ -25,7 +25,7 @@ class Inputs:
         """Those in the chosen ranges."""
         return frames_in(self.footage.times, self.settings.ranges)
 
-    def absolute(self) -> "Inputs":
+    def absolute(self) -> Inputs:
         """With every path given from the root, since a cluster's workers have another current folder."""
         return Inputs(self.footage.absolute(), self.settings.absolute(), self.box_file, self.folder.absolute())
 

@@ -59,7 +59,7 @@ class ModelChoice:
     def can_start_untaught(self) -> bool:
         return self._is_untaught and not (self.inputs.settings.ball or self.inputs.settings.masks)
 
-    def untaught(self) -> "ModelChoice":
+    def untaught(self) -> ModelChoice:
         return replace(self, taught=None, student_finds_people=False, lessons=None)
 
     def teach(self, executor: Executor, progress: Progress) -> None:

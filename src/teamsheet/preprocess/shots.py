@@ -52,7 +52,7 @@ class FrameTraits(Arrays):
     @classmethod
     def of_frame(
         cls, frame: int, scene: Picture, height: int, found: Detections, surface: Surface, has_score_graphic: bool
-    ) -> "FrameTraits":
+    ) -> FrameTraits:
         """`scene` is the picture at any size, and `height` that of the one that the boxes are in."""
         heights = found.boxes[(found.scores > SURE_SCORE) & ~surface.off_field, 3] / height
         bands = np.array_split(scene, _BANDS)
@@ -68,7 +68,7 @@ class FrameTraits(Arrays):
         return cls(*(np.array([value]) for value in row))
 
     @classmethod
-    def join(cls, parts: Sequence["FrameTraits"]) -> "FrameTraits":
+    def join(cls, parts: Sequence[FrameTraits]) -> FrameTraits:
         none = np.empty(0, np.int64)
         empty = cls(
             none,
@@ -123,7 +123,9 @@ def _without_graphic(traits: FrameTraits, own: list[slice], starts: Floats, ends
 def _between_wipes(is_wiped_in: Bools, starts: Floats) -> Bools:
     """Others put a logo wipe before and after it. The closest wipes pair off first, since play lasts longer."""
     replays, paired = np.zeros(len(starts), bool), set[int]()
-    for one, two in sorted(pairwise(np.flatnonzero(is_wiped_in)), key=lambda pair: starts[pair[1]] - starts[pair[0]]):
+    for one, two in sorted(
+        pairwise(np.flatnonzero(is_wiped_in).tolist()), key=lambda pair: starts[pair[1]] - starts[pair[0]]
+    ):
         if starts[two] - starts[one] <= _MAX_WIPED_SECONDS and not paired & {one, two}:
             replays[one:two] = True
             paired |= {one, two}

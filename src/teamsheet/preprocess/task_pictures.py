@@ -49,7 +49,7 @@ class TaskPictures:
     """One for each crop. It is empty unless the crop may be shown."""
     scene: bytes
 
-    def followed_by(self, later: "TaskPictures") -> "TaskPictures":
+    def followed_by(self, later: TaskPictures) -> TaskPictures:
         scene = self.scene if self.scores.max() >= later.scores.max() else later.scene
         return TaskPictures(np.r_[self.scores, later.scores], [*self.tiles, *later.tiles], scene)
 

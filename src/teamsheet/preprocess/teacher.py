@@ -30,7 +30,7 @@ class Teacher:
         return [self.detector(), *(partial(_call, each) for each in self.smaller)]
 
     @classmethod
-    def of(cls, name: str, grid: Grid, inputs: Inputs) -> "Teacher":
+    def of(cls, name: str, grid: Grid, inputs: Inputs) -> Teacher:
         """Only DETR takes the shortcuts, since they were measured on no other detector."""
         size, is_quick = inputs.footage.size, inputs.settings.shortcuts and name == DETR
         smaller = [Lazy[Detector](partial(HubModel.load, name, size, each, eight_bits=True)) for each in SMALLER_PIXELS]

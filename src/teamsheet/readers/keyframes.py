@@ -28,7 +28,7 @@ class Keyframes:
     """Whether the box is interpolated up to the next keyframe. After a track's last, it is held where it is."""
 
     @classmethod
-    def of(cls, where: str, names: Sequence[str], rows: Sequence[Row] | Floats) -> "Keyframes":
+    def of(cls, where: str, names: Sequence[str], rows: Sequence[Row] | Floats) -> Keyframes:
         table = np.array(rows, float).reshape(-1, 8)
         if not np.isfinite(table).all() or np.abs(table).max(initial=0) > np.iinfo(np.int32).max:
             raise TeamsheetError(f"{where} has a box whose frame or place is not a usable number.")

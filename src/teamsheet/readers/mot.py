@@ -49,7 +49,7 @@ class MotBoxes:
     def at(self, frame: int) -> slice:
         return slice(*np.searchsorted(self.frames, [frame, frame + 1]))
 
-    def take(self, rows: Ints) -> "MotBoxes":
+    def take(self, rows: Ints) -> MotBoxes:
         return MotBoxes(self.frames[rows], self.ids[rows], self.boxes[rows], self.scores[rows])
 
 

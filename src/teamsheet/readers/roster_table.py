@@ -31,7 +31,7 @@ class RosterTable:
     """The headings of the columns that were not used."""
 
     @classmethod
-    def read(cls, path: Path) -> "RosterTable":
+    def read(cls, path: Path) -> RosterTable:
         readings = possible_readings(path, LIMIT_MEGABYTES)
         if not any(readings):
             raise TeamsheetError(f"{path} is empty. Give it a header such as number,name,team and a row a player.")

@@ -11,39 +11,38 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import TypeVar
 
 from teamsheet.base.errors import TeamsheetError, explain
 from teamsheet.base.processes import describe_end, end_with_parent, start_child
 from teamsheet.base.progress import Progress, silently
 from teamsheet.runtime.device import has_cuda, is_cuda_error
 
-Outcome = TypeVar("Outcome")
-
 
 class ChildFaultError(Exception):
     """An unexpected error in the child. Its text is the child's traceback."""
 
 
-def run_in_child(job: Callable[[], Outcome]) -> Outcome:
+def run_in_child[Outcome](job: Callable[[], Outcome]) -> Outcome:
     return run_in_child_with_progress(partial(_ignoring_progress, job), silently)
 
 
-def _ignoring_progress(job: Callable[[], Outcome], progress: Progress) -> Outcome:
+def _ignoring_progress[Outcome](job: Callable[[], Outcome], progress: Progress) -> Outcome:
     return job()
 
 
-def run_in_child_with_progress(job: Callable[[Progress], Outcome], progress: Progress) -> Outcome:
+def run_in_child_with_progress[Outcome](job: Callable[[Progress], Outcome], progress: Progress) -> Outcome:
     with iterating_in_child(partial(_once, job), progress) as outcomes:
         return next(outcomes)
 
 
-def _once(job: Callable[[Progress], Outcome], progress: Progress) -> Iterator[Outcome]:
+def _once[Outcome](job: Callable[[Progress], Outcome], progress: Progress) -> Iterator[Outcome]:
     yield job(progress)
 
 
 @contextmanager
-def iterating_in_child(job: Callable[[Progress], Iterator[Outcome]], progress: Progress) -> Iterator[Iterator[Outcome]]:
+def iterating_in_child[Outcome](
+    job: Callable[[Progress], Iterator[Outcome]], progress: Progress
+) -> Iterator[Iterator[Outcome]]:
     """The child is killed when the block ends. Its progress is reported while any one thread reads its outcomes."""
     command = [sys.executable, "-P", "-c", f"import {__name__} as child; child.serve()"]
     has_cuda()  # if the GPU is unusable, say so once here, and not in each child
@@ -54,7 +53,7 @@ def iterating_in_child(job: Callable[[Progress], Iterator[Outcome]], progress: P
             child.kill()
 
 
-def _outcomes(
+def _outcomes[Outcome](
     child: subprocess.Popen[bytes], job: Callable[[Progress], Iterator[Outcome]], progress: Progress
 ) -> Iterator[Outcome]:
     assert child.stdin and child.stdout
@@ -68,7 +67,7 @@ def _outcomes(
                 progress(*message["step"])
             else:
                 yield message["outcome"]
-    except (EOFError, BrokenPipeError):
+    except EOFError, BrokenPipeError:
         raise TeamsheetError(
             f"A step of preprocessing {describe_end(child.wait())}. The same command resumes, and with "
             "--set teach=never it needs the least memory."

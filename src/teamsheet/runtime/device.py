@@ -7,7 +7,6 @@ import os
 import platform
 import warnings
 from collections.abc import Callable
-from typing import TypeVar
 
 from teamsheet.base.errors import TeamsheetError
 
@@ -16,7 +15,6 @@ VARIABLE = "TEAMSHEET_DEVICE"
 processes inherit it, so they also follow a fall-back to the CPU."""
 DEVICES = ("auto", "cpu", "cuda")
 _WITHOUT_BFLOAT16 = ("SSE41", "AVX", "AVX2", "AVX2_VNNI", "AVX512_CORE", "AVX512_CORE_VNNI")
-Outcome = TypeVar("Outcome")
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +49,7 @@ def is_arm() -> bool:
     return platform.machine().lower() in ("arm64", "aarch64")
 
 
-def on_any_device(work: Callable[[], Outcome]) -> Outcome:
+def on_any_device[Outcome](work: Callable[[], Outcome]) -> Outcome:
     """Call `work`, and call it again on the CPU if the device is `auto` and the GPU fails or runs out of memory.
 
     `work` must load its networks itself, so that the second call loads them on the CPU.

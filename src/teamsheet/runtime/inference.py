@@ -68,7 +68,7 @@ def load_onnx(path: Path, shape: tuple[int, ...]) -> tuple[Network, Facts]:
 class OnTorch:
     """Runs a module with torch, in half precision on a GPU. Calls that arrive while it is busy run as one batch."""
 
-    def __init__(self, module: "torch.nn.Module", device: str) -> None:
+    def __init__(self, module: torch.nn.Module, device: str) -> None:
         self._module, self._device = module.to(device), device
         self._waiting: list[tuple[Sequence[Array], Future[list[Array]]]] = []
         self._busy = threading.Lock()

@@ -6,13 +6,11 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import cv2
 from threadpoolctl import ThreadpoolController
 
-Item = TypeVar("Item")
-Made = TypeVar("Made")
 MAX_PARALLEL_JOBS = 8
 """Each chunk in progress holds its own frames and network buffers, so this bounds the memory on a large machine."""
 
@@ -27,7 +25,9 @@ def parallel_jobs() -> int:
     return min(cores(), MAX_PARALLEL_JOBS)
 
 
-def in_order(pool: Executor, function: Callable[[Item], Made], items: Iterable[Item], ahead: int) -> Iterator[Made]:
+def in_order[Item, Made](
+    pool: Executor, function: Callable[[Item], Made], items: Iterable[Item], ahead: int
+) -> Iterator[Made]:
     """Like `pool.map`, but it works only so many items ahead of its reader."""
     pending = deque[Future[Made]]()
     for item in items:

@@ -56,7 +56,7 @@ class LinkCues:
     colour_overlaps: Floats
 
     @classmethod
-    def of(cls, carried: Floats, colours: Floats, seconds: Floats, found: FrameDetections) -> "LinkCues":
+    def of(cls, carried: Floats, colours: Floats, seconds: Floats, found: FrameDetections) -> LinkCues:
         sizes = (carried[:, None, 2:] + found.boxes[:, 2:]) / 2
         heights = np.maximum(sizes[..., 1], WIDTH_AS_HEIGHT * sizes[..., 0])
         allowance = GROWTH_ALLOWANCE * np.abs(carried[:, None, 2:] - found.boxes[:, 2:]) / 2

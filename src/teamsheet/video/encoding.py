@@ -70,7 +70,7 @@ class Encoder:
     """An MP4 file being written."""
 
     def __init__(self, path: Path, size: tuple[int, int], fps: float, **x264: str) -> None:
-        self.container = av.open(f"file:{path}", "w", format="mp4", options={"movflags": "faststart"})
+        self.container = av.open(path, "w", format="mp4", options={"movflags": "faststart"})
         rate = Fraction(fps).limit_denominator(_MAX_RATE_DENOMINATOR)
         self.stream = self.container.add_stream("libx264", rate, {"preset": "superfast", "crf": "23"} | x264)
         assert isinstance(self.stream, av.VideoStream)

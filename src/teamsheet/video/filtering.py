@@ -43,7 +43,7 @@ class Shape(BaseModel, frozen=True):
     """Flipped top to bottom, after transposing."""
 
     @classmethod
-    def of(cls, frame: av.VideoFrame, pixel_aspect: Fraction) -> "Shape":
+    def of(cls, frame: av.VideoFrame, pixel_aspect: Fraction) -> Shape:
         matrix = frame.side_data.get("DISPLAYMATRIX")
         # The display matrix maps (x, y) to (ax + cy, bx + dy).
         a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist() if matrix else (1, 0, 0, 0, 1)
@@ -120,5 +120,5 @@ def _pass_through(graph: av.filter.Graph | None, frame: av.VideoFrame | None) ->
     while True:
         try:
             yield graph.vpull()
-        except (av.BlockingIOError, av.EOFError):
+        except av.BlockingIOError, av.EOFError:
             return

@@ -37,7 +37,7 @@ class Footage:
     videos: tuple[VideoFile | FrameFolder, ...]
 
     @classmethod
-    def open(cls, paths: Sequence[Path], indices: Path | None = None) -> "Footage":
+    def open(cls, paths: Sequence[Path], indices: Path | None = None) -> Footage:
         """Open the videos.
 
         Indexing a file reads all of it, so each index is cached in the folder `indices` if given.
@@ -59,7 +59,7 @@ class Footage:
             raise TeamsheetError(f"{paths[0]}: the footage is over the limit of {MAX_HOURS} hours.")
         return footage
 
-    def absolute(self) -> "Footage":
+    def absolute(self) -> Footage:
         """Return a copy with absolute paths, which works from any current directory."""
         return Footage(tuple(replace(video, path=video.path.absolute()) for video in self.videos))
 

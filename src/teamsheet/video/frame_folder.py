@@ -26,7 +26,7 @@ class FrameFolder:
     declared_seconds: float
 
     @classmethod
-    def open(cls, path: Path) -> "FrameFolder":
+    def open(cls, path: Path) -> FrameFolder:
         info, sequence = _sequence_info(path)
         if info is None:
             raise TeamsheetError(f"{path} has no seqinfo.ini. Add one with the lines [Sequence] and frameRate=25.")

@@ -58,7 +58,7 @@ class FrameIndex(Arrays):
     @classmethod
     def of(
         cls, packets: list[PacketInfo], time_base: Fraction, first_shown: int | None, field_step: float, may_jump: bool
-    ) -> "FrameIndex":
+    ) -> FrameIndex:
         """Index these packets. Those with a pts before `first_shown` cannot be decoded, and get no frame.
 
         `field_step` is the duration of a frame in ticks if the video is interlaced, and otherwise 0.

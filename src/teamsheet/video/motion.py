@@ -34,7 +34,7 @@ class Motion:
     """The scale and x, y shift that map this frame's pixels to those of the previous frame."""
 
     @classmethod
-    def measure(cls, field: Floats, scale: float) -> "Motion":
+    def measure(cls, field: Floats, scale: float) -> Motion:
         """Fit the camera's motion to the working copy's vectors. One of its pixels is `scale` pixels of the source."""
         rows, columns = np.nonzero(~np.isnan(field[1::_BLOCK_STRIDE, 1::_BLOCK_STRIDE, 0]))
         now = (np.column_stack([columns, rows]) * _BLOCK_STRIDE + 1.5).astype(np.float32) * BLOCK  # block centres
@@ -68,4 +68,5 @@ class Motion:
         median = (moves[each, np.maximum(known - 1, 0) // 2] + moves[each, known // 2]) / 2
         middle = probes[:, len(_PROBES) // 2]
         background = (middle - self.camera[1:]) / self.camera[0] - middle
-        return np.where(known[:, None] > 0, median, background)
+        shifts: Floats = np.where(known[:, None] > 0, median, background)
+        return shifts

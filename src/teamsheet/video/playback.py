@@ -26,14 +26,14 @@ class Playback:
     is_source: bool
 
     @classmethod
-    def of_copy(cls, match: Match) -> "Playback":
+    def of_copy(cls, match: Match) -> Playback:
         footage, times = Footage.open([match.working_copy], match.computed / layout.CACHE), match.timeline.copy_times
         numbers, has_lead = 1 + np.flatnonzero(~np.isnan(times)), np.nanmin(times) > 0
         scale = np.tile(np.divide(footage.size, (match.manifest.width, match.manifest.height)), 2)
         return cls(footage, np.append(0, numbers) if has_lead else numbers, scale, is_source=False)
 
     @classmethod
-    def best(cls, match: Match, videos: Sequence[Path] = ()) -> "Playback":
+    def best(cls, match: Match, videos: Sequence[Path] = ()) -> Playback:
         """Use the source videos if possible, or else the working copy.
 
         `videos` gives their paths if they have moved.

@@ -9,8 +9,9 @@ from typing import Literal, NamedTuple, get_args
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from teamsheet.base.arrays import Floats, Picture
+from teamsheet.base.arrays import Picture
 
 THUMBNAIL_SIZE = (128, 72)
 CONTEXT_SECONDS = 1.2
@@ -61,7 +62,7 @@ class ShotChange(NamedTuple):
     stop: int
     """The frames from `start` up to `stop` show a mixture of the two shots, or a logo."""
 
-    def overlaps(self, other: "ShotChange") -> bool:
+    def overlaps(self, other: ShotChange) -> bool:
         return self.start <= other.stop and other.start <= self.stop
 
 
@@ -103,7 +104,7 @@ class ShotFinder:
         first, second = (self._details[min(max(index, 0), len(self) - 1)] for index in (one, two))
         flow = self._flow.calc(first, second, None)  # type: ignore[call-overload]
         flags = cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP
-        moved = cv2.remap(second, flow, None, flags, borderValue=128)  # type: ignore[call-overload]
+        moved = cv2.remap(second, flow, None, flags, borderValue=128)
         a, b = (picture.astype(np.float32) - 128 for picture in (first, moved))
         return float(((a - b) ** 2).mean() / ((a**2 + b**2).mean() + _FLAT_CONTRAST**2))
 
@@ -170,7 +171,7 @@ def _wipes(frames: ShotFinder, cuts: list[ShotChange], fps: float) -> Iterator[S
             yield ShotChange((start + stop) // 2, "wipe", start - 1, stop + 1)
 
 
-def _either_side(rows: Floats, distance: int) -> tuple[Floats, Floats]:
+def _either_side[T: np.generic](rows: NDArray[T], distance: int) -> tuple[NDArray[T], NDArray[T]]:
     """For each row, the rows this far before and after it, or else the first and the last."""
     indices = np.arange(len(rows))
     return rows[np.maximum(indices - distance, 0)], rows[np.minimum(indices + distance, len(rows) - 1)]

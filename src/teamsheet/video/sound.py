@@ -101,7 +101,7 @@ def _decoded(video: VideoFile, since: float) -> Iterator[tuple[float, float | No
     for index, _, packet in video.packets(first, with_sound=True):
         now = float(video.times[index]) if index >= 0 else now
         try:
-            for frame in packet.decode() if packet.size and packet.stream.type == "audio" else ():
+            for frame in packet.decode() if packet.size and isinstance(packet.stream, av.AudioStream) else ():
                 assert isinstance(frame, av.AudioFrame)
                 # The format can change within a file, for example at an advert break.
                 if form != (form := (frame.format.name, frame.layout.name, frame.rate)):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import av
 import numpy as np
@@ -29,7 +29,7 @@ _SEEK_TRIES = 3
 """Seeking is inexact in some containers, so up to this many key frames are tried, each earlier than the last. After
 that the file is read from its start."""
 
-Packet: TypeAlias = "av.Packet[Any]"
+type Packet = av.Packet[Any]
 
 
 class _About(BaseModel, frozen=True):
@@ -54,14 +54,14 @@ class VideoFile:
     about: _About
 
     @classmethod
-    def open(cls, path: Path) -> "VideoFile":
+    def open(cls, path: Path) -> VideoFile:
         try:
             with _open(path) as container:
                 stream = _stream(container)
                 frames = (frame for packet in _packets(container, [stream]) for frame in _decode(stream, packet))
                 first = next(frames, None)
                 opening = [first, *islice(frames, _OPENING_FRAMES - 1)] if first and first.interlaced_frame else []
-                pixel, time_base = stream.sample_aspect_ratio or Fraction(1), stream.time_base
+                pixel, time_base = _fraction(stream.sample_aspect_ratio) or Fraction(1), _fraction(stream.time_base)
                 reorders, declared = stream.codec_context.has_b_frames, stream.duration or 0
                 may_jump = av.format.Flags.ts_discont in av.format.Flags(container.format.flags)
             with _open(path) as container:
@@ -71,7 +71,7 @@ class VideoFile:
             raise TeamsheetError(
                 f"{path} is not a video that can be read. Check that it plays, and was copied whole."
             ) from error
-        if first is None or time_base is None or len(packets) < 2:
+        if first is None or not time_base or len(packets) < 2:
             raise TeamsheetError(f"{path} has no moving picture that can be decoded.")
 
         in_decode_order = not is_stamped or bool(reorders and (np.diff([p.pts for p in packets]) > 0).all())
@@ -92,7 +92,7 @@ class VideoFile:
         return cls(path, index, about)
 
     @classmethod
-    def load(cls, path: Path, saved: Path) -> "VideoFile":
+    def load(cls, path: Path, saved: Path) -> VideoFile:
         """Open the file at `path` using the index that `save` wrote to `saved`."""
         return cls(path, FrameIndex.load(saved), _About.model_validate_json(saved.with_suffix(".json").read_bytes()))
 
@@ -139,7 +139,7 @@ class VideoFile:
                     continue
                 place = 0 if target is None else None
                 for packet in _packets(container, [video, *([sound] if sound else [])]):
-                    is_picture = packet.size > 0 and packet.stream.index == video.index
+                    is_picture = packet.size > 0 and packet.stream_index == video.index
                     if place is None and is_picture and packet.is_keyframe:
                         at, wanted = (packet.pos, position) if self.about.has_jumps else (_stamp(packet), pts)
                         if at is None or at > wanted:
@@ -197,9 +197,14 @@ class _DecoderOrder:
         return self._last
 
 
+def _fraction(ratio: av.AVRational) -> Fraction:
+    """0 if it is not set."""
+    return Fraction(ratio.num, ratio.den) if ratio else Fraction(0)
+
+
 def _open(path: Path) -> InputContainer:
     options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
-    return av.open(f"file:{path}", container_options=options, metadata_errors="ignore")
+    return av.open(path, container_options=options)
 
 
 def _stream(container: InputContainer) -> VideoStream:

@@ -55,9 +55,9 @@ class WorkingCopy(Encoder):
 
 def join_copies(parts: Iterable[tuple[Path, Floats]], path: Path) -> None:
     """Concatenate chunks without re-encoding. Each part is a chunk's file and the times of the frames to keep."""
-    with av.open(f"file:{path}", "w", format="mp4", options={"movflags": "faststart"}) as whole:
+    with av.open(path, "w", format="mp4", options={"movflags": "faststart"}) as whole:
         for part, times in parts:
-            with av.open(f"file:{part}") as chunk:
+            with av.open(part) as chunk:
                 if not whole.streams:
                     whole.add_stream_from_template(chunk.streams.video[0])
                 for seconds, packet in zip(times.tolist(), chunk.demux(video=0), strict=False):

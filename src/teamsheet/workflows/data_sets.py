@@ -59,7 +59,7 @@ def writing_data_set(
 def _read_list(folder: Path) -> dict[str, tuple[int, int]]:
     try:
         return _STAMPS.validate_json((folder / _LIST).read_bytes())
-    except (FileNotFoundError, ValidationError):
+    except FileNotFoundError, ValidationError:
         return {}
 
 

@@ -116,4 +116,4 @@ def _read_tracks(path: Path, match: Match) -> tuple[str, Keyframes]:
     found = read_mot(path, manifest.frames)
     numbers, tracks = np.unique(found.ids, return_inverse=True)
     rows = np.column_stack([tracks, found.frames, found.boxes, np.ones(len(tracks)), np.zeros(len(tracks))])
-    return "mot", Keyframes.of(str(path), list(map(str, numbers.tolist())), rows)
+    return "mot", Keyframes.of(str(path), list(map(str, numbers.tolist())), rows.astype(float))

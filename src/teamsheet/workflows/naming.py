@@ -25,7 +25,7 @@ class Named:
     corrections: tuple[Correction, ...]
 
     @classmethod
-    def of(cls, match: Match, work: Work) -> "Named":
+    def of(cls, match: Match, work: Work) -> Named:
         """Use the stored naming, which needs no torch. If the labels have changed, compute and store a new one."""
         roster, naming = roster_of(match, work), match.read_naming(work)
         if naming is None:
@@ -37,7 +37,7 @@ class Named:
 
 def open_loop(
     match: Match, work: Work | None = None, settings: Settings | None = None, plugins: Plugins = NO_PLUGINS
-) -> "Loop":
+) -> Loop:
     """A Loop with the match's roster and labels."""
     from teamsheet.identity import Loop
 

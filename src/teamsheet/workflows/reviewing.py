@@ -64,9 +64,13 @@ def find(match: Match, seconds: float, player: str | None = None, progress: Prog
     titles = roster.answer_titles | {OTHER: OTHER, MIXED: MIXED, None: "no name"}
     on_screen = (tracklets.first <= last) & (tracklets.last >= first) & ~np.isin(naming.ids, named.match.split)
     found = []
-    for row in np.flatnonzero(on_screen):
+    for row in np.flatnonzero(on_screen).tolist():
         name, confidence = naming.at(row)
-        box = tracklets.boxes[tracklets.box_index(row, np.maximum(first, tracklets.first[row]))].astype(float).round()
+        box = (
+            tracklets.boxes[tracklets.box_index(np.array(row), np.maximum(first, tracklets.first[row]))]
+            .astype(float)
+            .round()
+        )
         tracklet, source = int(naming.ids[row]), Source(sources[row])
         found.append(
             Sighting(

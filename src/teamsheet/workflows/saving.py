@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from teamsheet.identity import Loop
 
 
-def save_loop(match: Match, loop: "Loop") -> None:
+def save_loop(match: Match, loop: Loop) -> None:
     """Store the loop's roster and labels, and its names if they are those of all the folder's labels.
 
     Of the folder's labels, only those that the loop has had and taken back are deleted.

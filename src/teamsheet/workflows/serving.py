@@ -79,7 +79,7 @@ class ServerTarget:
         backend_url: str | None = None,
         share: bool = False,
         public_url: str | None = None,
-    ) -> "ServerTarget":
+    ) -> ServerTarget:
         if public_url is not None and not is_address(public_url := public_url.strip().rstrip("/")):
             raise TeamsheetError("--public-url should look like http://192.168.1.20:8080, with no login in it.")
         existing = Studio.from_environment(media_root)

@@ -161,7 +161,7 @@ def ask_backend(match: Match, record: ProjectRecord, route: str, **arguments: ob
 
 
 @contextmanager
-def _reconciling(state: MatchState, progress: Progress) -> Iterator["Reconciler"]:
+def _reconciling(state: MatchState, progress: Progress) -> Iterator[Reconciler]:
     """Connect to the project of a match that no backend is serving, and fetch its labels.
 
     If the project is on the embedded server, that server runs until the block ends.
@@ -189,7 +189,7 @@ def _reconciling(state: MatchState, progress: Progress) -> Iterator["Reconciler"
         yield reconciler
 
 
-def _push(reconciler: "Reconciler", progress: Progress) -> None:
+def _push(reconciler: Reconciler, progress: Progress) -> None:
     from teamsheet.ml_backend.project import provisioning
     from teamsheet.ml_backend.project.connection import connected_backends
     from teamsheet.ml_backend.project.reconcile import push_all
@@ -210,7 +210,7 @@ def _push(reconciler: "Reconciler", progress: Progress) -> None:
     provisioning.mark_not_served(project.studio, project.id)
 
 
-def _update_predictions(reconciler: "Reconciler", progress: Progress) -> None:
+def _update_predictions(reconciler: Reconciler, progress: Progress) -> None:
     from teamsheet.ml_backend.project.predictions import StoredPredictions
     from teamsheet.ml_backend.project.remarks import StoredRemarks
 

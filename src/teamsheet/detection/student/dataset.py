@@ -33,7 +33,7 @@ class Still:
     """None for an object that has only a box. Such an object is not used to train the mask head."""
 
     @classmethod
-    def read(cls, path: Path, classes: int) -> "Still":
+    def read(cls, path: Path, classes: int) -> Still:
         picture = read_still(path)
         if picture is None:
             raise TeamsheetError(f"{path} is not a picture that can be read.")
@@ -80,7 +80,7 @@ class DataSet:
     valid: list[Path]
 
     @classmethod
-    def read(cls, path: Path) -> "DataSet":
+    def read(cls, path: Path) -> DataSet:
         try:
             data = yaml.safe_load(read_text(path, 5))
             names = data["names"]

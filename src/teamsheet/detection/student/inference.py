@@ -41,7 +41,7 @@ class Student:
     network: inference.Network
 
     @classmethod
-    def load(cls, folder: Path, source: tuple[int, int], fps: float) -> "Student":
+    def load(cls, folder: Path, source: tuple[int, int], fps: float) -> Student:
         """Load the detector in `folder` for footage of this size and frame rate."""
         info = ModelInfo.read(folder)
         size = input_size(source, info.pixels)
@@ -84,7 +84,7 @@ class Segmenter:
     network: inference.Network
 
     @classmethod
-    def load(cls, folder: Path) -> "Segmenter":
+    def load(cls, folder: Path) -> Segmenter:
         return cls(_load_head(folder, "masks", [np.zeros((MASK_BATCH, MASK_CROP[1], MASK_CROP[0], 3), np.uint8)]))
 
     def __call__(self, picture: Picture, boxes: Floats) -> Bools:

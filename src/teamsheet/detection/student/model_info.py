@@ -29,7 +29,7 @@ class ModelInfo(BaseModel, frozen=True):
     """The detector that labelled them, and its columns and rows of tiles. It makes the spot checks in the same way."""
 
     @classmethod
-    def read(cls, folder: Path) -> "ModelInfo":
+    def read(cls, folder: Path) -> ModelInfo:
         try:
             return cls.model_validate_json((folder / MODEL_INFO).read_bytes())
         except ValidationError as error:

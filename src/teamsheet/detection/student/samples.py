@@ -137,7 +137,7 @@ def _targets(boxes: Floats, classes: Ints, sure: Bools) -> tuple[Floats, Floats,
     object whose Gaussian is highest there.
     """
     shown = areas(clip(boxes, PATCH, PATCH)) / np.maximum(areas(boxes), 1e-6)
-    boxes, classes, sure = (column[shown > 0] for column in (boxes, classes, sure & (shown > _MIN_SHOWN)))
+    boxes, classes, sure = boxes[shown > 0], classes[shown > 0], (sure & (shown > _MIN_SHOWN))[shown > 0]
     if not len(boxes):
         nothing = np.zeros((_CELLS, _CELLS), np.float32)
         return nothing, nothing + 1, np.ones((4, _CELLS, _CELLS), np.float32), nothing.astype(np.int64)

@@ -99,9 +99,7 @@ def _sharing_the_cores() -> Iterator[None]:
         torch.set_num_threads(before)
 
 
-def _batches(
-    samples: Sequence[TrainingSample], config: TrainConfig
-) -> Generator[tuple[Batch, Maps | None], None, None]:
+def _batches(samples: Sequence[TrainingSample], config: TrainConfig) -> Generator[tuple[Batch, Maps | None]]:
     """Other threads draw them ahead. On a CPU they also run a trunk that stays as it is, in 8-bit integers."""
     key = ("trunk", REVISIONS[STUDENT_TRUNK], PATCHES, PATCH)
     trunk = None if config.tune_trunk or has_cuda() else load_network(key, _build_trunk, eight_bits=True)[0]

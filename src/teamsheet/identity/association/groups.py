@@ -25,7 +25,7 @@ class Groups:
     """(group, group): 1 if the two are on screen together."""
 
     @classmethod
-    def of(cls, features: TrackletFeatures, embeddings: Floats, shots: Sequence[ShotGroups]) -> "Groups":
+    def of(cls, features: TrackletFeatures, embeddings: Floats, shots: Sequence[ShotGroups]) -> Groups:
         return cls(
             features,
             embeddings,

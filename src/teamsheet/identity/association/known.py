@@ -43,7 +43,7 @@ class KnownPeople:
     roster_size: int
 
     @classmethod
-    def find(cls, groups: Groups, examples: Examples, absent: Bools) -> "KnownPeople":
+    def find(cls, groups: Groups, examples: Examples, absent: Bools) -> KnownPeople:
         """`absent` is (tracklet, player): whether the roster's times rule him out."""
         roster, members = examples.roster, groups.members[:, examples.rows]
         answers = np.eye(len(roster) + 1, dtype=np.float32)[examples.classes]

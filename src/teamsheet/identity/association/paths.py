@@ -38,7 +38,7 @@ class _Graph(NamedTuple):
     """For each row, the latest release of any row up to it."""
 
     @classmethod
-    def of(cls, links: Continuity) -> "_Graph":
+    def of(cls, links: Continuity) -> _Graph:
         rows, by_release = np.arange(len(links.release) + 1), np.argsort(links.release, kind="stable")
         reach = np.maximum.accumulate(links.release)
         return cls(

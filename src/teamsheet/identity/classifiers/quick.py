@@ -41,7 +41,7 @@ class QuickClassifier:
         scores[:, known] = looks + features.view_model.kit_log_odds(members @ features.kits[rows], features.kits).T
         return Evidence(scores, embeddings, self._output_layer)
 
-    def _output_layer(self, shares: sparse.csr_array, weights: Floats, is_known: Bools) -> "OutputLayer":
+    def _output_layer(self, shares: sparse.csr_array, weights: Floats, is_known: Bools) -> OutputLayer:
         inputs = np.hstack([unit(shares @ self._embeddings), FEATURE_WEIGHT * unit(shares @ self._features.means)])
         return OutputLayer.of(unit(inputs), weights, is_known)
 
@@ -58,7 +58,7 @@ class OutputLayer:
     """For each example, the share of its own output that comes from its own target."""
 
     @classmethod
-    def of(cls, inputs: Floats, weights: Floats, is_known: Bools) -> "OutputLayer":
+    def of(cls, inputs: Floats, weights: Floats, is_known: Bools) -> OutputLayer:
         """`is_known` are the groups that a label or a number names."""
         usable = np.flatnonzero(weights)
         sample = usable[spread(len(usable), min(len(usable), MOST_EXAMPLES))]

@@ -16,7 +16,7 @@ class Coverage:
     missing: tuple[Range, ...] = ()
 
     @classmethod
-    def of(cls, timeline: Timeline, ranges: Sequence[Range]) -> "Coverage":
+    def of(cls, timeline: Timeline, ranges: Sequence[Range]) -> Coverage:
         wanted = timeline.frames_in(ranges) - 1
         lacking = wanted[np.isnan(timeline.copy_times[wanted])]
         runs = np.split(timeline.times[lacking], 1 + np.flatnonzero(np.diff(lacking) > 1))

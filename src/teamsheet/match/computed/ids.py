@@ -21,7 +21,7 @@ class TrackletIds:
     room: int
 
     @classmethod
-    def for_video(cls, frames: int, first: int = 1) -> "TrackletIds":
+    def for_video(cls, frames: int, first: int = 1) -> TrackletIds:
         return cls(first, frames * IDS_A_FRAME)
 
     @property

@@ -39,7 +39,7 @@ class Shots(Arrays):
     cameras: Ints
 
     @classmethod
-    def of(cls, shots: Iterable[Shot]) -> "Shots":
+    def of(cls, shots: Iterable[Shot]) -> Shots:
         columns = zip(*(vars(shot).values() for shot in sorted(shots, key=lambda shot: shot.first)), strict=True)
         return cls(*map(np.array, columns))
 
@@ -62,7 +62,7 @@ class Shots(Arrays):
         counts: Ints = before[last] - before[first - 1]
         return counts
 
-    def corrected(self, corrections: Iterable[Shot]) -> "Shots":
+    def corrected(self, corrections: Iterable[Shot]) -> Shots:
         """Each correction in turn replaces whatever its frames were. What is left of a shot stays as it was."""
         shots = self.rows()
         for new in corrections:

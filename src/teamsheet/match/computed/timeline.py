@@ -26,7 +26,7 @@ class Timeline(Arrays):
     """Seconds into the working copy, or NaN for a frame that was left out."""
 
     @classmethod
-    def from_steps(cls, times: Floats, steps: Floats, cuts: Ints, copy_times: Floats | None = None) -> "Timeline":
+    def from_steps(cls, times: Floats, steps: Floats, cuts: Ints, copy_times: Floats | None = None) -> Timeline:
         """Accumulate `steps`: for each frame, the scale and x, y shift that map its pixels to the previous frame's."""
         camera = np.tile([1.0, 0.0, 0.0], (len(times), 1))
         for start, stop in zip([0, *cuts], [*cuts, len(times)], strict=True):

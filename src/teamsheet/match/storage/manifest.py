@@ -27,10 +27,10 @@ class InputFile(BaseModel, frozen=True):
     fingerprint: str
 
     @classmethod
-    def of(cls, path: Path, folder: Path) -> "InputFile":
+    def of(cls, path: Path, folder: Path) -> InputFile:
         return cls(path=path_from(folder, path), fingerprint=fingerprint(path))
 
-    def is_same(self, other: "InputFile") -> bool:
+    def is_same(self, other: InputFile) -> bool:
         return self.path == other.path or self.fingerprint == other.fingerprint
 
 
@@ -79,7 +79,7 @@ class Manifest(BaseModel, frozen=True):
         return [frame for added in self.early for stretch in added for frame in stretch]
 
     @classmethod
-    def read(cls, folder: Path) -> "Manifest":
+    def read(cls, folder: Path) -> Manifest:
         stored = read_stored(folder, layout.MANIFEST)
         if stored is None:
             raise TeamsheetError(f"{folder} is not a match folder. Make one with `teamsheet preprocess`.")

@@ -49,7 +49,7 @@ class CorrectedBoxes:
     now: Floats
 
     @classmethod
-    def of(cls, corrections: Iterable[Correction]) -> "CorrectedBoxes":
+    def of(cls, corrections: Iterable[Correction]) -> CorrectedBoxes:
         """The box that was there before the earliest correction, and the one that the latest leaves."""
         rows: dict[tuple[str, int], tuple[Box, Box]] = {}
         for each in corrections:
@@ -65,7 +65,7 @@ class CorrectedBoxes:
     def exists(self) -> Bools:
         return ~np.isnan(self.now[:, 0])
 
-    def take(self, rows: Ints | Bools) -> "CorrectedBoxes":
+    def take(self, rows: Ints | Bools) -> CorrectedBoxes:
         return CorrectedBoxes(*(column[rows] for column in vars(self).values()))
 
     def as_corrections(self, source: str) -> list[Correction]:

@@ -52,7 +52,7 @@ class Label:
         """A sort key. A person's label beats a bulk accept; then the later label wins, and then the more confident."""
         return self.origin == "person", self.time, self.confidence or 0, self.tracklet
 
-    def conflict(self, reason: Reason, winner: "Label | None" = None) -> Conflict:
+    def conflict(self, reason: Reason, winner: Label | None = None) -> Conflict:
         rival, rival_answer, rival_by = (
             (winner.tracklet, winner.answer, winner.annotator) if winner else (None, None, "")
         )

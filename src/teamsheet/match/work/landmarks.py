@@ -24,7 +24,7 @@ class Pitch:
     def __str__(self) -> str:
         return f"{self.name}, {self.length:g} x {self.width:g} m"
 
-    def placed(self, landmarks: Iterable["Landmark"]) -> tuple["Landmark", ...]:
+    def placed(self, landmarks: Iterable[Landmark]) -> tuple[Landmark, ...]:
         """Each named one gets its place on this pitch, or is left out if there is none of that name."""
         places = dict(self.landmarks)
         return tuple(replace(x, place=places.get(x.name, x.place)) for x in landmarks if not x.name or x.name in places)

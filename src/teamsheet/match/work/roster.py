@@ -68,12 +68,12 @@ class Roster:
     """Each such team with the answer that it had before, which it keeps."""
 
     @classmethod
-    def read(cls, path: str | Path) -> "Roster":
+    def read(cls, path: str | Path) -> Roster:
         """Read a CSV or xlsx file with any of the columns id, number, name, team, role, on and off."""
         return cls.from_table(RosterTable.read(Path(path)))
 
     @classmethod
-    def from_table(cls, table: RosterTable) -> "Roster":
+    def from_table(cls, table: RosterTable) -> Roster:
         if not 1 <= len(table.rows) <= MAX_PLAYERS:
             raise TeamsheetError(f"{table.path} lists {len(table.rows)} people. A roster has 1 to {MAX_PLAYERS}.")
         players = {line: Player(**row) for line, row in table.rows.items()}
@@ -81,13 +81,13 @@ class Roster:
         return cls.of(list(players.values()))
 
     @classmethod
-    def placeholders(cls, size: int) -> "Roster":
+    def placeholders(cls, size: int) -> Roster:
         if not 1 <= size <= MAX_PLAYERS:
             raise TeamsheetError(f"A roster has 1 to {MAX_PLAYERS} people, not {size}.")
         return cls.of([Player("", name=f"Player {n}") for n in range(1, size + 1)])
 
     @classmethod
-    def of(cls, players: list[Player]) -> "Roster":
+    def of(cls, players: list[Player]) -> Roster:
         """A roster of these players, with an id made for each who has none."""
         fresh = unused_ids({player.id for player in players})
         known = tuple(player if player.id else replace(player, id=next(fresh)) for player in players)

@@ -16,7 +16,7 @@ class RosterFile:
     """The headings of the columns that were not used."""
 
     @classmethod
-    def read(cls, path: Path) -> "RosterFile":
+    def read(cls, path: Path) -> RosterFile:
         table = RosterTable.read(path)
         return cls(path, Roster.from_table(table), table.ignored)
 

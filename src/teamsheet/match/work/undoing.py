@@ -1,14 +1,11 @@
 """Undoing a step of the history. An undo is recorded as a new step."""
 
 from dataclasses import replace
-from typing import TypeVar
 
 from teamsheet.base.errors import TeamsheetError
 from teamsheet.match.work.history import History, Step
 from teamsheet.match.work.landmarks import Landmark
 from teamsheet.match.work.roster import Roster
-
-Item = TypeVar("Item")
 
 
 def undoing(history: History, number: int | None = None) -> Step:
@@ -51,7 +48,7 @@ def undoing(history: History, number: int | None = None) -> Step:
     )
 
 
-def _without(before: tuple[Item, ...], after: tuple[Item, ...] | None, now: tuple[Item, ...]) -> tuple[Item, ...]:
+def _without[Item](before: tuple[Item, ...], after: tuple[Item, ...] | None, now: tuple[Item, ...]) -> tuple[Item, ...]:
     """A list as it was before a step changed it to `after`, and then what later steps have added."""
     if after is None:
         return now

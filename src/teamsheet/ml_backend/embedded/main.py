@@ -1,6 +1,8 @@
 """The embedded server's process: Label Studio's own command, plus settings that have no environment variable."""
 
+import importlib.util
 import os
+import pkgutil
 import sys
 import threading
 from collections.abc import Callable
@@ -36,6 +38,8 @@ def one_next_task_at_a_time(respond: Callable[[Any], Any]) -> Callable[[Any], An
 
 def main() -> None:
     end_with_parent()
+    # Label Studio pins django-environ 0.10, which calls this function. Python 3.14 has removed it.
+    vars(pkgutil)["find_loader"] = importlib.util.find_spec
     os.umask(0o077)
     sys.path.insert(0, server.LS_PATH)
     # Readers never wait for a writer, and writers queue instead of failing with "database is locked".

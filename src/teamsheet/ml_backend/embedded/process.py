@@ -2,7 +2,6 @@
 
 import importlib.util
 import os
-import platform
 import socket
 import subprocess
 import sys
@@ -20,7 +19,6 @@ from teamsheet.ml_backend.project.studio import IMPORT_FLAG, Studio, StudioError
 
 HOST = "127.0.0.1"
 START_SECONDS = 600
-FIRST_UNSUPPORTED_PYTHON = (3, 14)
 
 
 class EmbeddedStudio:
@@ -31,11 +29,6 @@ class EmbeddedStudio:
 
     def __init__(self, port: int, share: bool = False) -> None:
         """Port 0 means any free port. `share` opens the server to the network, where people sign up by invitation."""
-        if sys.version_info >= FIRST_UNSUPPORTED_PYTHON:
-            raise TeamsheetError(
-                f"Label Studio does not start on Python {platform.python_version()}. Install teamsheet with Python "
-                "3.11, 3.12 or 3.13, or set LABEL_STUDIO_URL to use an existing server."
-            )
         if importlib.util.find_spec("label_studio") is None:
             raise TeamsheetError(
                 "Label Studio is not installed. Install teamsheet with its `studio` extra, or set "

@@ -34,14 +34,14 @@ class LandmarkTasks:
     """By task, the version that answered its last submit."""
 
     @classmethod
-    def left_over(cls, studio: Studio, match: Match) -> list["LandmarkTasks"]:
+    def left_over(cls, studio: Studio, match: Match) -> list[LandmarkTasks]:
         """Those of a `calibrate` that was killed."""
         name = media_name(match)
         found = [Project(studio, name, each["id"]) for each in studio.projects() if name in (each["description"] or "")]
         return list(map(cls, found))
 
     @classmethod
-    def create(cls, studio: Studio, match: Match, config: str) -> "LandmarkTasks":
+    def create(cls, studio: Studio, match: Match, config: str) -> LandmarkTasks:
         """The plan must be in the media folder already."""
         with studio.talking() as client:
             made = client.projects.create(

@@ -34,7 +34,7 @@ class MatchState:
     """Why the project that the folder's record names is not this folder's. `record` is then a new one."""
 
     @classmethod
-    def read(cls, match: Match) -> "MatchState":
+    def read(cls, match: Match) -> MatchState:
         own, record = read_history(match.folder), _newest_record(match)
         steps, parted = own.lines, None
         if record and (holder := _other_holder(match, record)):

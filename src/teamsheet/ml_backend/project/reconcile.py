@@ -44,7 +44,7 @@ class Reconciler:
     """The time of each bulk accept that a webhook brought, and those of its tasks that had annotations before."""
 
     @classmethod
-    def fetched(cls, studio: Studio, state: MatchState) -> "Reconciler | None":
+    def fetched(cls, studio: Studio, state: MatchState) -> Reconciler | None:
         """For a match that no backend serves, with its labels fetched. None if the server has no project for it."""
         project = Project.find(studio, state.record)
         if project is None:

@@ -81,7 +81,7 @@ class ProjectRecord(BaseModel):
     box_project: BoxProject | None = None
 
     @classmethod
-    def read(cls, folder: Path) -> "ProjectRecord | None":
+    def read(cls, folder: Path) -> ProjectRecord | None:
         stored = read_stored(folder, layout.PROJECT_RECORD)
         try:
             return None if stored is None else cls.model_validate_json(stored)
@@ -129,12 +129,12 @@ class FormerTasks(BaseModel, frozen=True):
     """A few boxes of each former tracklet, by which an answer on its task is moved to the new tracklets."""
 
     @classmethod
-    def of(cls, match: Match) -> "FormerTasks":
+    def of(cls, match: Match) -> FormerTasks:
         shown = {*match.tracklets.ids.tolist(), *(t for t in read_tasks(match).values() if t in match.splitter)}
         return cls(match=match.manifest.id, anchors={tracklet: match.anchors(tracklet) for tracklet in shown})
 
     @classmethod
-    def read(cls, folder: Path, record: ProjectRecord) -> "FormerTasks":
+    def read(cls, folder: Path, record: ProjectRecord) -> FormerTasks:
         """The result has no anchors if this folder never had the tracklets that `record` names."""
         path = folder / layout.FORMER_TASKS
         stored = cls.model_validate_json(path.read_bytes()) if path.exists() else None
@@ -151,7 +151,7 @@ class Serving(BaseModel, frozen=True):
     """How many tasks have an out-of-date prediction or remark in Label Studio."""
 
     @classmethod
-    def read(cls, folder: Path) -> "Serving | None":
+    def read(cls, folder: Path) -> Serving | None:
         try:
             return cls.model_validate_json((folder / layout.SERVING).read_bytes())
         except FileNotFoundError:

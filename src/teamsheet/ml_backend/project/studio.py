@@ -48,7 +48,7 @@ class _TokenAuth(httpx.Auth):
         self._url, self._token, self._is_legacy = url, token, token.count(".") != 2
         self._header = f"Token {token}" if self._is_legacy else ""
 
-    def auth_flow(self, request: httpx.Request) -> Generator[httpx.Request, httpx.Response, None]:
+    def auth_flow(self, request: httpx.Request) -> Generator[httpx.Request, httpx.Response]:
         if self._header:
             request.headers["Authorization"] = self._header
             if (yield request).status_code != httpx.codes.UNAUTHORIZED or self._is_legacy:
@@ -75,7 +75,7 @@ class Studio:
     """The server's address from annotators' machines, if that is not `url`."""
 
     @classmethod
-    def connect(cls, url: str, token: str, media_root: Path | None, embedded: bool = False) -> "Studio":
+    def connect(cls, url: str, token: str, media_root: Path | None, embedded: bool = False) -> Studio:
         """The token may be a legacy one or a personal access token."""
         local = urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
         http = httpx.Client(timeout=TIMEOUT, trust_env=not local)  # never use a proxy to reach this machine
@@ -92,7 +92,7 @@ class Studio:
         return studio
 
     @classmethod
-    def from_environment(cls, media_root: Path | None = None) -> "Studio | None":
+    def from_environment(cls, media_root: Path | None = None) -> Studio | None:
         """The existing server that LABEL_STUDIO_URL names, if it names one."""
         url = os.environ.get("LABEL_STUDIO_URL", "").strip().rstrip("/")
         if not url:

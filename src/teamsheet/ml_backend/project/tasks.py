@@ -49,7 +49,7 @@ class Project:
     _emails: dict[int, str] = field(default_factory=dict)
 
     @classmethod
-    def find(cls, studio: Studio, record: ProjectRecord) -> "Project | None":
+    def find(cls, studio: Studio, record: ProjectRecord) -> Project | None:
         ids = [project["id"] for project in studio.projects() if record.mark in (project["description"] or "")]
         return cls(studio, record.media, min(ids)) if ids else None
 

@@ -3,7 +3,7 @@
 import hmac
 import logging
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from flask import Flask, abort, request
 from pydantic import BaseModel, ValidationError
@@ -19,7 +19,6 @@ from teamsheet.ml_backend.server.served_match import ServedMatch
 MAX_REQUEST_BYTES = 128 << 20
 """The largest request. It is large because a bulk accept of a whole match arrives as one webhook."""
 Json = dict[str, Any]
-Body = TypeVar("Body", bound=BaseModel)
 log = logging.getLogger(__name__)
 
 
@@ -160,7 +159,7 @@ def create_app(matches: Sequence[ServedMatch], secret: str) -> Flask:
     return app
 
 
-def _read(shape: type[Body]) -> Body:
+def _read[Body: BaseModel](shape: type[Body]) -> Body:
     """Parse the request's body, or answer 400.
 
     Only this function treats a request as malformed. A validation error anywhere else is a bug, and is logged with its

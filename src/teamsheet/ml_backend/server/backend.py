@@ -33,7 +33,7 @@ class Listener:
     """The URL at which Label Studio calls the backend."""
 
     @classmethod
-    def open(cls, url: str | None) -> "Listener":
+    def open(cls, url: str | None) -> Listener:
         """Listen on the port of `url`, by which Label Studio reaches this machine, or else on a free loopback port."""
         try:
             parts = urlsplit(url or "http://127.0.0.1:0")

@@ -60,7 +60,7 @@ class CropContents(Arrays):
     offsets: Ints
 
     @classmethod
-    def of(cls, features: Floats, tiles: Sequence[bytes], scenes: Sequence[bytes]) -> "CropContents":
+    def of(cls, features: Floats, tiles: Sequence[bytes], scenes: Sequence[bytes]) -> CropContents:
         jpegs = [*tiles, *scenes]
         return cls(features, np.frombuffer(b"".join(jpegs), np.uint8), offsets_of([len(jpeg) for jpeg in jpegs]))
 

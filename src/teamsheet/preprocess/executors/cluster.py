@@ -12,7 +12,7 @@ from typing import Any
 
 from teamsheet.base.errors import TeamsheetError, explain
 from teamsheet.base.progress import Progress, Tick, stage
-from teamsheet.preprocess.executors.executor import Executor, Item, Outcome
+from teamsheet.preprocess.executors.executor import Executor
 from teamsheet.runtime.device import on_any_device
 from teamsheet.runtime.threads import on_one_thread
 
@@ -47,7 +47,9 @@ class _Cluster:
     address: str
     is_local = False
 
-    def map(self, job: Callable[[Item, Tick], Outcome], items: Sequence[Item], tick: Tick) -> list[Outcome]:
+    def map[Item, Outcome](
+        self, job: Callable[[Item, Tick], Outcome], items: Sequence[Item], tick: Tick
+    ) -> list[Outcome]:
         """The job is itself a Dask task, so each worker keeps one copy of it and loads its networks once."""
         gone = TeamsheetError(f"The scheduler at {self.address} went away. The same command resumes.")
         if self.client.status != "running":
@@ -73,7 +75,7 @@ class _Cluster:
         return [outcomes[future.key] for future in futures]
 
 
-def _work(item: Item, job: Callable[[Item, Tick], Outcome]) -> tuple[int, Outcome] | str:
+def _work[Item, Outcome](item: Item, job: Callable[[Item, Tick], Outcome]) -> tuple[int, Outcome] | str:
     """On a worker. Returns how often the job ticked and its outcome, or else why it failed.
 
     A failure is returned as text, because an exception that was caused by one of PyAV's cannot be unpickled.

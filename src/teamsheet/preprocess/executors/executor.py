@@ -2,13 +2,10 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
 from teamsheet.base.progress import Tick
 from teamsheet.runtime.device import chosen_device
-
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 
 
 class Executor(Protocol):
@@ -16,11 +13,13 @@ class Executor(Protocol):
     def is_local(self) -> bool:
         """Whether jobs run in the calling process, and so use its memory and its loaded networks."""
 
-    def map(self, job: Callable[[Item, Tick], Outcome], items: Sequence[Item], tick: Tick) -> list[Outcome]:
+    def map[Item, Outcome](
+        self, job: Callable[[Item, Tick], Outcome], items: Sequence[Item], tick: Tick
+    ) -> list[Outcome]:
         """Each item's outcome, in order. The job must pickle, and may be run twice on one item."""
 
 
-class Lazy(Generic[Outcome]):
+class Lazy[Outcome]:
     """Something that a job needs and cannot pickle, such as a network. Each process loads it on first use."""
 
     def __init__(self, load: Callable[[], Outcome]) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 
 from teamsheet.base.progress import Tick
-from teamsheet.preprocess.executors.executor import Item, Outcome
 from teamsheet.runtime.threads import cores, on_one_thread, parallel_jobs
 
 _FEW_ITEMS_A_CORE = 4
@@ -17,7 +16,9 @@ class LocalExecutor:
 
     is_local = True
 
-    def map(self, job: Callable[[Item, Tick], Outcome], items: Sequence[Item], tick: Tick) -> list[Outcome]:
+    def map[Item, Outcome](
+        self, job: Callable[[Item, Tick], Outcome], items: Sequence[Item], tick: Tick
+    ) -> list[Outcome]:
         counting, stopped = threading.Lock(), threading.Event()
 
         def tick_or_stop() -> None:
