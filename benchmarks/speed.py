@@ -20,6 +20,7 @@ from benchmarks.peers import run_peer
 from teamsheet import Loop, Match, Settings
 from teamsheet.detection import load_detector
 from teamsheet.evaluation.annotator import Annotator
+from teamsheet.runtime.hub import load_transformers
 from teamsheet.runtime.pytorch import normalise
 from teamsheet.runtime.threads import cores
 from teamsheet.video import Footage, to_picture
@@ -27,8 +28,7 @@ from teamsheet.video import Footage, to_picture
 
 def baseline_fps(frames=30):
     """DETR-R50 on every frame at 1280x720, in eager PyTorch and fp32."""
-    transformers.logging.set_verbosity_error()
-    model = transformers.AutoModelForObjectDetection.from_pretrained(Settings().detector).eval()
+    model = load_transformers(transformers.AutoModelForObjectDetection, Settings().detector).eval()
     with torch.inference_mode():
         for index, (frame, _) in enumerate(Footage.open([BROADCAST.video]).frames(1, frames + 1)):
             model(pixel_values=normalise(torch.tensor(to_picture(frame, (1280, 720)))[None]).contiguous())

@@ -45,7 +45,7 @@ class Server:
     email: str | None
     password: str | None
     """The login of the embedded Label Studio."""
-    _serving: Serving
+    _serving: "Serving"
 
     def wait(self) -> NoReturn:
         """Block until Ctrl-C."""
@@ -109,7 +109,7 @@ class Match(stored.Match):
         *,
         settings: InstanceOf[Settings] | None = None,
         plugins: InstanceOf[Plugins] = NO_PLUGINS,
-    ) -> Loop:
+    ) -> "Loop":
         """A Loop that starts from the folder's labels. Players who are on the folder's roster keep their ids."""
         from teamsheet.identity import Loop
         from teamsheet.workflows.crops import with_embeddings
@@ -122,13 +122,13 @@ class Match(stored.Match):
         loop.set_labels(work.labels)
         return loop
 
-    def save(self, loop: Loop) -> None:
+    def save(self, loop: "Loop") -> None:
         """Store the loop's roster, labels and names. Labels that others have given meanwhile are kept."""
         from teamsheet.workflows.saving import save_loop
 
         save_loop(self, _a_loop(loop))
 
-    def table(self, loop: Loop | None = None, *, min_confidence: float = 0) -> pyarrow.Table:
+    def table(self, loop: "Loop | None" = None, *, min_confidence: float = 0) -> "pyarrow.Table":
         """The rows of the CSV export, with the loop's names or else the folder's."""
         from teamsheet.export.parquet import as_table
         from teamsheet.workflows.exporting import Selection, gather
@@ -193,7 +193,7 @@ class Match(stored.Match):
         landmarks: File,
         size: tuple[float, float] | None = None,
         progress: Progress = silently,
-    ) -> Calibrated:
+    ) -> "Calibrated":
         """From a file of landmarks. `pitch` is a name or a file; by default, the match's own."""
         from teamsheet.workflows.calibrating import calibrate_from_file, choose_pitch
 
@@ -248,7 +248,7 @@ class Match(stored.Match):
         sync(self._afresh())
 
     @checked
-    def history(self) -> list[Entry]:
+    def history(self) -> "list[Entry]":
         from teamsheet.workflows.history import describe_history
         from teamsheet.workflows.syncing import up_to_date
 
@@ -267,7 +267,7 @@ class Match(stored.Match):
         return report(self._afresh(), _path(out), force)
 
     @checked
-    def find(self, time: float | str, player: str | None = None) -> list[Sighting]:
+    def find(self, time: float | str, player: str | None = None) -> "list[Sighting]":
         """`time` is seconds, or text such as "12:31"."""
         from teamsheet.workflows.reviewing import find
 
@@ -283,7 +283,7 @@ class Match(stored.Match):
         seeds: int = 1,
         settings: InstanceOf[Settings] | None = None,
         plugins: InstanceOf[Plugins] = NO_PLUGINS,
-    ) -> Evaluation:
+    ) -> "Evaluation":
         """Score a simulated annotator's names at these numbers of labels a person. The folder's labels play no part."""
         from teamsheet.evaluation.curve import Trial, evaluate
         from teamsheet.evaluation.truth import Truth
@@ -310,7 +310,7 @@ class Match(stored.Match):
 @checked
 def train_detector(
     data: File, out: File = "detector", steps: int | None = None, progress: Progress = silently
-) -> Scores:
+) -> "Scores":
     """Train the small detector on a data set in the YOLO layout, and score it."""
     from teamsheet.detection.student import from_dataset
 
@@ -325,7 +325,7 @@ def _ranges(ranges: Ranges) -> list[Range]:
     return [parse_range(each) if isinstance(each, str) else each for each in ranges]
 
 
-def _a_loop(loop: object) -> Loop:
+def _a_loop(loop: object) -> "Loop":
     from teamsheet.identity import Loop
 
     if not isinstance(loop, Loop):

@@ -37,7 +37,7 @@ def dataset(tmp_path_factory):
         for part in ("images", "labels"):
             (root / split / part).mkdir(parents=True)
         for index in range(count):
-            picture, rows = draw_pitch((960, 540), random), []
+            picture, rows = draw_pitch(random)[:540, :960].copy(), []
             for place in range(8):
                 height = random.uniform(75, 110)
                 box = np.array([30 + 115 * place, random.uniform(100, 400), 0.42 * height, height])

@@ -123,7 +123,7 @@ def test_sportscode_has_a_row_a_player_even_for_namesakes(awkward, tmp_path):
     assert list(seconds.values()) == pytest.approx([len(track.frames) / 25 for track in result.tracks.values()])
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", [name for name in FORMATS if name != "epts"])  # that needs metres
 def test_a_match_with_no_names_yet_exports_cleanly_and_a_failure_leaves_no_file(match, roster, tmp_path, format):
     def fail(*step):
         raise OSError("disk full")

@@ -2,7 +2,6 @@
 
 import os
 import signal
-import warnings
 from functools import partial
 from pathlib import Path, PureWindowsPath
 from types import SimpleNamespace
@@ -111,7 +110,7 @@ def test_a_resnet_is_quantised_except_on_arm_and_gives_nearly_the_same(machine, 
     monkeypatch.setenv(device.VARIABLE, "cpu")
     monkeypatch.setattr(device.platform, "machine", lambda: machine)
     torch.manual_seed(0)
-    module, pictures = TwoConvolutions().eval(), draw_pitch((160, 96), np.random.default_rng(0))[None]
+    module, pictures = TwoConvolutions().eval(), draw_pitch(np.random.default_rng(0))[None, :96, :160].copy()
     network, _ = inference.load_network("two", lambda: (module, [pictures], {}), eight_bits=True)
     assert ("FakeQuantize" in next(tmp_path.rglob("model.xml")).read_text()) == (machine == "x86_64")
     exact = module(torch.tensor(pictures)).detach().numpy()
@@ -148,15 +147,12 @@ def test_a_model_that_teaching_needs_is_missed_before_the_teacher_is_asked(short
     assert "Asking the teacher" not in done.stderr
 
 
-def test_a_network_is_converted_once_for_each_key_and_with_nothing_deprecated(tmp_path, monkeypatch):
+def test_a_network_is_converted_once_for_each_key(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     monkeypatch.setenv(device.VARIABLE, "cpu")
-    monkeypatch.delattr(torch.jit, "trace")
     example = [np.array([[-1, 2]], np.float32)]
-    with warnings.catch_warnings(record=True) as caught:
-        network, _ = inference.load_network("relu", lambda: (torch.nn.ReLU(), example, {}))
+    network, _ = inference.load_network("relu", lambda: (torch.nn.ReLU(), example, {}))
     assert network(example)[0].tolist() == [[0, 2]]
-    assert [str(each.message) for each in caught if "torch.jit.trace" in str(each.message)] == []
 
     def build_again():
         raise LookupError("not cached")

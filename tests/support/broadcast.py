@@ -34,7 +34,7 @@ def shot(seed, frames, people=(), pan=3, stand=STAND):
 
 def with_score(picture, frame):
     cv2.rectangle(picture, GRAPHIC, (20, 20, 90), cv2.FILLED)
-    cv2.putText(picture, f"RED-1:0-BLUE-12:{frame // 25:02}", (26, 341), 0, 0.7, (255, 255, 255), 2)
+    cv2.putText(picture, f"RED-1:0-BLUE-12:{frame // 25:02}", (26, 341), 0, 0.8, (255, 255, 255), 2)
     return picture
 
 

@@ -55,7 +55,7 @@ def write(
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, fps, {"g": "12"} | (options or {}))
         stored = size[::-1] if rotation % 180 else size
-        stream.width, stream.height, stream.pix_fmt = round(stored[0] / aspect), stored[1], pixels
+        stream.cctx.width, stream.cctx.height, stream.cctx.pix_fmt = round(stored[0] / aspect), stored[1], pixels
         stream.codec_context.sample_aspect_ratio = Fraction(aspect)
         stream.codec_context.time_base = clock = 1 / fps if times is None else Fraction(1, 1000)
         if rotation or mirrored:
@@ -66,7 +66,7 @@ def write(
             picture = np.ascontiguousarray(
                 np.rot90(draw(first + index, size)[:, :: -1 if mirrored else 1], -rotation // 90)
             )
-            frame = av.VideoFrame.from_ndarray(picture, "rgb24").reformat(stream.width, stream.height, pixels)
+            frame = av.VideoFrame.from_ndarray(picture, "rgb24").reformat(stream.cctx.width, stream.cctx.height, pixels)
             frame.pts, frame.time_base = index if times is None else round(times[index] * 1000), clock
             container.mux(stream.encode(frame))
         container.mux(stream.encode(None))

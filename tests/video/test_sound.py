@@ -15,7 +15,7 @@ def recording(path, layout, rate, clock):
     with av.open(str(silent)) as source, av.open(str(path), "w") as both:
         video, sound = both.add_stream_from_template(source.streams[0]), both.add_stream("ac3", rate, layout=layout)
         time = np.arange(2 * rate) / rate
-        samples = np.tile(0.5 * np.sin(3000 * time) * (time >= 1), (sound.layout.nb_channels, 1))
+        samples = np.tile(0.5 * np.sin(3000 * time) * (time >= 1), (sound.cctx.layout.nb_channels, 1))
         frame = av.AudioFrame.from_ndarray(samples.astype("f4"), "fltp", layout)
         frame.rate, frame.pts = rate, round(source.streams[0].start_time * source.streams[0].time_base * rate)
         pictures = [packet for packet in source.demux() if packet.size]

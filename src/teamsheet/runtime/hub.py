@@ -21,6 +21,8 @@ REVISIONS = {
     MASK_TEACHER: "de431c4043854a71d8101e17995dfe596bf101a5",
 }
 """The commits that the benchmarks were measured with."""
+_LONGEST_TIMEOUT = 2**31 // 1000
+"""In seconds. The hub's client fails on a longer one, since the system takes it as milliseconds in 32 bits."""
 
 
 def revision_of(name: str) -> str:
@@ -62,6 +64,7 @@ def _cached_or_downloaded(name: str, load: Callable[..., Any]) -> Any:
     from huggingface_hub import constants
 
     constants.HF_HUB_DISABLE_TELEMETRY = True
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_TIMEOUT)
     revision = REVISIONS.get(name, "main")
     with loading(name):
         with suppress(OSError):

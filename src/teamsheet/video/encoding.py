@@ -74,10 +74,10 @@ class Encoder:
         rate = Fraction(fps).limit_denominator(_MAX_RATE_DENOMINATOR)
         self.stream = self.container.add_stream("libx264", rate, {"preset": "superfast", "crf": "23"} | x264)
         assert isinstance(self.stream, av.VideoStream)
-        self.stream.width, self.stream.height = size
-        self.stream.pix_fmt = "yuv420p"
-        self.stream.time_base = self.stream.codec_context.time_base = CLOCK
-        self.codec = self.stream.codec_context
+        self.codec = self.stream.cctx
+        self.codec.width, self.codec.height = size
+        self.codec.pix_fmt = "yuv420p"
+        self.stream.time_base = self.codec.time_base = CLOCK
         self.codec.thread_type = "FRAME"  # so that it encodes while the caller makes the next frame
         self.codec.colorspace = self.codec.color_range = 1  # BT.709, limited range
         self._reformatter = VideoReformatter()

@@ -62,7 +62,7 @@ class VideoFile:
                 first = next(frames, None)
                 opening = [first, *islice(frames, _OPENING_FRAMES - 1)] if first and first.interlaced_frame else []
                 pixel, time_base = _fraction(stream.sample_aspect_ratio) or Fraction(1), _fraction(stream.time_base)
-                reorders, declared = stream.codec_context.has_b_frames, stream.duration or 0
+                reorders, declared = stream.cctx.has_b_frames, stream.duration or 0
                 may_jump = av.format.Flags.ts_discont in av.format.Flags(container.format.flags)
             with _open(path) as container:
                 has_sound = _sound(container) is not None
@@ -209,15 +209,15 @@ def _open(path: Path) -> InputContainer:
 
 def _stream(container: InputContainer) -> VideoStream:
     """The video stream that a player would choose: the one marked as the default, or else the largest."""
-    moving = [s for s in container.streams.video if s.codec_context and not s.disposition & Disposition.attached_pic]
-    stream = max(moving, key=lambda s: (bool(s.disposition & Disposition.default), s.width * s.height))
-    stream.thread_count = 1  # the chunks are already decoded in parallel
+    moving = [s for s in container.streams.video if s.cctx and not s.disposition & Disposition.attached_pic]
+    stream = max(moving, key=lambda s: (bool(s.disposition & Disposition.default), s.cctx.width * s.cctx.height))
+    stream.cctx.thread_count = 1  # the chunks are already decoded in parallel
     return stream
 
 
 def _sound(container: InputContainer) -> AudioStream | None:
     """An audio stream that can be decoded, preferably the default one. None if there is none."""
-    playable = [stream for stream in container.streams.audio if stream.codec_context]
+    playable = [stream for stream in container.streams.audio if stream.cctx]
     return max(playable, key=lambda stream: bool(stream.disposition & Disposition.default), default=None)
 
 
@@ -257,6 +257,6 @@ def _packets(container: InputContainer, streams: list[Any]) -> Iterator[Packet]:
 
 def _decode(stream: VideoStream, packet: Packet) -> list[av.VideoFrame]:
     try:
-        return stream.codec_context.decode(packet if packet.size else None)
+        return stream.cctx.decode(packet if packet.size else None)
     except av.InvalidDataError:
         return []
