@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
 
+import av
 import numpy as np
 
 from teamsheet import Match, Roster, Settings
@@ -152,6 +153,7 @@ def join_clips(name, parts, size):
     shown = [np.bincount(np.searchsorted(f.times, np.arange(0, f.times[-1], 0.04) + 1e-6) - 1) for f in footages]
     starts += (1 + np.cumsum([counts.sum() for counts in shown])).tolist()
     if not path.exists():
+        WORK.mkdir(parents=True, exist_ok=True)
         with atomic(path) as scratch, Encoder(scratch, size, 25, preset="veryfast", crf="20", g="50") as encoder:
             for footage, counts, start in zip(footages, shown, starts, strict=False):
                 frames = (_with_bars(frame, size) for frame, _ in footage.frames(1, len(footage)))
@@ -159,6 +161,24 @@ def join_clips(name, parts, size):
                 for index, frame in enumerate(repeated, start - 1):
                     encoder.write(frame, index / 25)
     return path, starts
+
+
+def looped(video, minutes):
+    """A video of 25 frames a second over and over, not encoded again. It ends on a key frame."""
+    path, frames = WORK / f"{video.stem}-{minutes}-minutes.mp4", len(Footage.open([video]))
+    if not path.exists():
+        with atomic(path) as scratch, av.open(scratch, "w", format="mp4") as whole:
+            for start in range(0, 25 * 60 * minutes, frames):
+                with av.open(video) as part:
+                    stream = whole.streams[0] if start else whole.add_stream_from_template(part.streams.video[0])
+                    base = part.streams.video[0].time_base
+                    for packet in (packet for packet in part.demux(video=0) if packet.size):
+                        shift = round(start / 25 / base)
+                        if packet.is_keyframe and (packet.pts + shift) * base >= 60 * minutes:
+                            break
+                        packet.stream, packet.pts, packet.dts = stream, packet.pts + shift, packet.dts + shift
+                        whole.mux(packet)
+    return path
 
 
 def _with_bars(frame, size):

@@ -1,4 +1,4 @@
-"""Speed, as ratios to baselines measured in the same run: python -m benchmarks.speed [clip] [long] [label]
+"""Speed, as ratios to baselines measured in the same run: python -m benchmarks.speed [preprocess] [busy] [video] [label]
 
 Run it with nothing else on the machine.
 """
@@ -6,24 +6,41 @@ Run it with nothing else on the machine.
 import shutil
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 
-import av
 import numpy as np
 import psutil
 import torch
 import transformers
 
-from benchmarks.footage import BROADCAST, WORK, print_header, print_row
+from benchmarks.footage import (
+    BROADCAST,
+    NO_REPEATS,
+    RETOUCHED,
+    WORK,
+    join_clips,
+    looped,
+    print_header,
+    print_row,
+    timed,
+)
 from benchmarks.peers import run_peer
 from teamsheet import Loop, Match, Settings
+from teamsheet.appearance.texture import Texture
 from teamsheet.detection import load_detector
+from teamsheet.detection.hub_model import HubModel
+from teamsheet.detection.scales import SMALLER_PIXELS
 from teamsheet.evaluation.annotator import Annotator
 from teamsheet.runtime.hub import load_transformers
 from teamsheet.runtime.pytorch import normalise
 from teamsheet.runtime.threads import cores
 from teamsheet.video import Footage, to_picture
+from tests.support.commands import COMMAND, teamsheet
+
+TIMED, STUDIO = WORK / "timed", "teamsheet.ml_backend.embedded.main"
 
 
 def baseline_fps(frames=30):
@@ -37,44 +54,53 @@ def baseline_fps(frames=30):
     return frames / (time.perf_counter() - started)
 
 
+@contextmanager
+def watching_memory(process, peaks):
+    """Appends the peak memory of the process and its children to `peaks`, in GB. Label Studio's is left out."""
+
+    def watch():
+        while not done.wait(0.2):
+            with suppress(psutil.Error):
+                own = [each for each in (process, *process.children(recursive=True)) if STUDIO not in each.cmdline()]
+                peaks[-1] = max(peaks[-1], sum(each.memory_info().rss for each in own) / 1e9)
+
+    done = threading.Event()
+    peaks.append(0)
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
+
+
 def time_preprocess(video, *arguments):
-    """Frames a second of a whole `teamsheet preprocess` process, and the peak memory of it and its children in GB."""
-    folder, frames = WORK / "timed", len(Footage.open([video]))
-    shutil.rmtree(folder, ignore_errors=True)
-    started, peak = time.perf_counter(), 0
-    process = psutil.Popen(
-        [sys.executable, "-m", "teamsheet", "preprocess", video, "--match", folder, *arguments],
-        stdout=subprocess.DEVNULL,
+    """Frames a second of a whole `teamsheet preprocess` process, and its peak memory."""
+    frames, peaks = len(Footage.open([video])), []
+    shutil.rmtree(TIMED, ignore_errors=True)
+    started = time.perf_counter()
+    process = psutil.Popen([*COMMAND, "preprocess", video, "--match", TIMED, *arguments], stdout=subprocess.DEVNULL)
+    with watching_memory(process, peaks):
+        assert process.wait() == 0
+    return frames / (time.perf_counter() - started), peaks[0]
+
+
+def no_repeats_video():
+    return join_clips("no-repeats", NO_REPEATS, (1280, 720))[0]
+
+
+def ten_minutes_video():
+    return looped(
+        join_clips("two-clips", [f"{clip.name}/video" for clip in (BROADCAST, RETOUCHED)], (1920, 1080))[0], 10
     )
-    while process.poll() is None:
-        try:
-            peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(recursive=True)]))
-        except psutil.NoSuchProcess:
-            continue
-        time.sleep(0.1)
-    assert process.returncode == 0
-    return frames / (time.perf_counter() - started), peak / 1e9
 
 
-def clip():
-    load_detector(Settings().detector, (1920, 1080))  # downloaded and converted once
-    baseline, (fps, memory) = baseline_fps(), time_preprocess(BROADCAST.video)
-    print_header("Footage", "Baseline, frames/s", "preprocess, frames/s", "Times the baseline", "Peak GB")
-    print_row(BROADCAST.name, f"{baseline:.2f}", fps, fps / baseline, f"{memory:.2f}")
-
-
-def looped(minutes):
-    """The broadcast clip over and over, not encoded again."""
-    path = WORK / f"{minutes}-minutes.mp4"
-    with av.open(str(path), "w") as whole:
-        for repeat in range(2 * minutes):
-            with av.open(str(BROADCAST.video)) as part:
-                stream = whole.streams[0] if repeat else whole.add_stream_from_template(part.streams.video[0])
-                shift = round(30 * repeat / part.streams.video[0].time_base)
-                for packet in (packet for packet in part.demux(video=0) if packet.size):
-                    packet.stream, packet.pts, packet.dts = stream, packet.pts + shift, packet.dts + shift
-                    whole.mux(packet)
-    return path
+def convert_models():
+    """Each network is converted once for a picture size, which the timings leave out."""
+    for size in ((1280, 720), (1920, 1080)):
+        load_detector(Settings().detector, size, (1, 1), True)
+        for pixels in SMALLER_PIXELS:
+            HubModel.load(Settings().detector, size, pixels, eight_bits=True)
+    Texture.load()
 
 
 def peer_fps(frames=100):
@@ -90,21 +116,56 @@ def peer_fps(frames=100):
     return frames / (seconds + float(tracking))
 
 
-def long():
+def preprocessing(*videos):
+    convert_models()
     peer, baseline = peer_fps(), baseline_fps()
     print(f"\nBaseline: {baseline:.2f} frames/s. ByteTrack with DETR through OpenVINO: {peer:.2f} frames/s.")
-    print_header("Minutes", "Frames/s", "Times the baseline", "Times the peer", "Peak GB", "Teacher's share, %")
-    for minutes in (1, 10):
-        fps, memory = time_preprocess(looped(minutes))
-        manifest = Match.open(WORK / "timed").manifest
+    print_header("Footage", "Frames/s", "Times the baseline", "Times the peer", "Peak GB", "Teacher's share, %")
+    for video in videos:
+        (fps, memory), manifest = time_preprocess(video), Match.open(TIMED).manifest
+        share = 100 * manifest.teacher_frames / manifest.detection_frames
         print_row(
-            minutes,
+            video.parent.name if video.stem == "video" else video.stem,
             fps,
             fps / baseline,
             fps / peer,
             f"{memory:.2f}",
-            100 * manifest.teacher_frames / manifest.detection_frames,
+            share,
         )
+
+
+def busy():
+    """With teaching, which suffers most. The busy process is one endless loop."""
+    alone, _ = time_preprocess(BROADCAST.video, "--set", "teach=always")
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as other:
+        try:
+            beside, _ = time_preprocess(BROADCAST.video, "--set", "teach=always")
+        finally:
+            other.kill()
+    print_header("Alone, frames/s", "Beside a busy process", "Times as long")
+    print_row(alone, beside, f"{alone / beside:.2f}")
+
+
+def video():
+    """The whole command, against the program `ffmpeg` with the same encoder and settings."""
+    print_header("Footage", "`export --format video`, s", "FFmpeg, s", "Times as long")
+    for clip in (BROADCAST, RETOUCHED):
+        (match, truth), times, out = (clip.match(), clip.truth()), {}, WORK / "exported.mp4"
+        loop, annotator = Loop(match, match.adopt_roster(truth.roster)), Annotator(match, truth)
+        for tracklet in loop.suggest(2 * len(truth.roster)):
+            loop.label(tracklet, annotator.answer(tracklet))
+        match.write_labels(loop.labels)
+        match.write_naming(loop.naming)
+        settings = ["-c:v", "libx264", "-preset", "superfast", "-crf", "23", "-pix_fmt", "yuv420p"]
+        for _ in range(3):
+            with timed(times, "ours"):
+                teamsheet("export", match.folder, "--format", "video", "--out", out, "--force")
+            with timed(times, "theirs"):
+                subprocess.run(
+                    ["ffmpeg", "-v", "error", "-y", "-i", clip.video, *settings, WORK / "ffmpeg.mp4"], check=True
+                )
+        ours, theirs = map(np.median, times.values())
+        print_row(clip.name, ours, theirs, f"{ours / theirs:.2f}")
 
 
 def label():
@@ -128,6 +189,13 @@ def label():
     print_row(1000 * ours, 1000 * max(times["default"]), theirs, round(theirs / ours))
 
 
+PARTS = {
+    "preprocess": lambda: preprocessing(BROADCAST.video, no_repeats_video(), ten_minutes_video()),
+    "busy": busy,
+    "video": video,
+    "label": label,
+}
+
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("clip", "long", "label"):
-        {"clip": clip, "long": long, "label": label}[part]()
+    for part in sys.argv[1:] or PARTS:
+        PARTS[part]()

@@ -1,9 +1,10 @@
-"""The Dockerfile, built by buildah with no engine. Its base is stood in for by Debian's own Python 3.11."""
+"""The Dockerfile, built by buildah with no engine. Its base is stood in for by Debian with this Python copied in."""
 
 import json
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -39,8 +40,10 @@ def make_base(buildah):
     """It trusts the certificates that this machine does, and installs from where this machine would."""
     container = output(*buildah, "from", "scratch")
     root = Path(output(*buildah, "mount", container))
-    output("debootstrap", "--variant=minbase", "--include=python3-venv,ca-certificates", "bookworm", root)
-    output("chroot", root, "python3", "-m", "venv", "/opt/python")
+    output("debootstrap", "--variant=minbase", "--include=ca-certificates,libpython3-stdlib", "bookworm", root)
+    python = Path(sys.base_prefix).resolve()
+    shutil.copytree(python, root / python.relative_to("/"), symlinks=True, dirs_exist_ok=True)
+    output("chroot", root, python / "bin" / "python3", "-m", "venv", "/opt/python")
     bundle = "etc/ssl/certs/ca-certificates.crt"
     shutil.copy(f"/{bundle}", root / bundle)
     env = {name: value for name, value in os.environ.items() if name.startswith("PIP_")}
