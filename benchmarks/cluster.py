@@ -7,12 +7,12 @@ import sys
 
 import psutil
 
-from benchmarks.footage import print_header, print_row
-from benchmarks.speed import looped, time_preprocess
+from benchmarks.footage import BROADCAST, looped, print_header, print_row
+from benchmarks.speed import time_preprocess
 from tests.support.cluster import cluster
 
 if __name__ == "__main__":
-    video, rates = looped(2), []
+    video, rates = looped(BROADCAST.video, 2), []
     for count in (1, 2):
         with cluster(count) as (address, workers):
             for worker, core in zip(workers, psutil.Process().cpu_affinity(), strict=False):

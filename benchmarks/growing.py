@@ -56,7 +56,7 @@ class Run:
     def wait_for_the_end(self):
         self.screen.page.goto("about:blank")  # a playing clip would take the processor
         wait_until(lambda: Manifest.read(self.folder).complete, LONGEST_SECONDS)
-        wait_until(lambda: self.command.output.count("tracklets") > 1, LONGEST_SECONDS)
+        wait_until(lambda: "tracklets in" in self.command.output, LONGEST_SECONDS)
 
     def call(self, name, *arguments):
         with timed(self.times, f"`{name}`"):

@@ -1,4 +1,4 @@
-"""Speed, as ratios to baselines measured in the same run: python -m benchmarks.speed [preprocess] [busy] [video] [label]
+"""Speed, as ratios to baselines in the same run: python -m benchmarks.speed [preprocess] [busy] [video] [label]
 
 Run it with nothing else on the machine.
 """

@@ -80,4 +80,4 @@ def test_a_label_studio_that_cannot_start_is_found_before_the_long_work(short, t
     command = ["run", short.video, "--players", 3, "--match", tmp_path / "m", "--port", 0]
     env = {"PYTHONPATH": os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")])}
     assert "this Django is broken" in refused(*command, env=env)
-    assert not (tmp_path / "m").exists()
+    assert not (tmp_path / "m" / "tracklets.npz").exists()

@@ -25,14 +25,16 @@ from teamsheet.detection.scales import ScaledTeacher
 from teamsheet.detection.spot_checks import SpotCheckedDetector
 from teamsheet.detection.student.network import Network
 from teamsheet.detection.tiles import Tiled, choose_grid
+from teamsheet.evaluation.drawing import draw_pitch, draw_player
 from teamsheet.runtime import inference
-from teamsheet.video import Footage, to_picture
 from tests.support.commands import wait_until
 
 
-def test_detr_finds_the_same_people_through_openvino_and_torch(short):
-    picture = to_picture(next(Footage.open([short.video]).frames(1, 1))[0])
-    fast = load_detector(Settings().detector, (960, 540))
+def test_detr_finds_the_same_people_through_openvino_in_8_bits_and_through_torch():
+    picture = draw_pitch(np.random.default_rng(0))[:540, :960].copy()
+    for n in range(6):
+        draw_player(picture, np.array([60 + 140 * n, 200 + 35 * (n % 3), 29.4, 70]), ("Red", "Blue")[n % 2], n + 1, n)
+    fast = load_detector(Settings().detector, (960, 540), eight_bits=True)
     module, _, facts = load_module(Settings().detector, (1280, 720))
     found, expected = fast(picture, 1), HubModel(inference.OnTorch(module, "cpu"), **facts)(picture, 1)
     sure = expected.boxes[expected.scores > 0.9]

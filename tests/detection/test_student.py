@@ -141,7 +141,7 @@ def test_the_teacher_takes_over_while_the_student_is_lost():
 
     detect = SpotCheckedDetector(ScaledTeacher([lambda picture, frame: found(people)]), Student())
     assert all(len(detect(picture, frame, frame).boxes) == 8 for frame in range(25))
-    assert detect.teacher_frames == [0, *range(10, 18)]
+    assert detect.teacher_frames == [0, *range(10, 19)]
     detect.new_shot()
     detect(picture, 25, 25)
     detect(picture + 40, 26, 26)

@@ -11,7 +11,6 @@ import pytest
 
 from teamsheet import TeamsheetError
 from teamsheet.label_config import INSTRUCTIONS
-from teamsheet.ml_backend.embedded import process
 from teamsheet.ml_backend.project.record import ProjectRecord
 from teamsheet.ml_backend.project.studio import Studio
 from tests.ml_backend.test_set_up import Misconfigured
@@ -58,9 +57,9 @@ def test_a_mac_labels_under_a_sub_path_with_a_personal_access_token(match, synth
         assert Studio.connect(server.url, login.token, None).prefix == "/studio"
 
         screen = Screen(browser, f"{url}/user/login/", login.email, login.password, roster, platform="MacIntel")
-        known = screen.page.request.get(f"{url}/api/token/").json()
-        for each in known:  # a user has one at a time
-            screen.page.request.post(f"{url}/api/token/blacklist/", data={"refresh": each["token"]})
+        screen.page.request.post(f"{url}/api/token/")
+        (known,) = screen.page.request.get(f"{url}/api/token/").json()  # a user has one at a time
+        assert screen.page.request.post(f"{url}/api/token/blacklist/", data={"refresh": known["token"]}).ok
         token = screen.page.request.post(f"{url}/api/token/").json()["token"]
         env = {"LABEL_STUDIO_URL": url, "LABEL_STUDIO_API_KEY": token}
         arguments = ["--roster", synthetic.roster, "--media-root", server.studio.media_root]
@@ -94,9 +93,3 @@ def test_the_enterprise_edition_is_refused_plainly():
                 Studio.connect(f"http://127.0.0.1:{server.server_port}", "a" * 40, None)
         finally:
             server.shutdown()
-
-
-def test_a_python_that_label_studio_does_not_start_on_is_refused_at_once(monkeypatch):
-    monkeypatch.setattr(process.sys, "version_info", (3, 14, 0))
-    with pytest.raises(TeamsheetError, match=r"3\.11, 3\.12 or 3\.13"):
-        process.EmbeddedStudio(0)

@@ -16,6 +16,13 @@ from tests.support import ROOT
 from tests.support.commands import free_port, wait_until
 
 POSTGRES = max(Path("/usr/lib/postgresql").glob("*/bin"), default=None)
+LABEL_STUDIO = """
+import importlib.util, pkgutil
+pkgutil.find_loader = importlib.util.find_spec
+from label_studio.server import main
+main()
+"""
+"""Its own command, with a function that it needs and that Python 3.14 has removed."""
 
 
 def services(variables):
@@ -53,14 +60,14 @@ def label_studio(variables, folder):
     It listens on loopback, and keeps its data under `folder`.
     """
     known, port = services(variables), free_port()
-    database, (program, *arguments) = known["db"]["environment"], known["label-studio"]["command"]
+    database, (_, *arguments) = known["db"]["environment"], known["label-studio"]["command"]
     (folder / "media").mkdir(parents=True)
     with postgresql(database["POSTGRES_USER"], database["POSTGRES_PASSWORD"]) as database_port:
         env = os.environ | known["label-studio"]["environment"]
         env |= {"POSTGRE_HOST": "127.0.0.1", "POSTGRE_PORT": str(database_port)}
         env |= {"LABEL_STUDIO_BASE_DATA_DIR": str(folder), "LOCAL_FILES_DOCUMENT_ROOT": str(folder / "media")}
         env |= {"https_proxy": f"http://127.0.0.1:{port}"}  # blocks the fetching of tips, as `extra_hosts` does
-        command = [Path(sys.executable).with_name(program), *arguments, f"--port={port}", "--internal-host=127.0.0.1"]
+        command = [sys.executable, "-c", LABEL_STUDIO, *arguments, f"--port={port}", "--internal-host=127.0.0.1"]
         with (folder / "log").open("w") as log, subprocess.Popen(command, env=env, stdout=log, stderr=log) as server:
 
             def is_up():

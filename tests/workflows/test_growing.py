@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from teamsheet import MIXED, Match, Settings, TeamsheetError
+from teamsheet import Match, Settings, TeamsheetError
 from teamsheet.base.progress import silently
 from teamsheet.evaluation.annotator import Annotator
 from teamsheet.preprocess import plan, preprocess
@@ -35,17 +35,14 @@ def stored(match):
 
 
 def test_a_match_that_grew_keeps_its_tracklets_and_splits_and_ends_as_one_that_did_not(
-    synthetic, roster, tmp_path, monkeypatch
+    synthetic, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(plan, "CHUNK_SECONDS", 1.5)
     with editions_of(synthetic, tmp_path / "grown") as editions:
         first = Match.open(next(editions).folder)
         assert 0 < first.coverage.share < 0.2
         assert np.ptp(first.tracklets.first) > first.manifest.frames / 3
-        loop = first.loop(roster)
         mixed, *others = first.tracklets.ids[np.argsort(-first.tracklets.lengths)].tolist()
-        loop.label(mixed, MIXED)
-        first.save(loop)
         earlier, later = first.splitter.parts(mixed)
         boxes = {tracklet: first.splitter.boxes(tracklet) for tracklet in (earlier, later, *others)}
         assert next(editions).coverage.share > first.coverage.share

@@ -114,6 +114,7 @@ def test_the_demo_needs_nothing_and_a_killed_command_leaves_no_server(tmp_path):
                 "csrfmiddlewaretoken": stranger.cookies["csrftoken"],
             }
             assert stranger.post("/user/signup/", data=form).status_code == 403
+        wait_until(lambda: len(psutil.Process(running.process.pid).children()) == 1)  # preprocessing's has ended
         (child,) = psutil.Process(running.process.pid).children()
         running.process.kill()
         wait_until(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE)

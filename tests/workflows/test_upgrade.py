@@ -19,6 +19,12 @@ from tests.support import ROOT
 from tests.support.commands import Api, Running, exported, free_port, in_folder, status, teamsheet, wait_until
 
 FORMAT_1 = "c6e9070"
+AS_ITS_LIBRARIES_WERE = """
+import importlib.util, pkgutil, av
+pkgutil.find_loader = importlib.util.find_spec
+av.open = lambda *arguments, metadata_errors=None, open=av.open, **options: open(*arguments, **options)
+"""
+"""0.1.0 was written for Python 3.13 and PyAV 18."""
 
 
 @pytest.fixture(scope="module")
@@ -30,6 +36,7 @@ def old(synthetic, tmp_path_factory):
         pytest.skip(f"This clone lacks commit {FORMAT_1}.")
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as source:
         source.extractall(place, filter="data")
+    (place / "src" / "sitecustomize.py").write_text(AS_ITS_LIBRARIES_WERE)
     folder, port, env = place / "final", free_port(), {"PYTHONPATH": str(place / "src")}
     arguments = ["--roster", synthetic.roster, "--detections", synthetic.detections, "--match", folder, "--port", port]
     with Running("run", synthetic.video, *arguments, log=place / "log", env=env) as running:

@@ -33,8 +33,8 @@ class ScaledTeacher:
     _empty_searches: int = 0
 
     @property
-    def sees_close_up(self) -> bool:
-        return self._scale == len(SMALLER_PIXELS)
+    def is_reduced(self) -> bool:
+        return self._scale > 0
 
     def new_shot(self) -> None:
         self._scale = self._empty_searches = 0
@@ -64,5 +64,5 @@ def scale_for(height: float) -> int:
     return int(np.searchsorted(_HEIGHTS, height))
 
 
-def is_close_up(found: Detections, picture: Picture) -> bool:
-    return (usual_height(found, picture) or 0) > _HEIGHTS[-1]
+def needs_full_input(found: Detections, picture: Picture) -> bool:
+    return scale_for(usual_height(found, picture) or 0) == 0

@@ -25,7 +25,8 @@ _LIGHT_CHANGE = 12
 _COUNT_CHANGE = 0.35
 """A change in the number of people by more than this share, plus one person, also calls for a check."""
 _HOPELESS_AGREEMENT, _REST_FRAMES = 0.6, 4
-"""Below this agreement, the student sits out this many frames. It sits out close-ups too."""
+"""Below this agreement, the student sits out this many frames. It also sits out while the teacher's input is
+reduced: it tells large people who overlap apart less well, and would save little."""
 _LIGHT_STRIDE = 24
 """The mean colour is taken from one pixel in this many, in each direction."""
 
@@ -53,7 +54,7 @@ class SpotCheckedDetector:
 
     def __call__(self, picture: Picture, frame: int, motion: Motion) -> Detections:
         """The teacher checks a shot's first frame, and any on which the light or the number of people has jumped."""
-        is_resting, self._rest = self._rest or (self.teacher and self.teacher.sees_close_up), max(self._rest - 1, 0)
+        is_resting, self._rest = self._rest or (self.teacher and self.teacher.is_reduced), max(self._rest - 1, 0)
         own = self.student.detect(picture, motion) if self.student and not is_resting else None
         light = picture[::_LIGHT_STRIDE, ::_LIGHT_STRIDE].mean(axis=(0, 1))
         if self.student and own and (self.teacher is None or self._is_trusted(own, light)):
@@ -67,7 +68,7 @@ class SpotCheckedDetector:
             self._agreement = now if self._agreement is None else (self._agreement + now) / 2
             self._light, self._count = light, len(own.boxes)
             self._rest = _REST_FRAMES * (self._agreement < _HOPELESS_AGREEMENT)
-        if self.teacher.sees_close_up:
+        if self.teacher.is_reduced:
             self._agreement = None
         return found
 

@@ -14,7 +14,7 @@ from teamsheet.detection import Detections, Detector
 from teamsheet.detection.crowds import look_closer
 from teamsheet.detection.detections import SURE_SCORE
 from teamsheet.detection.mot_file import MotFile
-from teamsheet.detection.scales import is_close_up
+from teamsheet.detection.scales import needs_full_input
 from teamsheet.detection.student.inference import Segmenter, Student
 from teamsheet.detection.student.inputs import PIXELS, input_size, motion_map
 from teamsheet.detection.student.model_info import ModelInfo
@@ -49,7 +49,7 @@ _NO_BALL_SCORE, _SURE_BALL_SCORE = 0.8, 0.965
 
 class _Lesson(NamedTuple):
     samples: list[TrainingSample]
-    is_close_up: bool
+    is_far: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +69,7 @@ class Distillation:
         run_in_child_with_progress(partial(self._train, samples), progress)
 
     def _label_frames(self, executor: Executor, progress: Progress) -> dict[int, list[TrainingSample]]:
-        """The training samples, by frame. Close-ups are left out if the student will sit them out."""
+        """The training samples, by frame. Near views are left out if the student will sit them out."""
         allowed, settings = self.inputs.frames, self.inputs.settings
         if self._box_file:
             allowed = np.intersect1d(allowed, self._box_file.found.frames)
@@ -81,9 +81,9 @@ class Distillation:
         labelled = executor.map(job, runs, ticker(progress, "Asking the teacher", len(frames)))
         progress("Asking the teacher", len(frames), len(frames))
         lessons = {frame: lesson for run in labelled for frame, lesson in run.items()}
-        wide = {frame: lesson for frame, lesson in lessons.items() if not lesson.is_close_up}
+        far = {frame: lesson for frame, lesson in lessons.items() if lesson.is_far}
         sits_out = self.teacher.smaller and settings.spot_checks and not (settings.ball or settings.masks)
-        return {frame: lesson.samples for frame, lesson in (wide if wide and sits_out else lessons).items()}
+        return {frame: lesson.samples for frame, lesson in (far if far and sits_out else lessons).items()}
 
     def _train(self, samples: dict[int, list[TrainingSample]], progress: Progress) -> None:
         from teamsheet.detection.student.training import TrainConfig, train
@@ -128,7 +128,7 @@ class Distillation:
             if frame.number in with_masks and len(boxes := found.boxes[found.scores > SURE_SCORE]):
                 masked = zip(sam()(frame.picture, boxes), boxes, strict=True)
                 sample = replace(sample, masked_crops=[masked_crop(frame.picture, *both) for both in masked])
-            lessons[frame.number] = _Lesson([sample, *closer], is_close_up(found, frame.picture))
+            lessons[frame.number] = _Lesson([sample, *closer], needs_full_input(found, frame.picture))
             tick()
         return lessons
 

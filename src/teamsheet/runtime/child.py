@@ -67,6 +67,7 @@ def _outcomes[Outcome](
                 progress(*message["step"])
             else:
                 yield message["outcome"]
+        child.wait()
     except EOFError, BrokenPipeError:
         raise TeamsheetError(
             f"A step of preprocessing {describe_end(child.wait())}. The same command resumes, and with "

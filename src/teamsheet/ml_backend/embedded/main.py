@@ -36,6 +36,20 @@ def one_next_task_at_a_time(respond: Callable[[Any], Any]) -> Callable[[Any], An
     return in_turn
 
 
+def with_revocable_tokens(respond: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Django middleware, for the sake of being called once the models are loaded.
+
+    To list or revoke a personal access token, Label Studio gives it a dummy signature, which PyJWT 2.14 refuses.
+    """
+    from jwt_auth.models import LSAPIToken, TruncatedLSAPIToken
+
+    def unsigned(self: Any, token: str) -> None:
+        LSAPIToken.__init__(self, ".".join([*token.split(".")[:2], ""]), verify=False)
+
+    TruncatedLSAPIToken.__init__ = unsigned
+    return respond
+
+
 def main() -> None:
     end_with_parent()
     # Label Studio pins django-environ 0.10, which calls this function. Python 3.14 has removed it.
@@ -45,7 +59,9 @@ def main() -> None:
     # Readers never wait for a writer, and writers queue instead of failing with "database is locked".
     sqlite = {"init_command": "PRAGMA journal_mode=WAL", "transaction_mode": "IMMEDIATE", "timeout": 60}
     settings.DATABASES["default"]["OPTIONS"] = sqlite
-    settings.MIDDLEWARE[:0] = [f"{__name__}.without_tips", f"{__name__}.one_next_task_at_a_time"]
+    settings.MIDDLEWARE[:0] = [
+        f"{__name__}.{each.__name__}" for each in (without_tips, one_next_task_at_a_time, with_revocable_tokens)
+    ]
     settings.MIDDLEWARE.append("teamsheet.ml_backend.embedded.access.annotators_only_label")
     settings.TEAMSHEET_OWNER = os.environ["LABEL_STUDIO_USERNAME"]
     StreamRequestHandler.disable_nagle_algorithm = True  # otherwise each keep-alive reply is delayed by 40 ms
