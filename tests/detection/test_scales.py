@@ -7,7 +7,7 @@ from teamsheet.detection.scales import ScaledTeacher
 from tests.support.broadcast import HEIGHT, ground
 
 PICTURE = ground(0, stand=0)
-FAR, NEAR, CLOSE, NOBODY = 0.1, 0.22, 0.6, None
+FAR, NEAR, CLOSE, NOBODY = 0.1, 0.45, 0.6, None
 
 
 def searches(heights, cuts=()):

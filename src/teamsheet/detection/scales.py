@@ -13,9 +13,10 @@ from teamsheet.detection.surface import Surface
 
 # These were set by hand on the benchmark clips.
 SMALLER_PIXELS = (960 * 540, 640 * 360)
-_HEIGHTS = (0.17, 0.3)
-"""Each smaller input is used once the people on the field have this share of the picture's height, at the median.
-Basketball's wide view has about 0.25."""
+_HEIGHTS = (0.4, 0.5)
+"""Each smaller input is used once the people on the field have this share of the picture's height, at the median."""
+_NEAR_HEIGHT = 0.17
+"""From this share on, a view is near. Basketball's wide view has about 0.25, and soccer's 0.08."""
 _SLACK = 1.15
 """It stays in use until they are smaller by this factor."""
 _EMPTY_SEARCHES = 4
@@ -29,15 +30,13 @@ class ScaledTeacher:
     scales: Sequence[Detector]
     """The teacher at its full input, and at each of `SMALLER_PIXELS` or at none."""
     looks_closer: bool = False
+    sees_far_view: bool = True
+    """On the last frame. It is always so if there are no smaller inputs."""
     _scale: int = 0
     _empty_searches: int = 0
 
-    @property
-    def is_reduced(self) -> bool:
-        return self._scale > 0
-
     def new_shot(self) -> None:
-        self._scale = self._empty_searches = 0
+        self._scale, self._empty_searches, self.sees_far_view = 0, 0, True
 
     def __call__(self, picture: Picture, frame: int) -> Detections:
         found = (detector := self.scales[self._scale])(picture, frame)
@@ -50,6 +49,7 @@ class ScaledTeacher:
                 self._scale = max(scale_for(height), min(scale_for(_SLACK * height), used))
                 if self._scale < used:
                     return self(picture, frame)
+            self.sees_far_view = self._scale == 0 and _is_far(height)
         search = partial(detector, frame=frame)
         return look_closer(found, picture, search, has_queries=True) if self.looks_closer else found
 
@@ -64,5 +64,9 @@ def scale_for(height: float) -> int:
     return int(np.searchsorted(_HEIGHTS, height))
 
 
-def needs_full_input(found: Detections, picture: Picture) -> bool:
-    return scale_for(usual_height(found, picture) or 0) == 0
+def is_far_view(found: Detections, picture: Picture) -> bool:
+    return _is_far(usual_height(found, picture))
+
+
+def _is_far(height: float | None) -> bool:
+    return height is None or height < _NEAR_HEIGHT

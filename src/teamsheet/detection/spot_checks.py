@@ -25,8 +25,8 @@ _LIGHT_CHANGE = 12
 _COUNT_CHANGE = 0.35
 """A change in the number of people by more than this share, plus one person, also calls for a check."""
 _HOPELESS_AGREEMENT, _REST_FRAMES = 0.6, 4
-"""Below this agreement, the student sits out this many frames. It also sits out while the teacher's input is
-reduced: it tells large people who overlap apart less well, and would save little."""
+"""Below this agreement, the student sits out this many frames. It also sits out near views, in which it tells
+people who overlap apart less well than the teacher."""
 _LIGHT_STRIDE = 24
 """The mean colour is taken from one pixel in this many, in each direction."""
 
@@ -54,23 +54,29 @@ class SpotCheckedDetector:
 
     def __call__(self, picture: Picture, frame: int, motion: Motion) -> Detections:
         """The teacher checks a shot's first frame, and any on which the light or the number of people has jumped."""
-        is_resting, self._rest = self._rest or (self.teacher and self.teacher.is_reduced), max(self._rest - 1, 0)
+        is_resting = self._rest or (self.teacher and not self.teacher.sees_far_view)
+        self._rest = max(self._rest - 1, 0)
         own = self.student.detect(picture, motion) if self.student and not is_resting else None
         light = picture[::_LIGHT_STRIDE, ::_LIGHT_STRIDE].mean(axis=(0, 1))
         if self.student and own and (self.teacher is None or self._is_trusted(own, light)):
-            search = partial(self.student.detect, motion=None)
-            return look_closer(own, picture, search, has_queries=False) if self.looks_closer else own
+            return self._completed(own, picture)
         assert self.teacher is not None
         found = self.teacher(picture, frame)
         self.teacher_frames.append(frame)
         if own:
-            now = _agreement(own, found, picture)
+            now = _agreement(self._completed(own, picture), found, picture)
             self._agreement = now if self._agreement is None else (self._agreement + now) / 2
             self._light, self._count = light, len(own.boxes)
             self._rest = _REST_FRAMES * (self._agreement < _HOPELESS_AGREEMENT)
-        if self.teacher.is_reduced:
+        if not self.teacher.sees_far_view:
             self._agreement = None
         return found
+
+    def _completed(self, own: Detections, picture: Picture) -> Detections:
+        """The student's boxes after its closer look."""
+        assert self.student is not None
+        search = partial(self.student.detect, motion=None)
+        return look_closer(own, picture, search, has_queries=False) if self.looks_closer else own
 
     def _is_trusted(self, own: Detections, light: Floats) -> bool:
         return (

@@ -14,7 +14,7 @@ from teamsheet.detection import Detections, Detector
 from teamsheet.detection.crowds import look_closer
 from teamsheet.detection.detections import SURE_SCORE
 from teamsheet.detection.mot_file import MotFile
-from teamsheet.detection.scales import needs_full_input
+from teamsheet.detection.scales import is_far_view
 from teamsheet.detection.student.inference import Segmenter, Student
 from teamsheet.detection.student.inputs import PIXELS, input_size, motion_map
 from teamsheet.detection.student.model_info import ModelInfo
@@ -128,7 +128,7 @@ class Distillation:
             if frame.number in with_masks and len(boxes := found.boxes[found.scores > SURE_SCORE]):
                 masked = zip(sam()(frame.picture, boxes), boxes, strict=True)
                 sample = replace(sample, masked_crops=[masked_crop(frame.picture, *both) for both in masked])
-            lessons[frame.number] = _Lesson([sample, *closer], needs_full_input(found, frame.picture))
+            lessons[frame.number] = _Lesson([sample, *closer], is_far_view(found, frame.picture))
             tick()
         return lessons
 

@@ -31,21 +31,32 @@ def quantise(model: Any, example: Arrays, compile: Callable[[Any], Callable[[Arr
     chosen = [convolutions[0], *(node for node in convolutions if _source(node).get_type_name() == "Relu")]
     sources = list({_source(node).get_name(): _source(node) for node in chosen}.values())
     peaks = [ops.reduce_max(ops.absolute(source), [0, 1, 2, 3]) for source in sources]
-    measure, (count, height, width, _) = compile(openvino.Model(peaks, model.get_parameters())), example[0].shape
+    means = [ops.reduce_mean(node.input_value(0), [0, 2, 3]) for node in chosen]
+    measure, (count, height, width, _) = (
+        compile(openvino.Model(peaks + means, model.get_parameters())),
+        example[0].shape,
+    )
     pictures = (np.stack([_dead_leaves(width, height, seed)] * count) for seed in range(_PICTURES))
-    highest = np.max([measure([picture, *example[1:]]) for picture in pictures], axis=0).astype(np.float32)
+    measured = list(zip(*(measure([picture, *example[1:]]) for picture in pictures), strict=True))
+    highest = np.max(measured[: len(peaks)], axis=1).astype(np.float32)
     for source, peak in zip(sources, highest, strict=True):
         low, high = peak * np.array([0, _HEADROOM] if source.get_type_name() == "Relu" else [-128 / 127, 1], np.float32)
         users = source.output(0).get_target_inputs()
         rounded = ops.fake_quantize(source, low, high, low, high, 256)
         for user in users:
-            if user.get_node().get_type_name() != "Abs":
+            if user.get_node().get_type_name() not in ("Abs", "ReduceMean"):
                 user.replace_source_output(rounded.output(0))
-    for node in chosen:
+    for node, inputs in zip(chosen, measured[len(peaks) :], strict=True):
         weights = node.input_value(1).get_node().get_data()
         steps = np.maximum(np.abs(weights).max(axis=(1, 2, 3), keepdims=True), 1e-8) / np.float32(_WEIGHT_LIMIT)
-        whole = ops.constant(np.round(weights / steps).astype(np.int8))
-        node.input(1).replace_source_output(ops.multiply(ops.convert(whole, "f32"), steps).output(0))
+        whole = np.round(weights / steps).astype(np.int8)
+        node.input(1).replace_source_output(ops.multiply(ops.convert(ops.constant(whole), "f32"), steps).output(0))
+        # Rounding shifts each channel's mean, which would shrink DETR's boxes by 1 %.
+        shift = (whole * steps - weights).sum(axis=(2, 3)) @ np.mean(inputs, axis=0)
+        users = node.output(0).get_target_inputs()
+        corrected = ops.add(node, -shift.astype(np.float32)[None, :, None, None])
+        for user in users:
+            user.replace_source_output(corrected.output(0))
 
 
 def _source(convolution: Any) -> Any:
