@@ -215,13 +215,15 @@ def test_every_answer_can_be_had_back_and_never_names_somebody_else(original, ro
             listed = {(conflict.tracklet, conflict.answer) for conflict in loop.conflicts()}
             answered = [label for label in labels if label.answer != SKIPPED]
             for label in answered:
-                shown = label.tracklet in loop.match.tracklets and loop.prediction(label.tracklet).name
-                is_settled = any(x.confirmed and (x.tracklet, x.answer) == (label.tracklet, shown) for x in answered)
+                wholes = loop.match.splitter.ids.ancestors(label.tracklet)  # a part may have been joined again
+                holder = next(each for each in (label.tracklet, *wholes) if each in loop.match.tracklets)
+                shown = loop.prediction(holder).name
+                is_settled = any(x.confirmed and (x.tracklet, x.answer) == (holder, shown) for x in answered)
                 assert shown == label.answer or (label.tracklet, label.answer) in listed or is_settled
                 strongest = max(
                     (x for x in answered if x.tracklet == label.tracklet), key=lambda x: (x.origin == "person", x.time)
                 )
-                assert shown in (False, strongest.answer) or label.tracklet in loop.match.split
+                assert shown == strongest.answer or holder != label.tracklet or label.tracklet in loop.match.split
             assert all((np.diff(track[:, 0]) > 0).all() for track in loop.tracks().values())
             assert not {label.tracklet for label in labels} & set(loop.suggest(50))
 
