@@ -15,10 +15,10 @@ from teamsheet.detection.surface import Surface
 SMALLER_PIXELS = (960 * 540, 640 * 360)
 _HEIGHTS = (0.4, 0.5)
 """Each smaller input is used once the people on the field have this share of the picture's height, at the median."""
-_NEAR_HEIGHT = 0.17
-"""From this share on, a view is near. Basketball's wide view has about 0.25, and soccer's 0.08."""
 _SLACK = 1.15
 """It stays in use until they are smaller by this factor."""
+_NEAR_HEIGHT = 0.17
+"""From this share on, a view is near. Basketball's wide view has about 0.25, and soccer's 0.08."""
 _EMPTY_SEARCHES = 4
 """While nobody is on the field, this many small searches lie between two full ones, which may find people far away."""
 

@@ -11,7 +11,7 @@ import numpy as np
 from teamsheet.base.arrays import Ints, Picture, spread
 from teamsheet.match import Match
 from teamsheet.pitch.views import PIXELS, View
-from teamsheet.runtime.threads import in_order, parallel_jobs
+from teamsheet.runtime.threads import parallel_jobs
 from teamsheet.video import fit, to_picture
 from teamsheet.video.graphics import Graphic, edges_of, find_graphics
 from teamsheet.video.playback import Playback
@@ -76,5 +76,5 @@ class ViewReader:
             return list(starmap(function, self._playback.frames(run)))
 
         with ThreadPoolExecutor(parallel_jobs()) as pool:
-            for made in in_order(pool, decode, runs, ahead=parallel_jobs()):
+            for made in pool.map(decode, runs, buffersize=parallel_jobs()):
                 yield from made

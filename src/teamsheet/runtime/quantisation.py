@@ -32,10 +32,8 @@ def quantise(model: Any, example: Arrays, compile: Callable[[Any], Callable[[Arr
     sources = list({_source(node).get_name(): _source(node) for node in chosen}.values())
     peaks = [ops.reduce_max(ops.absolute(source), [0, 1, 2, 3]) for source in sources]
     means = [ops.reduce_mean(node.input_value(0), [0, 2, 3]) for node in chosen]
-    measure, (count, height, width, _) = (
-        compile(openvino.Model(peaks + means, model.get_parameters())),
-        example[0].shape,
-    )
+    measure = compile(openvino.Model(peaks + means, model.get_parameters()))
+    count, height, width, _ = example[0].shape
     pictures = (np.stack([_dead_leaves(width, height, seed)] * count) for seed in range(_PICTURES))
     measured = list(zip(*(measure([picture, *example[1:]]) for picture in pictures), strict=True))
     highest = np.max(measured[: len(peaks)], axis=1).astype(np.float32)

@@ -1,9 +1,7 @@
 """Counting the cores, and limiting libraries to one thread."""
 
 import os
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any
@@ -23,19 +21,6 @@ def cores() -> int:
 def parallel_jobs() -> int:
     """How many chunks, or passes of a network, run side by side."""
     return min(cores(), MAX_PARALLEL_JOBS)
-
-
-def in_order[Item, Made](
-    pool: Executor, function: Callable[[Item], Made], items: Iterable[Item], ahead: int
-) -> Iterator[Made]:
-    """Like `pool.map`, but it works only so many items ahead of its reader."""
-    pending = deque[Future[Made]]()
-    for item in items:
-        pending.append(pool.submit(function, item))
-        if len(pending) > ahead:
-            yield pending.popleft().result()
-    for each in pending:
-        yield each.result()
 
 
 @contextmanager

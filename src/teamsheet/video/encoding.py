@@ -33,10 +33,8 @@ def fit(size: tuple[int, int], pixels: int) -> tuple[int, int]:
 
 def to_picture(frame: av.VideoFrame, size: tuple[int, int] | None = None, colours: str = "rgb24") -> Picture:
     width, height = size or (frame.width, frame.height)
-    reformatter, frame = (
-        _reformatter(threading.get_ident(), width, height, colours),
-        tone_mapped(frame, (width, height)),
-    )
+    frame = tone_mapped(frame, (width, height))
+    reformatter = _reformatter(threading.get_ident(), width, height, colours)
     picture: Picture = reformatter.reformat(frame, width, height, colours, interpolation="AREA", threads=1).to_ndarray()
     return picture
 

@@ -17,7 +17,7 @@ from teamsheet.runtime.device import has_cuda
 from teamsheet.runtime.hub import REVISIONS, STUDENT_TRUNK
 from teamsheet.runtime.inference import Array, load_network
 from teamsheet.runtime.pytorch import best_device, mixed_precision
-from teamsheet.runtime.threads import cores, in_order, on_one_thread, parallel_jobs
+from teamsheet.runtime.threads import cores, on_one_thread, parallel_jobs
 
 PATCHES = 12
 MASKED_CROPS = 16
@@ -109,7 +109,7 @@ def _batches(samples: Sequence[TrainingSample], config: TrainConfig) -> Generato
         return batch, trunk([batch.pictures]) if trunk else None
 
     with ThreadPoolExecutor(parallel_jobs()) as pool:
-        yield from in_order(pool, prepare, range(config.steps), ahead=parallel_jobs())
+        yield from pool.map(prepare, range(config.steps), buffersize=parallel_jobs())
 
 
 def _build_trunk() -> Any:
