@@ -7,6 +7,7 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
@@ -248,4 +249,18 @@ def test_an_edit_whose_webhook_is_lost_outlasts_an_empty_reply(match, roster):
     project.update(made.id, "2", user=1)
     for project.lists_nothing in (True, False):
         reconciler.fetch()
+    assert [label.answer for label in state.work.labels] == ["2"]
+
+
+def test_a_late_webhook_does_not_hide_an_edit_that_an_empty_reply_left_out(match, roster):
+    match.adopt_roster(roster)
+    state, project = MatchState.read(match), ProjectInMemory(match.tracklets.ids.tolist(), itertools.count(1000, 10))
+    reconciler, made = Reconciler(project, LabelStore(state)), project.submit(1, "1", user=1)
+    project.update(made.id, "2", user=1)
+    project.lists_nothing = True
+    with pytest.raises(TeamsheetError, match="does not list all"):
+        reconciler.fetch()
+    project.lists_nothing = False
+    reconciler.store.take_in([made], project)
+    reconciler.fetch()
     assert [label.answer for label in state.work.labels] == ["2"]

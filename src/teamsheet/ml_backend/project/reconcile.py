@@ -127,7 +127,7 @@ class Reconciler:
         """
         with self.lock:
             known = dict(self.store.seen)
-        latest, listed = self.project.summary().latest, self.project.annotated()
+        before, listed = self.project.summary(), self.project.annotated()
         tasks = self.project.tasks_by_tracklet()
         present = {annotation.id for task in listed for annotation in task.annotations}
         absent = {id: tasks.get(seen.tracklet or 0, 0) for id, seen in known.items() if id not in present}
@@ -140,5 +140,6 @@ class Reconciler:
             self.store.forget(gone)
             self.store.take_in(found.values(), self.project)
             self.store.remove(places)  # last, so that a plain `undo` brings them back
-            self.store.state.record.fetched_to = latest
+            is_complete = len(found) >= before.annotations  # otherwise the next fetch lists everything again
+            self.store.state.record.fetched_to = before.latest if is_complete else None
             self.store.save()
