@@ -64,6 +64,7 @@ def test_every_answer_can_be_had_back_and_never_names_somebody_else(original, ro
             self.projects, self.copies, self.clock = {}, [], itertools.count(1000, 10)
             self.meant = {}
             """By the time of each answer, whom its annotator chose."""
+            self.has_merged = False
             self.heard = {}
             """By project, the answers that its backend has ever taken in."""
             self.serve(Roster.of(PEOPLE[:3]))
@@ -71,6 +72,7 @@ def test_every_answer_can_be_had_back_and_never_names_somebody_else(original, ro
         def serve(self, roster=None):
             """As `teamsheet serve` starts. A backup from before the first roster is given one."""
             self.state = state = MatchState.read(Match.open(self.folder))
+            self.has_merged |= bool(state.recovered and self.copies)
             state.attach(claim=True)
             self.work, self.store = state.work, LabelStore(state)
             fresh = ProjectInMemory(original.tracklets.ids[:5].tolist(), self.clock)
@@ -201,9 +203,12 @@ def test_every_answer_can_be_had_back_and_never_names_somebody_else(original, ro
             heard = self.heard.setdefault(self.state.record.mark, set())
             assert heard <= history.labels_ever.keys()
             heard |= history.labels_ever.keys()
-            assert not self.work.set_aside
+            # One copy's roster may have dropped somebody whom another copy has labelled since.
+            assert self.has_merged or not self.work.set_aside
             for label in history.labels.values():
-                assert who(label.answer, self.work.roster) == self.meant[label.time]
+                is_aside = label in self.work.set_aside
+                named = history.players_ever[label.answer].role if is_aside else who(label.answer, self.work.roster)
+                assert named == self.meant[label.time]
 
         @invariant()
         def labels_are_honoured_or_listed(self):

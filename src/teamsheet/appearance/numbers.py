@@ -3,6 +3,7 @@
 import importlib.metadata
 import re
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,6 +47,7 @@ class NumberReader:
     characters: list[str]
 
     @classmethod
+    @cache
     def load(cls) -> NumberReader:
         models = Path(str(importlib.metadata.distribution("rapidocr").locate_file("rapidocr/models")))
         detector, _ = inference.load_onnx(models / "PP-OCRv6_det_small.onnx", (1, 3, _TORSO_PIXELS, _TORSO_PIXELS))

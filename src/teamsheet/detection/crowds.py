@@ -1,6 +1,7 @@
 """Searching a part of the picture a second time, magnified, where the first search is likely to have missed people."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,15 +30,22 @@ _UNCONFIRMED_SCORE = 0.8
 SearchPart = Callable[[Picture], Detections]
 
 
-def look_closer(found: Detections, picture: Picture, search: SearchPart, has_queries: bool) -> Detections:
-    """In the middle of the window, the boxes of the second search replace those of the first.
+class Window(NamedTuple):
+    box: Ints
+    margin: float
+    """Along its edge, in pixels."""
+    is_compact: bool = False
+    """Whether it holds nearly all the players, and shows them twice as large."""
 
-    `has_queries` says whether the detector finds only a fixed number of people, as DETR does and the student does not.
-    """
-    window = _choose_window(found, picture, has_queries)
-    if window is None:
-        return found
-    (left, top, width, height), margin = window
+
+def look_closer(found: Detections, picture: Picture, search: SearchPart, has_queries: bool) -> Detections:
+    window = choose_window(found, picture, has_queries)
+    return search_window(found, picture, search, window) if window else found
+
+
+def search_window(found: Detections, picture: Picture, search: SearchPart, window: Window) -> Detections:
+    """In the middle of the window, the boxes of the second search replace those of the first."""
+    (left, top, width, height), margin, _ = window
     near = search(picture[top : top + height, left : left + width])
     closer = near.boxes + np.r_[left, top, 0, 0]
     low, high, size = np.array([left, top]), np.array([left + width, top + height]), picture.shape[1::-1]
@@ -55,8 +63,11 @@ def look_closer(found: Detections, picture: Picture, search: SearchPart, has_que
     )
 
 
-def _choose_window(found: Detections, picture: Picture, has_queries: bool) -> tuple[Ints, float] | None:
-    """The box to search again, and the margin along its edge in pixels. None if a second search would not help."""
+def choose_window(found: Detections, picture: Picture, has_queries: bool) -> Window | None:
+    """None if a second search would not help.
+
+    `has_queries` says whether the detector finds only a fixed number of people, as DETR does and the student does not.
+    """
     if len(found.boxes) < CROWD:
         return None
     off_field, size = Surface.find(picture, found).off_field, np.array(picture.shape[1::-1])
@@ -65,7 +76,7 @@ def _choose_window(found: Detections, picture: Picture, has_queries: bool) -> tu
         together = _most_in_one_window(players, size)
         if areas(together).sum() >= _COMPACT_SHARE * areas(players).sum():
             middle = (centres(together).min(axis=0) + centres(together).max(axis=0)) / 2
-            return _window_at(middle, together, size, _CROWD_WINDOW)
+            return _window_at(middle, together, size, _CROWD_WINDOW)._replace(is_compact=True)
     crowd = players[(iou(players[:, None], players) > CROWD_IOU).sum(axis=1) > 1]
     if len(crowd) >= CROWD and np.median(crowd[:, 3]) <= _MAX_CROWD_HEIGHT * size[1]:
         return _window_at(np.median(centres(crowd), axis=0), crowd, size, _CROWD_WINDOW)
@@ -85,7 +96,7 @@ def _most_in_one_window(people: Floats, size: Ints) -> Floats:
     return inside
 
 
-def _window_at(middle: Floats, people: Floats, size: Ints, share: float) -> tuple[Ints, float]:
+def _window_at(middle: Floats, people: Floats, size: Ints, share: float) -> Window:
     sides = (size * share).astype(int)
     corner = np.clip(middle - sides / 2, 0, size - sides).astype(int)
-    return np.r_[corner, sides], _EDGE_MARGIN * float(np.median(people[:, 3]))
+    return Window(np.r_[corner, sides], _EDGE_MARGIN * float(np.median(people[:, 3])))

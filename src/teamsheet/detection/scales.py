@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from teamsheet.base.arrays import Picture
-from teamsheet.detection.crowds import look_closer
+from teamsheet.detection.crowds import choose_window, search_window
 from teamsheet.detection.detections import SURE_SCORE, Detections, Detector
 from teamsheet.detection.surface import Surface
 
@@ -40,18 +40,20 @@ class ScaledTeacher:
 
     def __call__(self, picture: Picture, frame: int) -> Detections:
         found = (detector := self.scales[self._scale])(picture, frame)
+        window = choose_window(found, picture, has_queries=True) if self.looks_closer else None
         if len(self.scales) > 1:
             used, height = self._scale, usual_height(found, picture)
             if height is None:
                 self._empty_searches = (self._empty_searches + 1) % (_EMPTY_SEARCHES + 1)
                 self._scale = len(SMALLER_PIXELS) if self._empty_searches else 0
+            elif window and window.is_compact:  # the first search has only to place the window
+                self._scale, detector = 1, self.scales[0]
             else:
                 self._scale = max(scale_for(height), min(scale_for(_SLACK * height), used))
-                if self._scale < used:
-                    return self(picture, frame)
-            self.sees_far_view = self._scale == 0 and _is_far(height)
-        search = partial(detector, frame=frame)
-        return look_closer(found, picture, search, has_queries=True) if self.looks_closer else found
+            if self._scale < used and height is not None:
+                return self(picture, frame)
+            self.sees_far_view = self._scale == 0 if height is None else _is_far(height)
+        return search_window(found, picture, partial(detector, frame=frame), window) if window else found
 
 
 def usual_height(found: Detections, picture: Picture) -> float | None:

@@ -9,7 +9,7 @@ from teamsheet.match.computed.cameras import POSITION, centred, project, to_grou
 # These were set by hand, on basketball-tv and soccer-broadcast.
 _UPRIGHT_QUANTILE, _HEIGHTS = 0.6, (1.0, 2.4)
 """A person's height is this quantile of his boxes' heights, kept within these metres."""
-_LEGS_HIDDEN = (0.65, 0.85)
+_LEGS_HIDDEN = (0.7, 0.9)
 """A box with less than the first share of that has lost its legs, and one with more than the second is whole."""
 _MIN_CAMERA_HEIGHT = 2
 """In his heights. From lower down, heads are too near to the horizon to tell distance by."""

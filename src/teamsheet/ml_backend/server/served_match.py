@@ -1,19 +1,17 @@
-"""One match while it is served: taking in labels, retraining, and keeping its project in sync."""
+"""One match while it is served: taking in labels, and keeping its project in sync."""
 
 import logging
 import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
 from teamsheet.base.errors import TeamsheetError
-from teamsheet.base.files import new_token
 from teamsheet.base.progress import Progress, silently
 from teamsheet.identity import Loop
 from teamsheet.label_config import Annotation, Task, to_result
-from teamsheet.match import Label, Match, Naming, Tracklets, layout
+from teamsheet.match import Match, layout
 from teamsheet.match.work.history import History, Step
 from teamsheet.ml_backend.project import provisioning
 from teamsheet.ml_backend.project.box_tasks import BoxTask, BoxTasks
@@ -25,13 +23,11 @@ from teamsheet.ml_backend.project.reconcile import YIELD_SECONDS, Reconciler, pu
 from teamsheet.ml_backend.project.record import ProjectRecord, Serving
 from teamsheet.ml_backend.project.studio import Studio
 from teamsheet.ml_backend.project.tasks import ProjectSummary
+from teamsheet.ml_backend.server.activity import Activity
 from teamsheet.ml_backend.server.probe import Probe
 from teamsheet.ml_backend.server.publisher import DrawParts, TaskPublisher
+from teamsheet.ml_backend.server.retraining import Retrainer, Trained
 
-QUIET_SECONDS = 1.0
-"""Background work waits this long after a label, while Label Studio builds the next screen."""
-PRESENT_SECONDS = 600.0
-"""An annotator counts as active, and a task as on a screen, for this long after last being seen. Set by hand."""
 log = logging.getLogger(__name__)
 
 
@@ -44,17 +40,6 @@ class ToServe:
     draw_parts: DrawParts
 
 
-@dataclass(frozen=True, eq=False)
-class _Trained:
-    """The result of one retrain. It never changes, so any thread may read it without a lock."""
-
-    labels: tuple[Label, ...]
-    tracklets: Tracklets
-    naming: Naming
-    version: str
-    """Label Studio asks for a new prediction only when this changes."""
-
-
 class ServedMatch:
     """A match that is being served.
 
@@ -62,35 +47,32 @@ class ServedMatch:
     """
 
     def __init__(self, given: ToServe, studio: Studio, address: Address) -> None:
-        self.match, self._state, self._loop = given.state.match, given.state, given.loop
-        self._studio, self._address, self._draw_parts = studio, address, given.draw_parts
-        self.probe = Probe()
+        self._state, self._studio, self._address = given.state, studio, address
+        self._trainer = Retrainer(given.state, given.loop, given.draw_parts)
+        self.probe, self.activity = Probe(), Activity()
         self.preprocessed = self.match.coverage.share
         """The share of the match that the screen says is done."""
         self.needs_check = threading.Event()
         """Set when the project may have changed in a way that no webhook describes."""
         self.project_id: int | None = None
         """None until the project has been found. The id in the record may since have gone to another project."""
-        self._store = LabelStore(self._state, self._assess)
+        self._store = LabelStore(self._state, self._trainer.assess)
         self._labelling = threading.RLock()
-        """Guards the label store, the loop and the publisher."""
+        """Guards the label store, the trainer and the publisher."""
         self._syncing = threading.RLock()
         """Held while setting up the project, and while fetching or writing annotations."""
         self._box_tasks = BoxTasks(studio, self._state, self._labelling)
-        self._trainer = ThreadPoolExecutor(1)
-        """All retraining runs on this one thread, because every thread that retrained would keep memory of its own."""
         self._publisher: TaskPublisher | None = None
         self._reconciler: Reconciler | None = None
         self._serving: Serving | None = None
-        self._on_screen: dict[int, float] = {}
-        self._annotators: dict[int | None, float] = {}
-        self._busy_until = 0.0
         self._may_need_push = True
-        stored = self.match.read_naming(self._state.work)
-        self._stored_digest = stored.summary.digest if stored and not given.loop.plugins.changes_names else None
-        self._trained = self._retrain()
-        self._shown: _Trained | None = None
+        self._trained = self._trainer.retrain()
+        self._shown: Trained | None = None
         """The last result that the publisher was given."""
+
+    @property
+    def match(self) -> Match:
+        return self._state.match
 
     @property
     def record(self) -> ProjectRecord:
@@ -104,8 +86,7 @@ class ServedMatch:
         trained, publisher = self._trained, self._publisher
         if not isinstance(tracklet, int) or tracklet not in trained.tracklets:
             return None
-        self._on_screen[task] = time.monotonic()
-        self._mark_busy()
+        self.activity.shown(task)
         if publisher:
             publisher.predictions.pulled(task)
         naming, row = trained.naming, trained.tracklets.row(tracklet)
@@ -118,7 +99,7 @@ class ServedMatch:
         It returns once the next question is in place, so that the annotator's next screen reflects his answer.
         """
         if any(annotation.lead_time is not None for annotation in annotations):  # our own uploads have no lead time
-            self._mark_busy()
+            self.activity.mark_busy()
         if self._publisher is None:  # setting up may take minutes, and fetches these annotations at its end
             return
         with self._labelling:
@@ -131,11 +112,10 @@ class ServedMatch:
             self._store.take_in(annotations, self._reconciler.project, accepted_at)
             by_hand = annotations if len(self._state.work.history.steps) > steps and not accepted else ()
             for annotation in by_hand:
-                self._annotators[annotation.author] = time.monotonic()
-                self._on_screen.pop(annotation.task, None)
+                self.activity.answered(annotation.task, annotation.author)
             self._retrain_and_show()
         if by_hand:
-            self._mark_busy()
+            self.activity.mark_busy()
 
     def delete(self, annotations: Sequence[int]) -> None:
         if (publisher := self._publisher) is None:
@@ -150,16 +130,14 @@ class ServedMatch:
         with self._syncing:
             self.fetch_labels()
             with self._labelling:
-                work = self._state.work
+                work, before = self._state.work, self._trainer.loop
                 work.take(step := make_step(work.history))
-                if work.roster and (work.roster != self._loop.roster or step.shots is not None):
-                    self.match = self._state.match = Match(self.match.folder, self.match.manifest)
+                if work.roster and (work.roster != before.roster or step.shots is not None):
+                    self._state.match = Match(self.match.folder, self.match.manifest)
                     self._set_serving(None)
-                    self._loop, self._publisher = (
-                        Loop(self.match, work.roster, self._loop.settings, self._loop.plugins),
-                        None,
-                    )
-                    self._trained = self._retrain()
+                    self._trainer.loop = Loop(self.match, work.roster, before.settings, before.plugins)
+                    self._publisher = None
+                    self._trained = self._trainer.retrain()
                 self._retrain_and_show()
             if self._publisher is None:
                 self.set_up()
@@ -167,7 +145,7 @@ class ServedMatch:
 
     def grow(self, match: Match, draw_parts: DrawParts) -> None:
         """Go on with this later edition. Labelling continues while its encoder is trained."""
-        before = self._loop
+        before = self._trainer.loop
         loop = Loop(match, before.roster, before.settings, before.plugins)
         loop.set_labels(self._trained.labels)
         loop.suggest()  # so that all that depends on no label is computed before the lock is taken
@@ -175,14 +153,14 @@ class ServedMatch:
             if self._publisher:
                 self._publisher.publish_media(match)
             with self._labelling:
-                if self._loop is not before:  # a step has changed the roster or the shots
+                if self._trainer.loop is not before:  # a step has changed the roster or the shots
                     match = Match(match.folder, match.manifest)
-                    loop = Loop(match, self._loop.roster, before.settings, before.plugins)
-                self.match = self._state.match = match
+                    loop = Loop(match, self._trainer.loop.roster, before.settings, before.plugins)
+                self._state.match = match
                 self._state.work.apply_to(match.splitter)
-                self._loop, self._draw_parts, self._may_need_push = loop, draw_parts, True
+                self._trainer.loop, self._trainer.draw_parts, self._may_need_push = loop, draw_parts, True
                 self.preprocessed = max(self.preprocessed, match.coverage.share)
-                self._trained = self._retrain()
+                self._trained = self._trainer.retrain()
                 if self._publisher:
                     self._publisher.grow(loop, draw_parts)
                 self._retrain_and_show()
@@ -205,10 +183,6 @@ class ServedMatch:
         with self._syncing:
             return self._box_tasks.add(task)
 
-    def is_busy(self) -> bool:
-        """Whether an annotator is probably waiting for a screen."""
-        return time.monotonic() < self._busy_until
-
     def set_up(self, progress: Progress = silently) -> None:
         """Create whatever the project lacks, annotations included, and fetch its labels. It is safe to repeat."""
         with self._syncing:
@@ -222,17 +196,17 @@ class ServedMatch:
                 self._studio.embedded,
             )
             self.record.public_url = self._studio.public_url
-            self.record.in_step, self.record.roster, self.project_id = False, self._loop.roster, project.id
+            self.record.in_step, self.record.roster, self.project_id = False, self._trainer.loop.roster, project.id
             self._state.save_record()
             self._reconciler = Reconciler(project, self._store, self._labelling)
             self._reconciler.fetch()
             # Push first: Label Studio refuses a labelling config that drops a player who still has annotations.
             self._push_all(progress)
-            provisioning.configure(project, self.match, self._loop.roster)
+            provisioning.configure(project, self.match, self._trainer.loop.roster)
             connect(self._studio, project.id, self._address)
             with self._labelling:
                 self._retrain_and_show()
-                publisher = TaskPublisher(project, self._loop, self._store, self._draw_parts, progress)
+                publisher = TaskPublisher(project, self._trainer.loop, self._store, self._trainer.draw_parts, progress)
                 add_tabs(project, replace_ours=self.record.title is None)
                 entitle(project, self.record, self.match)
                 self._state.save_record()
@@ -283,7 +257,7 @@ class ServedMatch:
             self._retrain_and_show()
             if self._publisher is None:
                 return False
-            backlog = self._publisher.catch_up(_recently_seen(self._on_screen), self.is_busy, in_a_hurry)
+            backlog = self._publisher.catch_up(self.activity.on_screen, self.activity.is_busy, in_a_hurry)
             if self._serving and self._serving.backlog != backlog:
                 self._set_serving(Serving(backlog=backlog))
         return backlog > 0
@@ -297,7 +271,7 @@ class ServedMatch:
                     self._reconciler.fetch()
                     self._box_tasks.fetch()
                     with self._labelling:
-                        self._retrain()
+                        self._trainer.retrain()
                         self.record.in_step = True
                         self._state.save_record()
         except TeamsheetError as error:
@@ -305,38 +279,16 @@ class ServedMatch:
         finally:
             self._set_serving(None)
 
-    def _assess(self, before: Sequence[Label], accepted: Sequence[Label]) -> list[Label]:
-        self._loop.set_labels(before)
-        return self._trainer.submit(self._loop.assess, accepted).result()
-
-    def _retrain(self) -> _Trained:
-        """Compute the naming for the current labels, and store it in the match folder.
-
-        A stored naming of the same labels is kept, since it may come from `refine`.
-        """
-        labels = self._state.work.labels
-        self._loop.set_labels(labels)
-        training = self._trainer.submit(lambda: self._loop.naming)
-        try:
-            self._draw_parts(self._loop.match, sorted(self._loop.match.parts))  # in parallel with the training
-        finally:
-            naming = training.result()
-        if self._stored_digest != naming.summary.digest:
-            self.match.write_naming(naming)
-            self._stored_digest = naming.summary.digest
-        return _Trained(labels, self._loop.match.tracklets, naming, f"live-{new_token()}")
-
     def _retrain_and_show(self) -> None:
         """If the labels have changed, retrain and put the next questions in place."""
         if self._state.work.labels != self._trained.labels:
             self._store.save()
             self._may_need_push = True
-            self._trained = self._retrain()
+            self._trained = self._trainer.retrain()
         if self._publisher and self._shown is not self._trained:
             changed = set(self._shown.labels) ^ set(self._trained.labels) if self._shown else ()
             answered = {label.tracklet for label in changed}
-            annotators = max(1, len(_recently_seen(self._annotators)))
-            on_screen = _recently_seen(self._on_screen)
+            on_screen, annotators = self.activity.on_screen, self.activity.annotators
             self._publisher.show(on_screen, annotators, answered if len(answered) == 1 else (), self.preprocessed)
             self._shown = self._trained
             if self._serving and not self._serving.backlog:
@@ -352,10 +304,3 @@ class ServedMatch:
     def _set_serving(self, serving: Serving | None) -> None:
         self._serving = serving
         serving.write(self.match.folder) if serving else (self.match.folder / layout.SERVING).unlink(missing_ok=True)
-
-    def _mark_busy(self) -> None:
-        self._busy_until = time.monotonic() + QUIET_SECONDS
-
-
-def _recently_seen(last_seen: dict[Any, float]) -> set[Any]:
-    return {key for key, seen in last_seen.copy().items() if time.monotonic() - seen < PRESENT_SECONDS}

@@ -42,9 +42,9 @@ class Upkeep:
                 if served.needs_check.is_set():
                     served.needs_check.clear()
                     self._check_due, self._fetched_summary = min(self._check_due, time.monotonic()), None
-                if time.monotonic() >= self._check_due + (OVERDUE_SECONDS if served.is_busy() else 0):
+                if time.monotonic() >= self._check_due + (OVERDUE_SECONDS if served.activity.is_busy() else 0):
                     self._check_for_changes()
-                has_worked = not served.is_busy() and (served.push_some() or served.refresh_some())
+                has_worked = not served.activity.is_busy() and (served.push_some() or served.refresh_some())
                 pause, last_error = YIELD_SECONDS if has_worked else _IDLE_SECONDS, None
             except Exception as error:
                 if str(error) != last_error:
@@ -61,6 +61,6 @@ class Upkeep:
             self._served.fetch_labels()
             self._fetched_summary = summary
         self._served.fetch_boxes()
-        if summary and not self._served.is_busy():
+        if summary and not self._served.activity.is_busy():
             self._served.tidy(summary)
         self._check_due = time.monotonic() + max(CHECK_SECONDS, (time.monotonic() - started) / _CHECK_TIME_SHARE)
