@@ -14,7 +14,7 @@ import numpy as np
 import psutil
 
 from benchmarks.footage import BROADCAST, DATA, WORK, join_clips, looped, print_header, print_row, timed
-from benchmarks.metres import FAR_APART, landmarks_of, on
+from benchmarks.metres import landmark_file
 from benchmarks.speed import convert_models, ten_minutes_video, watching_memory
 from teamsheet import MIXED
 from teamsheet.export import FORMATS
@@ -101,9 +101,7 @@ def whole(browser):
         run.label('"Mixed"', 1, MIXED)
         run.label("A submit after it", WHOLE_SUBMITS - 2 * SUBMITS)
     run.command.__exit__()
-    landmarks = on(landmarks_of(BROADCAST), FAR_APART[BROADCAST]) * [1, 2 / 3, 2 / 3, 1, 1]  # from 1080p to 720p
-    np.savetxt(WORK / "landmarks.csv", landmarks, "%g", ",", header="frame,x,y,pitch_x,pitch_y", comments="")
-    run.call("calibrate", "--pitch", "soccer", "--landmarks", WORK / "landmarks.csv")
+    run.call("calibrate", "--pitch", "soccer", "--landmarks", landmark_file(BROADCAST, 720 / 1080))
     run.call("status")
     run.call("find", "--time", "45:00")
     run.call("report", "--out", WORK / "out" / "report.html")

@@ -10,6 +10,7 @@ import sys
 import numpy as np
 
 from benchmarks.footage import BROADCAST, DATA, WORK, print_header, print_row, simulated_match, timed
+from benchmarks.metres import landmark_file
 from teamsheet import MIXED, Loop, Match
 from teamsheet.evaluation.annotator import Annotator
 from teamsheet.export import FORMATS
@@ -18,7 +19,7 @@ from tests.support.commands import COMMAND
 LABELS = 200
 TIMED_LABELS = 20
 UNSEEN_SEED = 7
-NEED_FOOTAGE = ("label-studio", "video", "reel")
+NEED_FOOTAGE = ("label-studio", "video", "reel", "yolo", "reid", "epts")
 QUESTION = "`label`, then `suggest(1)`, 95th percentile"
 
 
@@ -65,21 +66,25 @@ def time_loop(match, roster, answer, times):
 
 
 def time_commands(match, size, times):
-    commands = {"--help": ["--help"]} | {name: [name, match.folder] for name in ("status", "report")}
+    """The simulated match has no footage, and so no pictures or metres. `benchmarks.growing whole` times those."""
+    is_real = size == "clip"
+    commands = {"--help": ["--help"]} | {name: [name, match.folder] for name in ("status", "history", "report")}
     commands["find"] = ["find", match.folder, "--time", "0:20"]
-    for name in FORMATS:
-        if size == "clip" or name not in NEED_FOOTAGE:
-            commands[f"export --format {name}"] = [
-                "export",
-                match.folder,
-                "--format",
-                name,
-                "--out",
-                WORK / "out" / name,
-            ]
-            commands[f"export --format {name}"] += ["--video", BROADCAST.video] * (size == "clip")
-    if size == "clip":
+    if is_real:
         commands["evaluate"] = ["evaluate", match.folder, "--truth", DATA / BROADCAST.name / "truth.txt"]
+        commands["calibrate"] = [
+            "calibrate",
+            match.folder,
+            "--pitch",
+            "soccer",
+            "--landmarks",
+            landmark_file(BROADCAST),
+        ]
+    for name in FORMATS:
+        if is_real or name not in NEED_FOOTAGE:
+            export = ["export", match.folder, "--format", name, "--out", WORK / "out" / name]
+            commands[f"export --format {name}"] = export + ["--video", BROADCAST.video] * is_real
+    commands["undo"] = ["undo", match.folder]
     for name, arguments in commands.items():
         with timed(times, f"`{name}`"):
             subprocess.run([*COMMAND, *arguments], check=True, capture_output=True)

@@ -36,6 +36,13 @@ def on(table, frames):
     return table[np.isin(table[:, 0], frames)]
 
 
+def landmark_file(clip, scale=1):
+    """Of its two frames that are far apart. `scale` is for a resized copy of the clip."""
+    table, path = on(landmarks_of(clip), FAR_APART[clip]) * [1, scale, scale, 1, 1], clip.work / "landmarks.csv"
+    np.savetxt(path, table, "%g", ",", header="frame,x,y,pitch_x,pitch_y", comments="")
+    return path
+
+
 def cameras_from(calibrator, pitch, table):
     """None if the landmarks are refused."""
     landmarks = [Landmark(int(frame), (x, y), (across, up)) for frame, x, y, across, up in table.tolist()]
@@ -129,10 +136,8 @@ def cameras():
 def speed():
     print_header("Clip", "`preprocess` (s)", "`calibrate` (s)", "Share")
     for clip, pitch in PITCHES.items():
-        folder, file, times = clip.work / "timed", clip.work / "landmarks.csv", {}
+        folder, file, times = clip.work / "timed", landmark_file(clip), {}
         shutil.rmtree(folder, ignore_errors=True)
-        header = "frame,x,y,pitch_x,pitch_y"
-        np.savetxt(file, on(landmarks_of(clip), FAR_APART[clip]), "%g", ",", header=header, comments="")
         with timed(times, "both"):
             teamsheet("preprocess", clip.video, "--match", folder)
         with timed(times, "both"):

@@ -34,6 +34,25 @@ def test_the_input_follows_the_people_s_size_and_a_frame_that_got_too_little_is_
     assert searches([FAR, NEAR, NEAR, CLOSE, CLOSE, FAR, FAR]) == [[0], [0], [1], [1], [2], [2, 0], [0]]
 
 
+def test_players_in_one_corner_get_the_full_input_only_in_the_closer_look():
+    used = []
+
+    def at(scale):
+        def detect(picture, frame):
+            used.append((frame, scale, picture.shape == PICTURE.shape))
+            apart = 300 if frame == 2 else 20
+            boxes = np.array([[20.0 + apart * n, 100, 8, 0.05 * HEIGHT] for n in range(4)])
+            return Detections.tidy(boxes, np.ones(len(boxes)), picture)
+
+        return detect
+
+    teacher = ScaledTeacher([at(0), at(1), at(2)], looks_closer=True)
+    for frame in range(3):
+        teacher(PICTURE, frame)
+        assert teacher.sees_far_view
+    assert used == [(0, 0, True), (0, 0, False), (1, 1, True), (1, 0, False), (2, 1, True), (2, 0, True)]
+
+
 def test_a_shot_starts_with_the_full_input():
     assert searches([CLOSE] * 4, cuts=[2]) == [[0], [2], [0], [2]]
 

@@ -3,13 +3,15 @@
 import re
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 from teamsheet.evaluation.synthetic import SIZE
+from teamsheet.ml_backend.home import Credentials
 from teamsheet.pitch.descriptions import read_pitch
 from teamsheet.pitch.drawing import Plan
 from tests.support.browser import Screen, chromium
-from tests.support.commands import Api, Running, exported
+from tests.support.commands import Api, Running, exported, wait_until
 from tests.support.landmarks import errors, in_view
 
 
@@ -83,12 +85,7 @@ def test_clicks_on_the_demo_give_its_true_metres(server, existing, labelled, syn
     assert "Pitch of final" not in titles
 
 
-def test_clicks_submitted_after_a_kill_are_taken_in(server, existing, match, synthetic, tmp_path):
-    options = ("--pitch", synthetic.pitch, "--media-root", server.studio.media_root)
-    command = Running("calibrate", match.folder, *options, log=tmp_path / "log", env=existing)
-    with command as running:
-        running.process.kill()
-    api = Api(server.url, server.credentials.token, running.printed(": open ")[0].split("/")[-2])
+def submit_clicks(api, synthetic):
     (task,) = api.tasks()
     clicks = in_view(synthetic.pitch, task["data"]["number"])
     values = [
@@ -97,7 +94,32 @@ def test_clicks_submitted_after_a_kill_are_taken_in(server, existing, match, syn
     ]
     result = [{"from_name": "landmark", "to_name": "frame", "type": "keypointlabels", "value": each} for each in values]
     api("POST", f"tasks/{task['id']}/annotations/", {"result": result})
+    return clicks
+
+
+def test_clicks_submitted_after_a_kill_are_taken_in(server, existing, match, synthetic, tmp_path):
+    options = ("--pitch", synthetic.pitch, "--media-root", server.studio.media_root)
+    command = Running("calibrate", match.folder, *options, log=tmp_path / "log", env=existing)
+    with command as running:
+        running.process.kill()
+    api = Api(server.url, server.credentials.token, running.printed(": open ")[0].split("/")[-2])
+    clicks = submit_clicks(api, synthetic)
     with command as running:
         api.project = running.printed(": open ")[0].split("/")[-2]
         shown = [len(each["result"]) for task in api.tasks() for each in task["annotations"]]
     assert shown == [match.status()["landmarks"]] == [len(clicks)]
+
+
+@pytest.mark.slow
+def test_a_match_is_calibrated_while_it_is_labelled(match, synthetic, annotator, tmp_path):
+    with Running("serve", match.folder, "--roster", synthetic.roster, "--port", 0, log=tmp_path / "log") as serving:
+        with Running("calibrate", match.folder, "--pitch", synthetic.pitch, log=tmp_path / "pitch.log") as clicking:
+            urls = [each.printed(": open ")[0].split("/projects/") for each in (serving, clicking)]
+            names, pitch = (Api(url, Credentials.load().token, path.split("/")[0]) for url, path in urls)
+            names.label_next(annotator, 1)
+            clicks = submit_clicks(pitch, synthetic)
+            wait_until(lambda: match.status()["landmarks"] == len(clicks))
+        names.label_next(annotator, 1)
+        assert all(row["pitch_x"] for row in exported(match.folder)[0][:100])
+    assert (match.status()["labels"], match.status()["landmarks"]) == (2, len(clicks))
+    assert "Warning" not in serving.output + clicking.output
