@@ -1,7 +1,6 @@
 """Teaching, on the drawn match. benchmarks/student.py measures it on real footage."""
 
 import json
-import shutil
 
 import cv2
 import numpy as np
@@ -69,6 +68,7 @@ def coverage(match, made):
     return truth.tally(match)[:, :-1].sum() / len(truth.rostered.ids)
 
 
+@pytest.mark.slow
 def test_a_data_set_teaches_boxes_and_masks_and_scores_them(trained):
     ball, player = trained[1]["classes"]
     assert (ball["objects"], ball["mask_map"], player["objects"]) == (3, None, 24)
@@ -77,6 +77,7 @@ def test_a_data_set_teaches_boxes_and_masks_and_scores_them(trained):
     assert trained[1]["person_mask_iou"] > 70
 
 
+@pytest.mark.slow
 def test_a_taught_detector_is_reused_and_coco_needs_no_label(trained, short, tmp_path):
     match = preprocess([short.video], tmp_path / "match", Settings(detector=str(trained[0]), masks=True, ball=True))
     assert match.manifest.teacher_frames == 0
@@ -106,11 +107,10 @@ def test_the_match_teaches_its_own_detector_and_sam_its_masks(short, tmp_path, m
     assert 0.2 < np.unpackbits(match.masks[:]).mean() < 0.8
 
 
-def test_a_reused_student_is_checked_by_the_detector_and_tiles_that_taught_it(trained, short, tmp_path):
-    folder = shutil.copytree(trained[0], tmp_path / "detector")
-    info = json.loads((folder / MODEL_INFO).read_text())
-    (folder / MODEL_INFO).write_text(json.dumps(info | {"teacher": "a/b", "tiles": [3, 2], "taught_frames": [1]}))
-    inputs = Inputs(Footage.open([short.video]), Settings(detector=str(folder)), None, tmp_path)
+def test_a_reused_student_is_checked_by_the_detector_and_tiles_that_taught_it(short, tmp_path):
+    info = {"classes": ["player"], "pixels": 1000, "motion": True, "masks": False}
+    (tmp_path / MODEL_INFO).write_text(json.dumps(info | {"teacher": "a/b", "tiles": [3, 2], "taught_frames": [1]}))
+    inputs = Inputs(Footage.open([short.video]), Settings(detector=str(tmp_path)), None, tmp_path)
     choice = choose_models(inputs, 10, silently)
     assert (choice.teacher.grid, choice.student_finds_people) == ((3, 2), True)
     with pytest.raises(TeamsheetError, match="a/b"):

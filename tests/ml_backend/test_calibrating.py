@@ -97,6 +97,7 @@ def submit_clicks(api, synthetic):
     return clicks
 
 
+@pytest.mark.slow
 def test_clicks_submitted_after_a_kill_are_taken_in(server, existing, match, synthetic, tmp_path):
     options = ("--pitch", synthetic.pitch, "--media-root", server.studio.media_root)
     command = Running("calibrate", match.folder, *options, log=tmp_path / "log", env=existing)

@@ -57,6 +57,7 @@ def test_a_killed_label_studio_comes_back_and_export_finds_what_a_killed_backend
     assert "of 3 players" in teamsheet("export", match.folder, "--out", tmp_path / "a.csv").stdout
 
 
+@pytest.mark.slow
 def test_a_match_copied_to_another_machine_is_rebuilt_there_with_its_labels(serve, api_of, labelled, tmp_path):
     record = ProjectRecord(match=labelled.manifest.id, url="http://127.0.0.1:1", project=1, embedded=False)
     (labelled.folder / "label-studio.json").write_text(record.model_dump_json())
@@ -65,6 +66,7 @@ def test_a_match_copied_to_another_machine_is_rebuilt_there_with_its_labels(serv
         assert api_of(moved).answers() == in_folder(moved) == before
 
 
+@pytest.mark.slow
 def test_a_folder_that_comes_back_from_another_machine_keeps_the_labels_made_there(serve, api_of, match, tmp_path):
     with serve(match.folder):
         api = api_of(match)
@@ -81,6 +83,7 @@ def test_a_folder_that_comes_back_from_another_machine_keeps_the_labels_made_the
         assert len(in_folder(match)) == 2
 
 
+@pytest.mark.slow
 def test_a_database_from_an_older_backup_gets_the_newer_labels_back(serve, api_of, match, home, tmp_path):
     def copy(source, target):
         with contextlib.closing(sqlite3.connect(source)) as old, contextlib.closing(sqlite3.connect(target)) as new:

@@ -47,6 +47,7 @@ def nginx(folder, port, server):
 
 
 @pytest.mark.skipif(not shutil.which("nginx"), reason="needs nginx")
+@pytest.mark.slow
 def test_a_mac_labels_under_a_sub_path_with_a_personal_access_token(match, synthetic, roster, tmp_path):
     port = free_port()
     url = f"http://127.0.0.1:{port}/studio"

@@ -22,6 +22,7 @@ def serving(server, match):
     return ["serve", match.folder, "--players", 3, "--media-root", server.studio.media_root], env
 
 
+@pytest.mark.slow
 def test_a_short_webhook_time_out_is_named(match, tmp_path):
     with Misconfigured(WEBHOOK_TIMEOUT="1") as server:
         arguments, env = serving(server, match)
@@ -33,6 +34,7 @@ def test_a_short_webhook_time_out_is_named(match, tmp_path):
     ("name", "wrong", "right"),
     [("SSRF_PROTECTION_ENABLED", "true", "false"), ("LOCAL_FILES_SERVING_ENABLED", "false", "true")],
 )
+@pytest.mark.slow
 def test_a_setting_that_stops_the_loop_is_named_before_the_long_work(short, tmp_path, name, wrong, right):
     with Misconfigured(**{name: wrong}) as server:
         (_, folder, *arguments), env = serving(server, SimpleNamespace(folder=tmp_path / "final"))

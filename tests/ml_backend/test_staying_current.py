@@ -3,6 +3,8 @@
 import json
 import shutil
 
+import pytest
+
 from teamsheet import Match
 from teamsheet.ml_backend.home import Credentials
 from tests.ml_backend.test_set_up import Misconfigured, serving
@@ -51,6 +53,7 @@ def test_a_match_that_is_not_served_looks_it_and_its_labels_still_count(match, t
     assert labelled_players(match.folder) == ({"p01", "p03"}, [])
 
 
+@pytest.mark.slow
 def test_an_older_copy_that_is_put_back_catches_up(serve, api_of, match, existing, home, tmp_path):
     never_served = shutil.copytree(match.folder, tmp_path / "never-served")
     with serve(match.folder):
@@ -72,6 +75,7 @@ def test_an_older_copy_that_is_put_back_catches_up(serve, api_of, match, existin
         assert labelled_players(match.folder, env)[0] == {"1", "2", "3"}
 
 
+@pytest.mark.slow
 def test_a_copy_has_its_own_project_and_a_moved_folder_keeps_its_own(serve, api_of, match, annotator, tmp_path):
     with serve(match.folder):
         api = api_of(match)
@@ -118,6 +122,7 @@ def test_after_preprocessing_again_labels_on_the_old_tasks_count(serve, api_of, 
         assert api.http.get(api.tasks()[0]["data"]["strip"]).status_code == 200
 
 
+@pytest.mark.slow
 def test_a_server_that_gives_short_pages_and_webhooks_is_heard_to_the_end(match, tmp_path):
     with Misconfigured(TASK_API_PAGE_SIZE_MAX="4", WEBHOOK_BATCH_SIZE="5") as server:
         arguments, env = serving(server, match)

@@ -61,7 +61,8 @@ def seen(monkeypatch):
 
 
 def run(videos, folder, **settings):
-    settings = Settings(detections_per_second=np.inf, classifier="nearest", shortcuts=False, **settings)
+    quick = {"classifier": "nearest", "appearance": "colours", "read_numbers": False, "adapt": False}
+    settings = Settings(detections_per_second=np.inf, shortcuts=False, **quick, **settings)
     match = preprocess(videos, folder / "match", settings)
     loop = Loop(match, match.adopt_roster(Roster.placeholders(1)))
     for tracklet in match.tracklets.ids:

@@ -99,6 +99,7 @@ def test_labelling_starts_early_and_goes_on_in_the_same_project(synthetic, roste
     assert not (folder / "chunks").exists()
 
 
+@pytest.mark.slow
 def test_if_preprocessing_fails_later_the_labels_stay_and_it_resumes(synthetic, roster, tmp_path, monkeypatch, caplog):
     def disk_full(*_):
         raise OSError(28, "No space left on device")

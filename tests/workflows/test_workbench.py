@@ -35,6 +35,7 @@ def answers(match):
     return {label.tracklet: label.answer for label in match.read_labels()}
 
 
+@pytest.mark.slow
 def test_mixed_makes_tasks_of_the_parts_and_the_roster_can_change(browser, swapped, synthetic, roster, tmp_path):
     match, port = Match.open(shutil.copytree(swapped.match.folder, tmp_path / "final")), free_port()
     with serve(match, synthetic.roster, port) as running:

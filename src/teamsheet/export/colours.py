@@ -19,8 +19,8 @@ _OTHERS: list[Colour] = [(0, 100, 170), (200, 80, 0), (140, 60, 160), (80, 80, 8
 # These were set by hand, on the benchmark clips.
 _TRACKLETS = 30
 """The shirts of this many of a team's tracklets are looked at, the longest first."""
-_SHIRT = slice(30, 48), slice(40, 60)
-"""Its rows and columns, in percent of a tile's."""
+_SHIRT = slice(40, 54), slice(40, 60)
+"""Its rows and columns, in percent of a tile's. Higher up, a vest leaves much skin bare."""
 _SAME_COLOUR = 22
 """Colours closer than this in CIELAB count as one."""
 _LIT_QUANTILE = 0.3
