@@ -1,6 +1,7 @@
 """Teaching, on the drawn match. benchmarks/student.py measures it on real footage."""
 
 import json
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -146,6 +147,20 @@ def test_the_teacher_takes_over_while_the_student_is_lost():
     detect(picture, 25, 25)
     detect(picture + 40, 26, 26)
     assert detect.teacher_frames[-2:] == [25, 26]
+
+
+@pytest.mark.parametrize(("missed_height", "teacher_frames"), [(20, 1), (100, 5)], ids=["a far bench", "players"])
+def test_a_disagreement_counts_by_the_people_s_size(missed_height, teacher_frames):
+    picture = np.zeros((720, 1280, 3), np.uint8)
+    people = np.array([[100.0 * n, 300, 10, 100 if n < 6 else missed_height] for n in range(12)])
+
+    def finding(boxes):
+        return lambda *_: Detections.tidy(boxes, np.ones(len(boxes)), picture)
+
+    detect = SpotCheckedDetector(ScaledTeacher([finding(people[:6])]), SimpleNamespace(detect=finding(people)))
+    for frame in range(5):
+        detect(picture, frame, None)
+    assert len(detect.teacher_frames) == teacher_frames
 
 
 def test_one_ball_is_followed_past_decoys_and_through_a_short_gap():

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from teamsheet.base.arrays import Floats, Picture
-from teamsheet.base.boxes import iou
+from teamsheet.base.boxes import areas, iou
 from teamsheet.detection.crowds import look_closer
 from teamsheet.detection.detections import SURE_SCORE, Detections
 from teamsheet.detection.scales import ScaledTeacher
@@ -18,8 +18,9 @@ from teamsheet.video import Motion
 # These were set by hand, on the clips of `benchmarks.student joined` and `benchmarks.television`.
 MIN_AGREEMENT = 0.9
 """The teacher takes over while the two agree on less than this share of their sure boxes."""
-AGREEMENT_IOU = 0.65
-"""They agree on a box at this IoU. A student that reaches only 0.5 has boxes that are too unsteady to link well."""
+_AGREEMENT_IOUS, _AT_HEIGHTS = (0.5, 0.65), (0.04, 0.08)
+"""They agree on a box at this IoU, by its share of the picture's height. A student that reaches only 0.5 on large
+people is too unsteady to link well. On tiny people it is the teacher that is unsteady."""
 _LIGHT_CHANGE = 12
 """A change this large in the mean of red, green or blue, out of 255, calls for a check."""
 _COUNT_CHANGE = 0.35
@@ -87,8 +88,15 @@ class SpotCheckedDetector:
 
 
 def _agreement(one: Detections, two: Detections, picture: Picture) -> float:
-    """The share of each detector's sure boxes on the field that the other has too, one to one and at any score."""
-    is_sure = [(found.scores > SURE_SCORE) & ~Surface.find(picture, found).off_field for found in (one, two)]
-    confirmed = (iou(one.boxes[:, None], two.boxes) >= AGREEMENT_IOU) * np.add.outer(*is_sure, dtype=int)
-    total = sum(map(np.count_nonzero, is_sure))
+    """The share of each detector's sure boxes on the field that the other has too, one to one and at any score.
+
+    A box counts by its area, so a far bench, in which the teacher often misses people, counts little.
+    """
+    weights = [
+        areas(found.boxes) * (found.scores > SURE_SCORE) * ~Surface.find(picture, found).off_field
+        for found in (one, two)
+    ]
+    needed = np.interp(two.boxes[:, 3] / len(picture), _AT_HEIGHTS, _AGREEMENT_IOUS)
+    confirmed = (iou(one.boxes[:, None], two.boxes) >= needed) * np.add.outer(*weights)
+    total = sum(each.sum() for each in weights)
     return float(confirmed[linear_sum_assignment(confirmed, maximize=True)].sum() / total) if total else 1.0
