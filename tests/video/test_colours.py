@@ -7,7 +7,7 @@ import pytest
 from teamsheet.video import Encoder, Footage, to_picture
 
 RED = np.array([200, 30, 40])
-BT709, BT2020 = (0.2126, 0.0722), (0.2627, 0.0593)
+BT601, BT709, BT2020 = (0.299, 0.114), (0.2126, 0.0722), (0.2627, 0.0593)
 TO_BT2020 = np.array([[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.0880, 0.8956]])
 NITS = TO_BT2020 @ (203 * (RED / 255) ** 2.4)
 """With ordinary white at BT.2408's 203 nits."""
@@ -42,16 +42,19 @@ def write(path, signal, weights, size, bits, **tags):
 HDR = {"weights": BT2020, "size": (320, 180), "bits": 10, "colorspace": "bt2020nc", "color_primaries": "bt2020"}
 CASES = {
     "untagged HD": {"signal": RED / 255, "weights": BT709, "size": (1280, 720), "bits": 8},
-    "untagged SD": {"signal": RED / 255, "weights": (0.299, 0.114), "size": (720, 576), "bits": 8},
+    "untagged SD": {"signal": RED / 255, "weights": BT601, "size": (720, 576), "bits": 8},
+    "BT.601 HD": {"signal": RED / 255, "weights": BT601, "size": (1280, 720), "bits": 8, "colorspace": "bt470bg"},
     "PQ": HDR | {"signal": pq(NITS), "color_trc": "smpte2084"},
     "HLG": HDR | {"signal": hlg(NITS), "color_trc": "arib-std-b67"},
 }
 
 
+@pytest.mark.parametrize("keeps_matrix", [False, True])
 @pytest.mark.parametrize("case", CASES)
-def test_pictures_and_written_videos_have_the_colour_that_a_player_shows(tmp_path, case):
+def test_pictures_and_written_videos_have_the_colour_that_a_player_shows(tmp_path, case, keeps_matrix):
     footage = Footage.open([write(tmp_path / "a.mp4", **CASES[case])])
-    with Encoder(tmp_path / "copy.mp4", footage.size, 25) as copy:
+    like = next(footage.frames(1, 1))[0] if keeps_matrix else None
+    with Encoder(tmp_path / "copy.mp4", footage.size, 25, like) as copy:
         for index, (frame, _) in enumerate(footage.frames(1, 3)):
             copy.write(frame, index / 25)
     copied, _ = next(Footage.open([tmp_path / "copy.mp4"]).frames(1, 1))

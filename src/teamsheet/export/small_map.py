@@ -35,4 +35,4 @@ class SmallMap:
                 own = radius if id in self._colours else (radius + 1) // 2
                 cv2.circle(drawn, centre, own + 1, text_colour(colour), cv2.FILLED, cv2.LINE_AA)
                 cv2.circle(drawn, centre, own, colour, cv2.FILLED, cv2.LINE_AA)
-        canvas.stamp(to_sprite(drawn), canvas.frame.width, canvas.frame.height)
+        canvas.stamp(to_sprite(drawn, canvas.matrix), canvas.frame.width, canvas.frame.height)

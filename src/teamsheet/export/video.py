@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 
 import av
@@ -45,13 +46,14 @@ def write(result: Result, path: Path) -> None:
     def mark(canvas: Canvas, box: Floats, text: str, colour: Colour, source: Source) -> None:
         lines = box[:2] + box[2:] * (_CORNERS if source == Source.INTERPOLATED else _OUTLINE)
         canvas.lines(lines.round().astype(np.int32), colour, (1 + height // 24) * (1 + (source == Source.LABELLED)))
-        canvas.stamp(_tag(text, colour, height), box[0] + box[2] / 2, box[1] - 2)
+        canvas.stamp(_tag(text, colour, height, canvas.matrix), box[0] + box[2] / 2, box[1] - 2)
 
-    with atomic(path) as scratch, Encoder(scratch, size, fps) as encoder:
+    first = next(later := decoded_frames(result, playback))
+    with atomic(path) as scratch, Encoder(scratch, size, fps, like=first[1]) as encoder:
         sound = Sound(playback.footage, encoder)
         ends = [*shown[1:], shown[-1] + 1 / fps]
-        for (frame, decoded), start, end in zip(decoded_frames(result, playback), shown, ends, strict=False):
-            canvas = Canvas(encoder.convert(decoded))
+        for (frame, decoded), start, end in zip(chain([first], later), shown, ends, strict=False):
+            canvas = Canvas(decoded, encoder)
             if small_map:
                 small_map.draw(canvas, frame)
             for box in result.nameless.between(frame, frame).boxes:
@@ -61,15 +63,15 @@ def write(result: Result, path: Path) -> None:
                     confidence = track.confidences[at]
                     text = player.title + (f" {confidence:.0%}" if confidence < SURE_CONFIDENCE else "")
                     mark(canvas, track.boxes[at] * scale, text, colours[player.id], Source(track.sources[at]))
-            canvas.stamp(_tag(result.clock_text(frame), _CLOCK_COLOUR, height), 0, size[1])
+            canvas.stamp(_tag(result.clock_text(frame), _CLOCK_COLOUR, height, canvas.matrix), 0, size[1])
             encoder.write(canvas.frame, start)
             sound.add(times[frame - 1], until=end)
         sound.finish()
 
 
 @lru_cache(_KEPT_TAGS)
-def _tag(text: str, colour: Colour, height: int) -> Sprite:
-    return to_sprite(draw_tag(text, colour, height))
+def _tag(text: str, colour: Colour, height: int, matrix: int) -> Sprite:
+    return to_sprite(draw_tag(text, colour, height), matrix)
 
 
 def decoded_frames(result: Result, playback: Playback) -> Iterator[tuple[int, av.VideoFrame]]:

@@ -12,7 +12,7 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from teamsheet.base.arrays import Picture
-from teamsheet.video.filtering import tone_mapped
+from teamsheet.video.filtering import BT601, BT709, tone_mapped
 
 CLOCK = Fraction(1, 90_000)
 """The time base of the videos that are written: MPEG's 90 kHz clock."""
@@ -67,7 +67,11 @@ def _shrunk(frame: av.VideoFrame, size: tuple[int, int]) -> av.VideoFrame:
 class Encoder:
     """An MP4 file being written."""
 
-    def __init__(self, path: Path, size: tuple[int, int], fps: float, **x264: str) -> None:
+    def __init__(
+        self, path: Path, size: tuple[int, int], fps: float, like: av.VideoFrame | None = None, **x264: str
+    ) -> None:
+        """Its colours are BT.709, or BT.601 if those of the frame `like` are, which saves converting them."""
+        self.matrix = BT601 if like and like.colorspace == BT601 else BT709
         self.container = av.open(path, "w", format="mp4", options={"movflags": "faststart"})
         rate = Fraction(fps).limit_denominator(_MAX_RATE_DENOMINATOR)
         self.stream = self.container.add_stream("libx264", rate, {"preset": "superfast", "crf": "23"} | x264)
@@ -77,7 +81,7 @@ class Encoder:
         self.codec.pix_fmt = "yuv420p"
         self.stream.time_base = self.codec.time_base = CLOCK
         self.codec.thread_type = "FRAME"  # so that it encodes while the caller makes the next frame
-        self.codec.colorspace = self.codec.color_range = 1  # BT.709, limited range
+        self.codec.colorspace, self.codec.color_range = self.matrix, 1  # limited range
         self._reformatter = VideoReformatter()
 
     def convert(self, frame: av.VideoFrame | Picture) -> av.VideoFrame:
@@ -89,7 +93,7 @@ class Encoder:
             _shrunk(tone_mapped(frame, size), size),
             *size,
             "yuv420p",
-            dst_colorspace=1,
+            dst_colorspace=None if frame.colorspace == self.matrix == BT601 else self.matrix,  # else PyAV converts it
             dst_color_range=1,
             interpolation="AREA",
             threads=1,

@@ -13,7 +13,7 @@ from av.video.reformatter import ColorTrc
 from pydantic import BaseModel
 
 Filter = tuple[str, str]
-_BT709, _UNSPECIFIED = 1, 2
+BT709, _UNSPECIFIED, BT601 = 1, 2, 5
 """FFmpeg's numbers for colour matrices."""
 _HDR = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
 """The transfer functions of HDR video: PQ and HLG."""
@@ -59,7 +59,7 @@ class Shape(BaseModel, frozen=True):
         for index, frame in frames:
             # Assume BT.709 for HD without a colour tag, as players do. FFmpeg's libraries would assume BT.601.
             if frame.colorspace == _UNSPECIFIED and (frame.width >= _HD_WIDTH or frame.height > _SD_HEIGHT):
-                frame.colorspace = _BT709
+                frame.colorspace = BT709
             interlaced = interlaced or bool(frame.interlaced_frame)
             if form != (form := (_form(frame), interlaced)):
                 yield from ((waiting.popleft(), ready) for ready in _pass_through(graph, None))

@@ -31,7 +31,7 @@ class WorkingCopy(Encoder):
         self.scale = footage.size[0] / self.size[0]
         rate = round(np.clip(footage.kilobits_a_second, *_KILOBITS))
         options = {"tune": "zerolatency", "crf": "25", "x264-params": f"{_CLEAN}:vbv-maxrate={rate}:vbv-bufsize={rate}"}
-        super().__init__(path, self.size, footage.fps, **options)
+        super().__init__(path, self.size, footage.fps, like=None, **options)
         self.container.start_encoding()
         self._decoder = av.CodecContext.create("h264", "r")
         self._decoder.extradata = self.codec.extradata
