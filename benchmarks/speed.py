@@ -31,8 +31,6 @@ from benchmarks.peers import run_peer
 from teamsheet import Loop, Match, Settings
 from teamsheet.appearance.texture import Texture
 from teamsheet.detection import load_detector
-from teamsheet.detection.hub_model import HubModel
-from teamsheet.detection.scales import SMALLER_PIXELS
 from teamsheet.evaluation.annotator import Annotator
 from teamsheet.runtime.hub import load_transformers
 from teamsheet.runtime.pytorch import normalise
@@ -95,11 +93,8 @@ def ten_minutes_video():
 
 
 def convert_models():
-    """Each network is converted once for a picture size, which the timings leave out."""
-    for size in ((1280, 720), (1920, 1080)):
-        load_detector(Settings().detector, size, (1, 1), True)
-        for pixels in SMALLER_PIXELS:
-            HubModel.load(Settings().detector, size, pixels, eight_bits=True)
+    """Each network is converted once, which the timings leave out."""
+    load_detector(Settings().detector, (1280, 720), eight_bits=True)
     Texture.load()
 
 

@@ -40,6 +40,9 @@ def test_detr_finds_the_same_people_through_openvino_in_8_bits_and_through_torch
     sure = expected.boxes[expected.scores > 0.9]
     assert len(sure) > 0
     assert iou(sure[:, None], found.boxes).max(axis=1).min() > 0.8
+    smaller = fast.for_pictures((960, 540), 960 * 540)
+    assert (smaller.network, smaller.size) == (fast.network, [960, 540])
+    assert np.median(iou(sure[:, None], smaller(picture, 1).boxes).max(axis=1)) > 0.6
 
 
 IMPORT_OPENVINO = """
@@ -175,10 +178,16 @@ def test_calls_from_several_threads_get_their_own_part_of_a_batch():
     assert module.batch == 8
 
 
-def test_if_calls_cannot_be_batched_each_gets_the_error_and_the_next_works():
+def test_calls_of_different_sizes_are_batched_apart():
+    widths = (2, 3, 2)
+    calls = call_while_busy(inference.OnTorch(Double(), "cpu"), [np.ones((1, width), np.float32) for width in widths])
+    assert [call.get()[0].tolist() for call in calls] == [[[2] * width] for width in widths]
+
+
+def test_if_a_batch_fails_each_call_gets_the_error_and_the_next_works():
     network = inference.OnTorch(Double(), "cpu")
-    for call in call_while_busy(network, [np.ones((1, width), np.float32) for width in (2, 2, 3)]):
-        with pytest.raises(ValueError, match="dimensions"):
+    for call in call_while_busy(network, [np.full((1, 2), "text")] * 3):
+        with pytest.raises(TypeError, match="convert"):
             call.get()
     assert network([np.ones((1, 2), np.float32)])[0].tolist() == [[2, 2]]
 

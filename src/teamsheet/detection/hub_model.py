@@ -1,6 +1,6 @@
 """An object-detection model of the transformers library, DETR-R50 by default."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,8 @@ from teamsheet.match.work.roster import ROLES
 from teamsheet.runtime import inference
 from teamsheet.runtime.hub import revision_of
 
-PIXELS = 1280 * 720
+_USUAL_SIZE = (1280, 720)
+PIXELS = _USUAL_SIZE[0] * _USUAL_SIZE[1]
 """Pictures are resized to about this many pixels, unless the model needs a fixed size."""
 _WEAKEST_BALL = 0.5
 """A box is a candidate for the ball if its ball score is above this."""
@@ -30,17 +31,23 @@ class HubModel:
     DETR's, and are mapped to its scale."""
 
     @classmethod
-    def load(cls, name: str, size: tuple[int, int], pixels: int = PIXELS, eight_bits: bool = False) -> HubModel:
-        scale = (pixels / (size[0] * size[1])) ** 0.5
-        size = round(size[0] * scale), round(size[1] * scale)
+    def load(cls, name: str, size: tuple[int, int], eight_bits: bool = False) -> HubModel:
+        """`eight_bits` is for DETR, which is then converted once for pictures of every size."""
+        built_for = _USUAL_SIZE if eight_bits else _scaled(size, PIXELS)
         is_folder = Path(name).is_dir()
         version = (
             [(f.resolve(), f.stat().st_mtime_ns) for f in sorted(Path(name).iterdir())]
             if is_folder
             else revision_of(name)
         )
-        network, facts = inference.load_network((name, version, size), partial(_build, name, size), eight_bits)
-        return cls(network, **facts)
+        key, build = (name, version, "any size" if eight_bits else built_for), partial(_build, name, built_for)
+        network, facts = inference.load_network(key, build, eight_bits, eight_bits)
+        model = cls(network, **facts)
+        return model.for_pictures(size, PIXELS) if eight_bits else model
+
+    def for_pictures(self, size: tuple[int, int], pixels: int) -> HubModel:
+        """The same network, which must take any size, for pictures that are resized to this many pixels."""
+        return replace(self, size=list(_scaled(size, pixels)))
 
     def __call__(self, picture: Picture, frame: int) -> Detections:
         method = cv2.INTER_AREA if picture.shape[0] > self.size[1] else cv2.INTER_CUBIC
@@ -54,6 +61,11 @@ class HubModel:
         ball = scores[:, list(map(is_ball, names))].max(axis=1, initial=0)
         balls = np.column_stack([boxes, ball])[ball > _WEAKEST_BALL]
         return Detections.tidy(boxes, people.max(axis=1), picture, people.argmax(axis=1), balls)
+
+
+def _scaled(size: tuple[int, int], pixels: int) -> tuple[int, int]:
+    scale = (pixels / (size[0] * size[1])) ** 0.5
+    return round(size[0] * scale), round(size[1] * scale)
 
 
 def _build(name: str, size: tuple[int, int]) -> Any:

@@ -66,6 +66,7 @@ class Distillation:
         """Each step that needs torch has a process of its own, so that its memory is free again for the next."""
         label, needs_torch = partial(self._label_frames, executor), executor.is_local and self.inputs.settings.masks
         samples = run_in_child_with_progress(label, progress) if needs_torch else label(progress)
+        self.teacher.detector.unload()
         run_in_child_with_progress(partial(self._train, samples), progress)
 
     def _label_frames(self, executor: Executor, progress: Progress) -> dict[int, list[TrainingSample]]:
@@ -82,7 +83,7 @@ class Distillation:
         progress("Asking the teacher", len(frames), len(frames))
         lessons = {frame: lesson for run in labelled for frame, lesson in run.items()}
         far = {frame: lesson for frame, lesson in lessons.items() if lesson.is_far}
-        sits_out = self.teacher.smaller and settings.spot_checks and not (settings.ball or settings.masks)
+        sits_out = self.teacher.takes_shortcuts and settings.spot_checks and not (settings.ball or settings.masks)
         return {frame: lesson.samples for frame, lesson in (far if far and sits_out else lessons).items()}
 
     def _train(self, samples: dict[int, list[TrainingSample]], progress: Progress) -> None:

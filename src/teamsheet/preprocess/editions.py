@@ -130,6 +130,7 @@ class _Work:
         if is_urgent := is_urgent and choice.can_start_untaught:
             choice = choice.untaught()
         else:
+            self._models.pop(True, None)  # so that their memory is free for the teaching
             choice.teach(self._executor, self._progress)
         if is_urgent not in self._models:
             self._models = {is_urgent: Lazy(choice.load)}

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from functools import cache, partial
 
-from teamsheet.base.arrays import Picture
 from teamsheet.base.files import write_text
-from teamsheet.detection import Detections, Detector, Grid, load_detector
+from teamsheet.detection import Detector, Grid, load_detector
 from teamsheet.detection.hub_model import HubModel
 from teamsheet.detection.scales import SMALLER_PIXELS
-from teamsheet.detection.tiles import choose_grid
+from teamsheet.detection.tiles import Tiled, choose_grid
 from teamsheet.match import layout
 from teamsheet.match.settings import DETR
 from teamsheet.preprocess.executors.executor import Lazy
@@ -23,22 +22,23 @@ _TILING_FRAMES = 3
 class Teacher:
     grid: Grid
     detector: Lazy[Detector]
-    smaller: list[Lazy[Detector]]
+    size: tuple[int, int]
+    """Of the footage."""
+    takes_shortcuts: bool
 
     def scales(self) -> list[Detector]:
-        """The smaller ones are loaded when they are first called, since many matches need neither."""
-        return [self.detector(), *(partial(_call, each) for each in self.smaller)]
+        """They share one network."""
+        full = self.detector()
+        model = full.detector if isinstance(full, Tiled) else full
+        if not (self.takes_shortcuts and isinstance(model, HubModel)):
+            return [full]
+        return [full, *(model.for_pictures(self.size, pixels) for pixels in SMALLER_PIXELS)]
 
     @classmethod
     def of(cls, name: str, grid: Grid, inputs: Inputs) -> Teacher:
         """Only DETR takes the shortcuts, since they were measured on no other detector."""
         size, is_quick = inputs.footage.size, inputs.settings.shortcuts and name == DETR
-        smaller = [Lazy[Detector](partial(HubModel.load, name, size, each, eight_bits=True)) for each in SMALLER_PIXELS]
-        return cls(grid, Lazy(partial(load_detector, name, size, grid, is_quick)), smaller * is_quick)
-
-
-def _call(detector: Lazy[Detector], picture: Picture, frame: int) -> Detections:
-    return detector()(picture, frame)
+        return cls(grid, Lazy(partial(load_detector, name, size, grid, is_quick)), size, is_quick)
 
 
 def choose_teacher(inputs: Inputs) -> Teacher:

@@ -5,6 +5,7 @@ import json
 import sys
 import tempfile
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import cache, partial
@@ -36,11 +37,11 @@ _BINDINGS = threading.Lock()
 """OpenVINO's Python bindings can deadlock when two threads first hand them an array at the same moment."""
 
 
-def load_network(key: object, build: Build, eight_bits: bool = False) -> tuple[Network, Facts]:
+def load_network(key: object, build: Build, eight_bits: bool = False, any_size: bool = False) -> tuple[Network, Facts]:
     """Return the network that `build` makes, ready to run, and the facts about it.
 
     On a CPU it is converted to OpenVINO once and cached under `key`, so that later runs need no torch and no hub.
-    `eight_bits` is for a network that starts with a ResNet.
+    `eight_bits` is for a network that starts with a ResNet. With `any_size`, its one input is pictures of any size.
     """
     if has_cuda():
         module, _, facts = build()
@@ -51,7 +52,7 @@ def load_network(key: object, build: Build, eight_bits: bool = False) -> tuple[N
     name = hashlib.sha256(repr((key, openvino.__version__, eight_bits)).encode()).hexdigest()[:16]
     folder = platformdirs.user_cache_path("teamsheet") / name
     if not folder.exists():
-        convert = partial(_convert, build, eight_bits, folder)
+        convert = partial(_convert, build, eight_bits, any_size, folder)
         convert() if "torch" in sys.modules else run_in_child(convert)  # torch's memory would never be given back
     model = _core().read_model(folder / "model.xml")
     return _on_openvino(model), json.loads((folder / "facts.json").read_bytes())
@@ -66,7 +67,7 @@ def load_onnx(path: Path, shape: tuple[int, ...]) -> tuple[Network, Facts]:
 
 
 class OnTorch:
-    """Runs a module with torch, in half precision on a GPU. Calls that arrive while it is busy run as one batch."""
+    """Runs a module with torch, in half precision on a GPU. Calls that arrive while it is busy run in batches."""
 
     def __init__(self, module: torch.nn.Module, device: str) -> None:
         self._module, self._device = module.to(device), device
@@ -78,7 +79,11 @@ class OnTorch:
         self._waiting.append((inputs, answer))
         with self._busy:
             if not answer.done():
-                self._run([self._waiting.pop(0) for _ in range(len(self._waiting))])
+                by_shape = defaultdict(list)
+                for call in [self._waiting.pop(0) for _ in range(len(self._waiting))]:
+                    by_shape[call[0][0].shape].append(call)
+                for calls in by_shape.values():
+                    self._run(calls)
         return answer.result()
 
     def _run(self, calls: list[tuple[Sequence[Array], Future[list[Array]]]]) -> None:
@@ -98,15 +103,15 @@ class OnTorch:
                 answer.set_result([output[place].numpy() for output in outputs])
 
 
-def _convert(build: Build, eight_bits: bool, folder: Path) -> None:
+def _convert(build: Build, eight_bits: bool, any_size: bool, folder: Path) -> None:
     import openvino
     import torch
 
     module, example, facts = build()
+    sides = [dict.fromkeys((1, 2), torch.export.Dim.AUTO)] if any_size else None
     with torch.no_grad():
-        model = openvino.convert_model(
-            torch.export.export(module, tuple(map(torch.tensor, example))), input=[x.shape for x in example]
-        )
+        exported = torch.export.export(module, tuple(map(torch.tensor, example)), dynamic_shapes=sides)
+        model = openvino.convert_model(exported, input=[(1, -1, -1, 3) if any_size else x.shape for x in example])
     if eight_bits:
         quantise(model, example, partial(_on_openvino, exactly=True))
     folder.parent.mkdir(parents=True, exist_ok=True)

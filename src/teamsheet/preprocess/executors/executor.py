@@ -34,5 +34,10 @@ class Lazy[Outcome]:
                 self._device = chosen_device()
             return self._loaded
 
+    def unload(self) -> None:
+        """Give its memory back until it is next needed."""
+        with self._lock:
+            self._loaded = None
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Lazy, (self._load,)
