@@ -101,7 +101,7 @@ def test_a_model_s_centres_and_shares_become_boxes_in_the_picture_s_pixels():
 
 
 def test_faster_rcnn_loads_from_a_checkpoint(tmp_path):
-    torch.manual_seed(0)  # some random weights give only boxes that are too thin to keep
+    torch.manual_seed(0)  # some random weights give no usable box
     weights = detection.fasterrcnn_resnet50_fpn(weights_backbone=None).state_dict()
     weights["roi_heads.box_predictor.cls_score.bias"][1] = 50  # everything is a person
     torch.save({"model": weights}, tmp_path / "frcnn.pth")
